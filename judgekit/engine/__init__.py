@@ -1,0 +1,1 @@
+"""Gets replies: the store, retries and limits. It knows nothing of verdicts."""

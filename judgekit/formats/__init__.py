@@ -1,0 +1,1 @@
+"""Reading and writing files, with one module for each outside format."""

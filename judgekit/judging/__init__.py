@@ -1,0 +1,1 @@
+"""Templates, verdict parsing and the ways of asking a judge."""

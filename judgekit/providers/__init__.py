@@ -1,0 +1,1 @@
+"""Thin adapters from one kind of request to each way of reaching a model."""

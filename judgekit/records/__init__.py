@@ -1,0 +1,1 @@
+"""Typed jobs and single records. Only pydantic is imported here, which keeps `--help` quick."""

@@ -1,0 +1,14 @@
+"""A figure with its uncertainty."""
+
+from judgekit.records.base import Record
+
+
+class Estimate(Record):
+    """A figure and its 95% interval. What the data can't support is None in place of an Estimate."""
+
+    value: float
+    low: float
+    high: float
+    se: float
+    n: int
+    """Prompts behind the figure. Orders, turns, samples and raters of one prompt count once."""

@@ -1,0 +1,90 @@
+"""The one clustered interval that every mean, rate and paired difference uses."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+
+from judgekit.records.estimate import Estimate
+
+Floats = NDArray[np.float64]
+Bounds = tuple[float, float]
+
+ALPHA = 0.05
+RATE: Bounds = (0.0, 1.0)
+DIFFERENCE: Bounds = (-1.0, 1.0)
+
+
+def critical_value(prompts: int, alpha: float = ALPHA) -> float:
+    return float(stdtrit(prompts - 1, 1 - alpha / 2))
+
+
+def interval(value: float, se: float, prompts: int, bounds: Bounds | None, alpha: float = ALPHA) -> Estimate:
+    """An interval around a mean over prompts, given its standard error.
+
+    With bounds it is Wilson's at the effective sample size (as in Korn and Graubard, 1998), which follows
+    the skew near a bound. Without them it is Student's.
+    """
+    t = critical_value(prompts, alpha)
+    if bounds is None:
+        return Estimate(value=value, low=value - t * se, high=value + t * se, se=se, n=prompts)
+    from statsmodels.stats.proportion import proportion_confint
+
+    floor, span = bounds[0], bounds[1] - bounds[0]
+    share = min(max((value - floor) / span, 0.0), 1.0)
+    low = high = share
+    if se > 1e-12 and 0 < share < 1:
+        effective = share * (1 - share) / (se / span * t / float(ndtri(1 - alpha / 2))) ** 2
+        low, high = proportion_confint(share * effective, effective, alpha, method="wilson")
+    # Prompts this rare can be absent from a sample, and could score anything. So unanimous data keep a width.
+    unseen = 1 - (alpha / 2) ** (1 / prompts)
+    low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
+    return Estimate(
+        value=value, low=min(floor + span * low, value), high=max(floor + span * high, value), se=se, n=prompts
+    )
+
+
+def ratio(totals: Floats, weights: Floats, bounds: Bounds | None = RATE, alpha: float = ALPHA) -> Estimate | None:
+    """sum(totals) / sum(weights), from one entry for each prompt. None with fewer than two prompts."""
+    totals, weights = totals[weights > 0], weights[weights > 0]
+    if len(weights) < 2:
+        return None
+    value = float(totals.sum() / weights.sum())
+    return interval(value, standard_error(influence(totals, weights)), len(weights), bounds, alpha)
+
+
+def influence(totals: Floats, weights: Floats) -> Floats:
+    """Each prompt's share of the error of sum(totals) / sum(weights)."""
+    shares: Floats = (totals - totals.sum() / weights.sum() * weights) / weights.sum()
+    return shares
+
+
+def standard_error(shares: Floats) -> float:
+    """The standard error from each prompt's share of the error. Shares of several figures can be added first."""
+    return float(np.sqrt(len(shares) / (len(shares) - 1) * (shares**2).sum()))
+
+
+def pooled_mean(
+    table: pl.DataFrame,
+    value: pl.Expr,
+    *,
+    weight: pl.Expr | None = None,
+    bounds: Bounds | None = RATE,
+    alpha: float = ALPHA,
+) -> Estimate | None:
+    """The mean over rows, clustered by `prompt_id`. Rows whose value is null are left out."""
+    rows = table.select("prompt_id", value=value.cast(pl.Float64), weight=pl.lit(1.0) if weight is None else weight)
+    prompts = (
+        rows.drop_nulls("value")
+        .group_by("prompt_id", maintain_order=True)
+        .agg(total=(pl.col("value") * pl.col("weight")).sum(), weight=pl.col("weight").sum().cast(pl.Float64))
+    )
+    return ratio(prompts["total"].to_numpy(), prompts["weight"].to_numpy(), bounds, alpha)
+
+
+def prompt_mean(
+    table: pl.DataFrame, value: pl.Expr, *, bounds: Bounds | None = RATE, alpha: float = ALPHA
+) -> Estimate | None:
+    """The mean over prompts, each weighing one however many turns, samples or raters it has."""
+    prompts = table.group_by("prompt_id", maintain_order=True).agg(value=value.cast(pl.Float64).mean())
+    return pooled_mean(prompts, pl.col("value"), bounds=bounds, alpha=alpha)
