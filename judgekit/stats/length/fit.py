@@ -1,0 +1,124 @@
+"""From a table of comparisons to every model's controlled figures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from judgekit.errors import InputError
+from judgekit.records.estimate import Estimate
+from judgekit.stats.intervals import Floats
+from judgekit.stats.length import rate
+from judgekit.stats.length.anchor import Item, LengthAnchor
+from judgekit.stats.length.explain import ControlledRate, explain
+from judgekit.stats.length.games import Games
+from judgekit.stats.length.model import Regression
+from judgekit.stats.length.panel import Panel, Setting
+
+CURVE_POINTS = 41
+NUMBERS = ("score", "votes", "length", "baseline_length")
+
+
+def control_length(games: pl.DataFrame, *, anchor: LengthAnchor | None = None) -> "LengthFit":
+    """Fit every model in `games`, which has one row for each scored comparison with the one baseline.
+
+    Its columns are model, prompt_id, turn, category (may be null), score (0 to 1, for the model), votes (how many
+    judgments the score combines), length and baseline_length. Each prompt weighs one, however many rows it has.
+    """
+    return LengthFit(_numbered(games), anchor)
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    regression: Regression
+    setting: Setting
+    shrunk: Floats
+    category: pl.Series
+
+
+class LengthFit:
+    """The result of `control_length`."""
+
+    def __init__(self, table: pl.DataFrame, anchor: LengthAnchor | None) -> None:
+        parts = {str(name): part for (name,), part in table.partition_by("model", as_dict=True).items()}
+        models = [_arrays(part) for part in parts.values()]
+        self._items = table.unique("item").sort("item").select("prompt_id", "turn")
+        self._source = anchor or Panel(models, self._items.height)
+        if isinstance(self._source, Panel):
+            settings = [self._source.setting(index) for index in range(len(models))]
+            regressions = self._source.regressions
+        else:
+            settings = self._source.settings(list(parts), self._items.rows())
+            regressions = [Regression(g, s.scale, s.difficulty) for g, s in zip(models, settings, strict=True)]
+        self._fitted = {
+            name: _Fitted(regression, setting, regression.shrunk_fit(setting.prior), part["category"])
+            for (name, part), regression, setting in zip(parts.items(), regressions, settings, strict=True)
+        }
+        self.models: dict[str, ControlledRate] = {
+            name: explain(fitted.regression, fitted.shrunk, fitted.setting, anchored=anchor is not None)
+            for name, fitted in self._fitted.items()
+        }
+
+    def categories(self, model: str) -> dict[str, Estimate | None]:
+        """The rate in each category, which has its own strength and shares the model's length effect."""
+        fitted = self._fitted[model]
+        figures = {}
+        for name in fitted.category.drop_nulls().unique().sort():
+            found = rate.controlled_rate(fitted.regression, fitted.shrunk, fitted.category.eq_missing(name).to_numpy())
+            figures[name] = found and found.estimate
+        return figures
+
+    def difference(self, model: str, other: str) -> Estimate | None:
+        """`model`'s rate minus `other`'s on the prompts that both have. None with fewer than two of those."""
+        pair = self._fitted[model], self._fitted[other]
+        shared = np.intersect1d(*(fitted.regression.games.prompt for fitted in pair))
+        first, second = (
+            rate.controlled_rate(fitted.regression, fitted.shrunk, np.isin(fitted.regression.games.prompt, shared))
+            for fitted in pair
+        )
+        return rate.difference(first, second) if first and second else None
+
+    def curve(self, model: str) -> list[tuple[float, float]]:
+        """The mean fitted score if every answer had the same length gap. At zero it is the controlled rate."""
+        fitted = self._fitted[model]
+        regression = fitted.regression
+        low, high = np.quantile(regression.games.gap, [0.01, 0.99])
+        gaps = np.union1d(np.linspace(min(low, 0), max(high, 0), CURVE_POINTS), [0.0])
+        return [(float(gap), regression.predict(fitted.shrunk, np.tanh(gap / regression.scale))) for gap in gaps]
+
+    def anchor(self, unscored: Iterable[Item] = ()) -> LengthAnchor:
+        """Freeze this fit. One that was made with an anchor returns that anchor.
+
+        `unscored` names (prompt id, turn) pairs that were asked but may have no score, so that a later run can
+        score them. They get average difficulty, and pairs that do have a score are ignored.
+        """
+        if isinstance(self._source, LengthAnchor):
+            return self._source
+        items: list[Item] = self._items.rows()
+        members = {name: fitted.setting for name, fitted in self._fitted.items()}
+        return LengthAnchor.freeze(items, members, self._source.newcomer_setting(), sorted(set(unscored) - set(items)))
+
+
+def _numbered(games: pl.DataFrame) -> pl.DataFrame:
+    """Number the prompts and items, and sort on every column so that row order can't change a digit."""
+    table = games.select(
+        pl.col("model", "prompt_id", "category").cast(pl.String),
+        pl.col("turn").cast(pl.Int64),
+        pl.col(NUMBERS).cast(pl.Float64),
+    )
+    sound = pl.all_horizontal(
+        pl.col(NUMBERS).is_finite() & (pl.col(NUMBERS) >= 0), pl.col("score") <= 1, pl.col("votes") >= 1
+    )
+    if not table.select(sound.all(ignore_nulls=False)).item():
+        raise InputError("Length control needs a score from 0 to 1 and two lengths of zero or more in each comparison.")
+    return (
+        table.sort("prompt_id", "turn", *NUMBERS, "category")
+        .with_columns(prompt=pl.col("prompt_id").rle_id(), item=pl.struct("prompt_id", "turn").rle_id())
+        .sort("model", maintain_order=True)
+    )
+
+
+def _arrays(part: pl.DataFrame) -> Games:
+    prompt, item = (part[name].to_numpy().astype(np.intp) for name in ("prompt", "item"))
+    return Games(prompt, item, *(part[name].to_numpy() for name in NUMBERS))

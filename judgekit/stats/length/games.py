@@ -1,0 +1,72 @@
+"""One model's comparisons with the baseline, as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgekit.stats.intervals import Floats
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+LEAST_SCALE = 0.05
+"""As a share of the mean length. Without it, a steady gap of one character would count as the largest possible."""
+
+
+@dataclass(frozen=True)
+class Games:
+    """One entry for each scored comparison, sorted by prompt. Numbers for prompts and items are shared by all models."""
+
+    prompt: Indices
+    item: Indices
+    """A turn of a prompt: what has a difficulty."""
+    score: Floats
+    votes: Floats
+    length: Floats
+    baseline_length: Floats
+
+    def select(self, rows: Mask) -> "Games":
+        columns = (self.score, self.votes, self.length, self.baseline_length)
+        return Games(self.prompt[rows], self.item[rows], *(column[rows] for column in columns))
+
+    @cached_property
+    def starts(self) -> Indices:
+        """The first row of each prompt."""
+        return np.flatnonzero(np.concatenate([[True], self.prompt[1:] != self.prompt[:-1]]))
+
+    @property
+    def prompts(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """The rows of one prompt share a weight of one."""
+        rows = np.bincount(self.prompt)
+        return 1.0 / rows[self.prompt]
+
+    @cached_property
+    def gap(self) -> Floats:
+        return self.length - self.baseline_length
+
+    @cached_property
+    def unanimous(self) -> bool:
+        """Every score is the same, so the scores say nothing about length or difficulty."""
+        return bool(self.score.min() == self.score.max())
+
+    def mean(self, values: Floats | Mask) -> float:
+        return float(self.weight @ values) / self.prompts
+
+    def by_prompt(self, values: Floats) -> Floats:
+        """Sums over the rows of each prompt."""
+        return values if self.prompts == len(self.prompt) else np.add.reduceat(values, self.starts)
+
+    def length_scale(self) -> float:
+        """The standard deviation of the gap, kept above zero."""
+        spread = self.mean((self.gap - self.mean(self.gap)) ** 2) ** 0.5
+        return max(spread, LEAST_SCALE * self.mean(self.length + self.baseline_length) / 2) or 1.0
+
+    def length_term(self, scale: float) -> Floats:
+        """The gap on a scale from -1 to 1, zero at equal lengths."""
+        return np.tanh(self.gap / scale)
