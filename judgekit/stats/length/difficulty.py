@@ -55,6 +55,9 @@ def fit_difficulty(models: Sequence[Games], scales: Sequence[float], items: int)
 
     seen = np.bincount(item, weight, items)
     usual = np.bincount(item, weight * (term - term.mean()), items) / np.where(seen > 0, seen, 1)
+    # On an item that only one model has, the usual term is that model's own, and can't be told from its effect.
+    if not (np.bincount(np.concatenate([np.unique(games.item) for games in models])) > 1).any():
+        usual[:] = 0
     columns = np.stack([np.ones_like(term), term, usual[item]])
     # The coefficients are every strength, every effect, and the trend.
     place = np.stack([model, count + model, np.full_like(model, 2 * count)])

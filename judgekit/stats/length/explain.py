@@ -5,19 +5,22 @@ import numpy as np
 from judgekit.errors import count
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
-from judgekit.stats.intervals import Floats
+from judgekit.stats import intervals
 from judgekit.stats.length.games import Games
-from judgekit.stats.length.model import EFFECT, Regression
+from judgekit.stats.length.model import EFFECT
 from judgekit.stats.length.panel import Setting
-from judgekit.stats.length.rate import controlled_rate, length_effect
+from judgekit.stats.length.rate import controlled_rate
+from judgekit.stats.length.stand_in import Model
+from judgekit.stats.length.variance import coefficient
 
 CAVEAT = (
     "The interval leaves out the bias that arises when answer length goes with how hard a prompt is; "
     "judging more models on the same prompts reduces it."
 )
 LEAST_OVERLAP = 0.2
-STUB = 0.25
-"""An answer below this share of the baseline's length may have been cut short."""
+STUB_LENGTHS = (0.1, 0.25, 0.5)
+"""As shares of the baseline's length: where to look for a divide between whole answers and stubs."""
+LEAST_STUBS = 0.1
 
 
 class ControlledRate(Record):
@@ -39,6 +42,8 @@ class ControlledRate(Record):
     """Too few answers lie on one side of equal length for the data to show what happens there."""
     stretched: bool
     """The figure fell outside the unshrunk fit's interval, which was extended to reach it."""
+    confounded: bool
+    """The scores suggest that length goes with difficulty, and too few models share the prompts to correct it."""
     cut_short: bool
     """The answers look as if they were cut short where they would lose."""
     difficulty_from: str
@@ -47,9 +52,9 @@ class ControlledRate(Record):
     caveat: str = CAVEAT
 
 
-def explain(regression: Regression, shrunk: Floats, setting: Setting, *, anchored: bool) -> ControlledRate:
-    games = regression.games
-    rate = controlled_rate(regression, shrunk)
+def explain(model: Model, setting: Setting, *, anchored: bool) -> ControlledRate:
+    regression, games = model.plain, model.plain.games
+    rate = controlled_rate(model)
     longer, shorter = games.mean(games.gap > 0), games.mean(games.gap < 0)
     overlap = max(1 - abs(longer - shorter), 0.0)
     extrapolated, stretched = overlap < LEAST_OVERLAP, rate is not None and rate.stretched
@@ -59,12 +64,17 @@ def explain(regression: Regression, shrunk: Floats, setting: Setting, *, anchore
         side, other = ("longer", "shorter") if longer > shorter else ("shorter", "longer")
         notes.append(
             f"The controlled rate is an extrapolation: the answers are {side} than the baseline's on "
-            f"{max(longer, shorter):.0%} of prompts. Read its interval rather than its value, or ask for {other} answers."
+            f"{max(longer, shorter):.0%} of prompts. Go by its interval, or ask the model for {other} answers."
         )
     if stretched:
         notes.append(
             "These votes show a different length effect from the cautious one that the controlled rate removes, "
             "so the rate sits at one end of its interval. Read the interval rather than the value."
+        )
+    if model.confounded:
+        notes.append(
+            "Answer length seems to go with how hard the prompts are, so the controlled rate may be biased and its "
+            "interval was widened. Judge more models on the same prompts to tell the two apart."
         )
     if cut_short:
         notes.append(
@@ -73,14 +83,15 @@ def explain(regression: Regression, shrunk: Floats, setting: Setting, *, anchore
         )
     source = count(setting.sources, "other model")
     return ControlledRate(
-        estimate=rate and rate.estimate,
+        estimate=rate.estimate if rate else None,
         length_gap=games.mean(games.gap),
         longer_share=min(longer, 1.0),
-        length_effect=length_effect(regression),
-        applied_effect=float(shrunk[EFFECT]),
+        length_effect=coefficient(regression, EFFECT) if rate and regression.gap_varies else None,
+        applied_effect=float(model.shrunk[EFFECT]),
         overlap=overlap,
         extrapolated=extrapolated,
         stretched=stretched,
+        confounded=model.confounded,
         cut_short=cut_short,
         difficulty_from="none" if not setting.sources else f"an anchor of {source}" if anchored else source,
         notes=notes,
@@ -88,7 +99,21 @@ def explain(regression: Regression, shrunk: Floats, setting: Setting, *, anchore
 
 
 def looks_cut_short(games: Games) -> bool:
-    stub = games.length < STUB * games.baseline_length
-    if min(stub.sum(), (~stub).sum()) < 5:
-        return False
-    return bool(np.mean(games.score[~stub]) - np.mean(games.score[stub]) > 0.4 and stub.mean() > 0.2)
+    """Whether many short answers nearly all lose, and either the rest mostly win or the short ones share one length.
+
+    A model that is merely brief wins some of its short answers, and loses most of its long ones too.
+    """
+    for share in STUB_LENGTHS:
+        stub = games.length < share * games.baseline_length
+        if games.mean(stub) < LEAST_STUBS:
+            continue
+        stubs, rest = (
+            intervals.ratio(games.by_prompt(games.weight * rows * games.score), games.by_prompt(games.weight * rows))
+            for rows in (stub, ~stub)
+        )
+        if stubs is None or rest is None or stubs.value > rest.value / 10 or stubs.high >= rest.low:
+            continue
+        _, repeats = np.unique(games.length[stub], return_counts=True)
+        if rest.value >= 0.5 or repeats.max() >= stub.sum() / 2:
+            return True
+    return False

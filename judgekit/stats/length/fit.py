@@ -8,13 +8,13 @@ import polars as pl
 
 from judgekit.errors import InputError
 from judgekit.records.estimate import Estimate
-from judgekit.stats.intervals import Floats
 from judgekit.stats.length import rate
 from judgekit.stats.length.anchor import Item, LengthAnchor
 from judgekit.stats.length.explain import ControlledRate, explain
 from judgekit.stats.length.games import Games
 from judgekit.stats.length.model import Regression
 from judgekit.stats.length.panel import Panel, Setting
+from judgekit.stats.length.stand_in import Model, fit_model
 
 CURVE_POINTS = 41
 NUMBERS = ("score", "votes", "length", "baseline_length")
@@ -31,9 +31,8 @@ def control_length(games: pl.DataFrame, *, anchor: LengthAnchor | None = None) -
 
 @dataclass(frozen=True)
 class _Fitted:
-    regression: Regression
+    model: Model
     setting: Setting
-    shrunk: Floats
     category: pl.Series
 
 
@@ -52,11 +51,11 @@ class LengthFit:
             settings = self._source.settings(list(parts), self._items.rows())
             regressions = [Regression(g, s.scale, s.difficulty) for g, s in zip(models, settings, strict=True)]
         self._fitted = {
-            name: _Fitted(regression, setting, regression.shrunk_fit(setting.prior), part["category"])
+            name: _Fitted(fit_model(regression, setting.prior), setting, part["category"])
             for (name, part), regression, setting in zip(parts.items(), regressions, settings, strict=True)
         }
         self.models: dict[str, ControlledRate] = {
-            name: explain(fitted.regression, fitted.shrunk, fitted.setting, anchored=anchor is not None)
+            name: explain(fitted.model, fitted.setting, anchored=anchor is not None)
             for name, fitted in self._fitted.items()
         }
 
@@ -65,23 +64,17 @@ class LengthFit:
         fitted = self._fitted[model]
         figures = {}
         for name in fitted.category.drop_nulls().unique().sort():
-            found = rate.controlled_rate(fitted.regression, fitted.shrunk, fitted.category.eq_missing(name).to_numpy())
-            figures[name] = found and found.estimate
+            found = rate.controlled_rate(fitted.model, fitted.category.eq_missing(name).to_numpy())
+            figures[name] = found.estimate if found else None
         return figures
 
     def difference(self, model: str, other: str) -> Estimate | None:
         """`model`'s rate minus `other`'s on the prompts that both have. None with fewer than two of those."""
-        pair = self._fitted[model], self._fitted[other]
-        shared = np.intersect1d(*(fitted.regression.games.prompt for fitted in pair))
-        first, second = (
-            rate.controlled_rate(fitted.regression, fitted.shrunk, np.isin(fitted.regression.games.prompt, shared))
-            for fitted in pair
-        )
-        return rate.difference(first, second) if first and second else None
+        return rate.difference(self._fitted[model].model, self._fitted[other].model)
 
     def curve(self, model: str) -> list[tuple[float, float]]:
         """The mean fitted score if every answer had the same length gap. At zero it is the controlled rate."""
-        fitted = self._fitted[model]
+        fitted = self._fitted[model].model
         regression = fitted.regression
         low, high = np.quantile(regression.games.gap, [0.01, 0.99])
         gaps = np.union1d(np.linspace(min(low, 0), max(high, 0), CURVE_POINTS), [0.0])

@@ -17,7 +17,7 @@ LEAST_SCALE = 0.05
 
 @dataclass(frozen=True)
 class Games:
-    """One entry for each scored comparison, sorted by prompt. Numbers for prompts and items are shared by all models."""
+    """One entry for each scored comparison, sorted by prompt. All models number prompts and items alike."""
 
     prompt: Indices
     item: Indices

@@ -15,11 +15,14 @@ from judgekit.stats.length.games import Games
 from judgekit.stats.length.logistic import Logistic, fit_logistic
 
 EFFECT = 1
-"""The length effect's place among the coefficients: strength, effect, loading on difficulty, its correction."""
+"""The length effect's place among the coefficients. The strength comes before it, and difficulty after."""
+
+DOUBT = 3
 
 OPEN_RIDGE = 0.04
 """A prior standard deviation of 5 log-odds. It matters only when the gaps barely vary."""
 LOADING_RIDGE = 0.25
+PINNED = 1e12
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,32 @@ class Regression:
     games: Games
     scale: float
     difficulty: Difficulty
+    stand_ins: tuple[Floats, ...] = ()
+    """Further columns that may carry difficulty, one value for each row. They come last."""
+
+    @cached_property
+    def _columns(self) -> list[tuple[Floats, float]]:
+        """Each column of the open fit, with its prior's precision."""
+        games = self.games
+        ease, doubt = self.difficulty.ease[games.item], self.difficulty.doubt[games.item]
+        # The doubt is in standard errors, so a prior of variance one carries the trend's error into this fit.
+        others = [(ease, LOADING_RIDGE), (doubt, 1.0), *((column, OPEN_RIDGE) for column in self.stand_ins)]
+        centred = [(column - games.mean(column), ridge) for column, ridge in others if column.any()]
+        own = [(np.ones(len(games.score)), 0.0), (games.length_term(self.scale), OPEN_RIDGE)]
+        return own if games.unanimous else own + centred
 
     @cached_property
     def design(self) -> Floats:
-        games = self.games
-        columns = [np.ones(len(games.score)), games.length_term(self.scale)]
-        ease, doubt = self.difficulty.ease[games.item], self.difficulty.doubt[games.item]
-        if ease.any() and not games.unanimous:
-            columns += [ease - games.mean(ease), doubt - games.mean(doubt)]
-        return np.stack(columns)
+        return np.stack([column for column, _ in self._columns])
+
+    @cached_property
+    def has_trend(self) -> bool:
+        """Other models measured how difficulty goes with length on these prompts."""
+        return bool(self.difficulty.doubt[self.games.item].any()) and not self.games.unanimous
+
+    @cached_property
+    def gap_varies(self) -> bool:
+        return bool(np.ptp(self.design[EFFECT]) > 1e-9)
 
     @cached_property
     def level_design(self) -> Floats:
@@ -54,7 +74,7 @@ class Regression:
 
     @cached_property
     def noise(self) -> float:
-        """The variance of a prompt's score as a share of a single vote's, which sets the strength of Firth's correction."""
+        """The variance of a prompt's score as a share of one vote's. It scales Firth's correction and the priors."""
         games = self.games
         rate = games.mean(games.score)
         deviations = games.by_prompt(games.weight * (games.score - rate))
@@ -62,19 +82,19 @@ class Regression:
 
     @cached_property
     def open_ridge(self) -> Floats:
-        return np.array([0, OPEN_RIDGE, LOADING_RIDGE, 1])[: len(self.design)] * self.noise
+        return np.array([ridge * self.noise for _, ridge in self._columns])
 
     @cached_property
     def open_fit(self) -> Logistic:
         return fit_logistic(self.design, self.games.score, self.games.weight, ridge=self.open_ridge, firth=self.noise)
 
-    def shrunk_fit(self, prior: EffectPrior) -> Floats:
-        """The coefficients. The intercept is free, so that with equal lengths the figure is the raw rate."""
-        if self.games.unanimous:
-            return np.zeros(len(self.design))
+    def shrunk_fit(self, prior: EffectPrior) -> Logistic:
+        """The intercept is free, so that with equal lengths the figure is the raw rate."""
         ridge, centre = self.open_ridge.copy(), np.zeros(len(self.design))
         ridge[EFFECT], centre[EFFECT] = prior.ridge, prior.centre
-        return fit_logistic(self.design, self.games.score, self.games.weight, ridge=ridge, centre=centre).coefficients
+        # Left free, the doubt would soak up whatever the shrinkage takes from the effect.
+        ridge[DOUBT:] = PINNED
+        return fit_logistic(self.design, self.games.score, self.games.weight, ridge=ridge, centre=centre)
 
     def predict(self, coefficients: Floats, term: float = 0.0) -> float:
         """The mean score if every answer had this length term."""

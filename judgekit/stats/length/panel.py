@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from judgekit.stats.intervals import Floats
 from judgekit.stats.length.difficulty import Difficulty, fit_difficulty
 from judgekit.stats.length.games import Games
+from judgekit.stats.length.logistic import Logistic
 from judgekit.stats.length.model import EFFECT, EffectPrior, Regression
 
 EFFECT_SPREAD = 0.2
@@ -41,14 +44,14 @@ class Panel:
 
     def setting(self, index: int) -> Setting:
         regression = self.regressions[index]
-        prior = self._prior([other for other in self._informative if other != index])
+        prior = _prior(self._evidence if len(self._models) > 1 else np.zeros((1, 2)), index)
         return Setting(regression.scale, regression.difficulty, prior, len(self._sources[index]))
 
     def newcomer_setting(self) -> Setting:
         """For a model that isn't in the panel."""
         everyone = self._informative
         scale = float(np.median([self._scales[index] for index in everyone] or self._scales))
-        return Setting(scale, self._difficulty(everyone), self._prior(everyone), len(everyone))
+        return Setting(scale, self._difficulty(everyone), _prior(self._evidence, None), len(everyone))
 
     def _neighbours(self, index: int) -> list[int]:
         """The other models that were scored on any of this model's items."""
@@ -59,12 +62,31 @@ class Panel:
     def _difficulty(self, sources: Sequence[int]) -> Difficulty:
         return fit_difficulty([self._models[i] for i in sources], [self._scales[i] for i in sources], self._items)
 
-    def _prior(self, sources: Sequence[int]) -> EffectPrior:
-        """The effect to expect of one more model, given the sources' open estimates. With none it is ridge 5 at zero."""
-        precision, total = JUDGE_SPREAD**-2, 0.0
-        for index in sources:
-            if self.regressions[index].design[EFFECT].std() > 1e-9:
-                fit = self.regressions[index].open_fit
-                weight = 1 / (EFFECT_SPREAD**2 + fit.covariance[EFFECT, EFFECT])
-                precision, total = precision + weight, total + weight * fit.coefficients[EFFECT]
-        return EffectPrior(float(total / precision), float(1 / (EFFECT_SPREAD**2 + 1 / precision)))
+    @cached_property
+    def _evidence(self) -> Floats:
+        """Each model's likelihood for its effect as a normal curve: rows of its precision, and precision times mean.
+
+        The curves are drawn first at the open fits and then at the shrunk ones, where they are used.
+        """
+        evidence = np.zeros((len(self._models), 2))
+        telling = [index for index in self._informative if self.regressions[index].gap_varies]
+        for index in telling:
+            regression = self.regressions[index]
+            evidence[index] = _without(EffectPrior(0, regression.open_ridge[EFFECT]), regression.open_fit)
+        priors = [_prior(evidence, index) for index in telling]
+        for index, prior in zip(telling, priors, strict=True):
+            evidence[index] = _without(prior, self.regressions[index].shrunk_fit(prior))
+        return evidence
+
+
+def _without(prior: EffectPrior, fit: Logistic) -> tuple[float, float]:
+    precision = 1 / fit.covariance[EFFECT, EFFECT]
+    return max(precision - prior.ridge, 0.0), precision * fit.coefficients[EFFECT] - prior.ridge * prior.centre
+
+
+def _prior(evidence: Floats, left_out: int | None) -> EffectPrior:
+    """The effect to expect of one more model. With no evidence it is ridge 5 at zero."""
+    others = evidence if left_out is None else np.delete(evidence, left_out, axis=0)
+    precision, total = (others / (1 + EFFECT_SPREAD**2 * others[:, :1])).sum(axis=0)
+    precision += JUDGE_SPREAD**-2
+    return EffectPrior(float(total / precision), float(1 / (EFFECT_SPREAD**2 + 1 / precision)))

@@ -1,0 +1,58 @@
+"""Standard errors from the open fit.
+
+statsmodels' robust covariances cover the coefficients only. A rate also varies with the prompts drawn, and the
+two errors are correlated, so they are added prompt by prompt.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from judgekit.records.estimate import Estimate
+from judgekit.stats import intervals
+from judgekit.stats.intervals import Floats
+from judgekit.stats.length.games import Games
+from judgekit.stats.length.model import DOUBT, Regression
+
+
+@dataclass(frozen=True)
+class Error:
+    se: float
+    shares: Floats
+    """Each prompt's share of the error."""
+    from_trend: float = 0.0
+    """How far the figure would move if the difficulties' trend were off by one standard error."""
+
+
+def coefficient(regression: Regression, place: int) -> Estimate:
+    games = regression.games
+    se = standard_error(regression, np.eye(len(regression.design))[place], np.zeros(len(games.score))).se
+    return intervals.interval(float(regression.open_fit.coefficients[place]), se, games.prompts, None)
+
+
+def dispersion(regression: Regression, games: Games, fitted: Floats) -> float:
+    """Observed over binomial variance. One vote's worth of prior keeps it up when wins or losses are rare."""
+    residuals = games.by_prompt(games.weight * (games.score - fitted))
+    expected = float(games.weight @ (fitted * (1 - fitted))) * max(1 - len(regression.design) / games.prompts, 0.0)
+    return (float(residuals @ residuals) + games.mean(1 / games.votes)) / (expected + 1)
+
+
+def standard_error(
+    regression: Regression, gradient: Floats, sampling: Floats, direct: Floats | float = 0.0, own: float = 0.0
+) -> Error:
+    """The larger of the clustered HC2 and quasi-binomial standard errors.
+
+    `gradient` is the figure's in the coefficients, and `sampling` each row's share of the error of drawing these
+    prompts. `direct` and `own` are any further error from the scores, as shares and as a quasi-binomial variance.
+    """
+    games, fit = regression.games, regression.open_fit
+    direction = fit.covariance @ gradient
+    pulls = games.by_prompt(direction @ regression.design * games.weight * (games.score - fit.fitted))
+    shares = pulls / np.sqrt(np.maximum(1 - games.by_prompt(fit.leverage), 0.05)) + games.by_prompt(sampling + direct)
+    # Where the data don't settle a coefficient its prior does, and the prior's doubt is part of the error.
+    from_prior = float(direction**2 @ regression.open_ridge)
+    from_scores = float(gradient @ direction) - from_prior
+    drawn = games.by_prompt(sampling)
+    quasi = dispersion(regression, games, fit.fitted) * from_scores + own + float(drawn @ drawn)
+    se = float(np.sqrt(max(float(shares @ shares), quasi) + from_prior * regression.noise))
+    return Error(se, shares, float(direction[DOUBT] * regression.noise) if regression.has_trend else 0.0)
