@@ -57,7 +57,9 @@ def explain(model: Model, setting: Setting, *, anchored: bool) -> ControlledRate
     rate = controlled_rate(model)
     longer, shorter = games.mean(games.gap > 0), games.mean(games.gap < 0)
     overlap = max(1 - abs(longer - shorter), 0.0)
-    extrapolated, stretched = overlap < LEAST_OVERLAP, rate is not None and rate.stretched
+    extrapolated = overlap < LEAST_OVERLAP
+    # An interval on the logit scale can't reach a perfect score, which says nothing about length.
+    stretched = rate is not None and rate.stretched and not games.unanimous
     cut_short = looks_cut_short(games)
     notes = []
     if extrapolated:

@@ -50,15 +50,20 @@ def fit_logistic(
         weighted = design * (weight * variance)
         information = weighted @ design.T + prior
         covariance = np.linalg.inv(information)
-        leverage = np.einsum("ij,ij->j", covariance @ design, weighted)
-        pull = weight * (score - fitted) + firth * leverage * (0.5 - fitted)
+        gradient = design @ (weight * (score - fitted)) - ridge * (coefficients - centre)
         if firth:
             # The correction acts as extra votes. Steps that ignore their weight oscillate in small samples.
-            information = information + (design * (firth * leverage * variance)) @ design.T
-        step = np.linalg.solve(information, design @ pull - ridge * (coefficients - centre))
-        move = np.abs(step @ design).max()
-        if max(move, np.abs(step).max()) < TOLERANCE:
-            coefficients = coefficients + step
+            extra = design * (firth * _leverage(design, weighted, covariance))
+            step = np.linalg.solve(information + (extra * variance) @ design.T, gradient + extra @ (0.5 - fitted))
+        else:
+            step = covariance @ gradient
+        move = float(np.abs(step @ design).max())
+        coefficients = coefficients + step * (1.0 if move < LONGEST_MOVE else LONGEST_MOVE / move)
+        if move < TOLERANCE:
             break
-        coefficients = coefficients + step * min(1.0, LONGEST_MOVE / max(move, TOLERANCE))
-    return Logistic(coefficients, expit(coefficients @ design + offset), covariance, leverage)
+    return Logistic(coefficients, fitted, covariance, _leverage(design, weighted, covariance))
+
+
+def _leverage(design: Floats, weighted: Floats, covariance: Floats) -> Floats:
+    leverage: Floats = np.einsum("ij,ij->j", covariance @ design, weighted)
+    return leverage

@@ -15,6 +15,8 @@ from judgekit.stats.length.stand_in import Model
 from judgekit.stats.length.variance import Error, dispersion, standard_error
 
 TINY = 1e-12
+SLIGHT = 0.001
+"""A stretch below this isn't worth a flag."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _span(value: float, opened: list[Estimate]) -> Rate:
     low, high = min(estimate.low for estimate in opened), max(estimate.high for estimate in opened)
     se = max(estimate.se for estimate in opened)
     estimate = Estimate(value=value, low=min(low, value), high=max(high, value), se=se, n=opened[0].n)
-    return Rate(estimate, stretched=not low <= value <= high)
+    return Rate(estimate, stretched=not low - SLIGHT <= value <= high + SLIGHT)
 
 
 def _value(model: Model, part: _Part) -> float:
