@@ -1,1 +1,21 @@
 """Thin adapters from one kind of request to each way of reaching a model."""
+
+from judgekit.providers.anthropic import AnthropicProvider
+from judgekit.providers.base import Provider
+from judgekit.providers.function import FunctionProvider
+from judgekit.providers.local import LocalProvider
+from judgekit.providers.openai import OpenAIProvider
+from judgekit.records.models import Model
+
+
+def provider_for(model: Model) -> Provider:
+    """No SDK is imported and no weights are loaded until the first call."""
+    match model.provider:
+        case "openai":
+            return OpenAIProvider(model)
+        case "anthropic":
+            return AnthropicProvider(model)
+        case "local":
+            return LocalProvider(model)
+        case _:
+            return FunctionProvider(model)

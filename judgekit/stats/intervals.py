@@ -1,5 +1,7 @@
 """The one clustered interval that every mean, rate and paired difference uses."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -88,3 +90,26 @@ def prompt_mean(
     """The mean over prompts, each weighing one however many turns, samples or raters it has."""
     prompts = table.group_by("prompt_id", maintain_order=True).agg(value=value.cast(pl.Float64).mean())
     return pooled_mean(prompts, pl.col("value"), bounds=bounds, alpha=alpha)
+
+
+def jackknife(
+    totals: Floats, statistic: Callable[[Floats], Floats], bounds: Bounds | None, alpha: float = ALPHA
+) -> Estimate | None:
+    """An interval for a statistic of column sums, by leaving out one prompt (row) at a time.
+
+    `statistic` maps rows of sums to values. None where it is undefined, as kappa is when everyone always agrees.
+    """
+    whole = totals.sum(axis=0, keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value, without = float(statistic(whole)[0]), statistic(whole - totals)
+    if len(totals) < 2 or not np.isfinite(value) or not np.isfinite(without).all():
+        return None
+    shares = (without.mean() - without) * (len(totals) - 1) / len(totals)
+    return interval(value, standard_error(shares), len(totals), bounds, alpha)
+
+
+def sums_by_prompt(table: pl.DataFrame, *columns: pl.Expr) -> Floats:
+    """A row for each prompt, and a column for each expression's sum."""
+    named = [column.cast(pl.Float64).alias(str(place)) for place, column in enumerate(columns)]
+    sums = table.select("prompt_id", *named).group_by("prompt_id", maintain_order=True).sum()
+    return sums.drop("prompt_id").to_numpy()

@@ -1,0 +1,83 @@
+"""Anchor files: a frozen length control, tied to the prompts, baseline and judge that it was fitted with."""
+
+import polars as pl
+
+from judgekit.errors import InputError, some
+from judgekit.formats import files, json_rows
+from judgekit.records.base import Record, validate
+from judgekit.records.jobs import WinRateOptions
+from judgekit.stats.length import LengthAnchor, LengthFit
+
+FORMAT = 1
+
+
+class _BaselineAnswer(Record):
+    prompt_id: str
+    turn: int
+    model: str
+    sample: int
+    length: float | None
+    hash: str | None
+
+
+class _AnchorFile(Record):
+    format: int
+    baselines: list[str]
+    raters: list[str]
+    combine: str
+    baseline_answers: list[_BaselineAnswer]
+    """A changed prompt or length unit shows here too."""
+    length: LengthAnchor
+
+
+def _ties(job: WinRateOptions, rows: pl.DataFrame) -> dict[str, object]:
+    judges = sorted(set(rows.filter(pl.col("rater_kind") == "model")["rater"])) or ["people"]
+    combine = job.combine or ("mean" if rows["is_probability"].any() else "agree")
+    return {"baselines": sorted(set(rows["model_b"])), "raters": judges, "combine": combine}
+
+
+def _baseline_answers(rows: pl.DataFrame) -> list[_BaselineAnswer]:
+    sided = {name: f"{name}_b" for name in ("model", "sample", "length", "hash")}
+    table = rows.select("prompt_id", "turn", **sided).drop_nulls("length").unique(maintain_order=True)
+    return [_BaselineAnswer(**row) for row in table.iter_rows(named=True)]
+
+
+def save(job: WinRateOptions, rows: pl.DataFrame, fit: LengthFit | None) -> None:
+    if fit is None or job.save_anchor is None:
+        raise InputError("--save-anchor needs scored comparisons with lengths.")
+    content = {
+        "format": FORMAT,
+        **_ties(job, rows),
+        "baseline_answers": _baseline_answers(rows),
+        "length": fit.anchor(),
+    }
+    files.write_text(job.save_anchor, _AnchorFile.model_validate(content).model_dump_json() + "\n")
+
+
+def load(job: WinRateOptions, rows: pl.DataFrame) -> LengthAnchor | None:
+    """The job's anchor, if it has one. One that was fitted on anything else is refused."""
+    if job.anchor is None:
+        return None
+    content = json_rows.read_document(job.anchor)
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{job.anchor} is not an anchor that this judgekit can read. Make one with --save-anchor.")
+    anchor = validate(_AnchorFile, content, str(job.anchor))
+    again = "Scores under it wouldn't be comparable; save a new anchor."
+    for name, ours in _ties(job, rows).items():
+        if (theirs := getattr(anchor, name)) != ours:
+            what = {"baselines": "baseline", "raters": "judge", "combine": "--combine"}[name]
+            raise InputError(f"{job.anchor} was fitted with another {what}: {theirs}, not {ours}. {again}")
+    frozen = {(then.prompt_id, then.turn, then.model, then.sample): then for then in anchor.baseline_answers}
+    changed = [
+        now.prompt_id
+        for now in _baseline_answers(rows)
+        if (then := frozen.get((now.prompt_id, now.turn, now.model, now.sample))) is None
+        or then.length != now.length
+        or (then.hash and now.hash and then.hash != now.hash)
+    ]
+    if changed:
+        raise InputError(
+            f"{job.anchor} was fitted on other prompts or baseline answers, or in another length unit, for the ids "
+            f"{some(dict.fromkeys(changed))}. {again}"
+        )
+    return anchor.length

@@ -1,0 +1,166 @@
+"""Loads the votes and labels that a job names, from files, run folders or memory."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+import polars as pl
+
+from judgekit.calibration.matching import answers_in, match_labels
+from judgekit.errors import InputError, count, some
+from judgekit.formats.answers import AnswerReader, read_prompts
+from judgekit.formats.run_folder import RunFolder
+from judgekit.formats.votes import read_votes, repeated
+from judgekit.records.answers import AnswerSet, PromptKey
+from judgekit.records.jobs import Reading, ReadingVotes
+from judgekit.records.prompts import Prompt
+from judgekit.records.tables import JUDGMENT, PAIR
+from judgekit.stats.comparisons import combine_orders
+
+
+def load_votes(
+    sources: Sequence[Any],
+    job: ReadingVotes,
+    warnings: list[str],
+    *,
+    responses: Sequence[Any] = (),
+    texts: bool = False,
+) -> pl.DataFrame:
+    """One table of all the sources' votes. With `texts`, a run's prompts and answers come too."""
+    votes = pl.concat(_votes_of(source, job, warnings, texts) for source in sources)
+    if len(sources) > 1:
+        if (clashes := repeated(votes).filter(pl.col("rater_kind") == "model")).height:
+            row = clashes.row(0, named=True)
+            raise InputError(
+                f"Two of the sources hold {row['rater']}'s vote on {row['model_a']} and {row['model_b']} for id "
+                f"{row['prompt_id']}. Give each source once, and different models different names."
+            )
+        votes = votes.unique(JUDGMENT, keep="last", maintain_order=True)
+        _check_same_answers(votes)
+    if responses:
+        reader = AnswerReader(job, warnings, need_prompts=False)
+        reader.read(responses)
+        votes = with_answers(votes, reader.answers)
+    if job.prompts is not None:
+        votes = with_prompts(votes, read_prompts(job.prompts, job, warnings))
+    return votes
+
+
+def _votes_of(source: Any, job: ReadingVotes, warnings: list[str], texts: bool) -> pl.DataFrame:
+    run = RunFolder.at(source)
+    if run is None:
+        return read_votes(source, job, warnings)
+    if not run.votes.is_file():
+        raise InputError(f"{run.path} holds no votes; it is a run of `judgekit {run.manifest()['command']}`.")
+    votes = read_votes(run.votes, ReadingVotes(), warnings)
+    remeasure = "length_unit" in job.model_fields_set
+    if remeasure:
+        votes = votes.with_columns(length_a=pl.lit(None, pl.Float64), length_b=pl.lit(None, pl.Float64))
+    return with_answers(votes, run_answers(run, job)) if texts or remeasure else votes
+
+
+def run_answers(run: RunFolder, job: Reading | None = None) -> AnswerSet:
+    """The answers as they were judged."""
+    unit = job.length_unit if job else "characters"
+    reader = AnswerReader(Reading(prompts=run.prompts, keep_reasoning=True, length_unit=unit), [])
+    reader.read([run.responses])
+    return reader.answers
+
+
+def _check_same_answers(votes: pl.DataFrame) -> None:
+    answers = answers_in(votes.filter(pl.col("probe").is_null())).drop_nulls("hash")
+    changed = answers.filter(answers.drop("hash").is_duplicated())
+    if changed.height:
+        raise InputError(
+            f"The sources have different answers under one model's name: {some(changed['model'].unique().sort())}, "
+            f'first for id {changed["prompt_id"][0]}. Give each version its own name in a "model" column.'
+        )
+
+
+def with_answers(votes: pl.DataFrame, answers: AnswerSet) -> pl.DataFrame:
+    """Fill in the texts, lengths and hashes that the votes lack."""
+    key = ["prompt_id", "turn", "model", "sample"]
+    schema = dict(
+        zip(
+            [*key, "response", "length", "hash"],
+            [pl.String, pl.Int64, pl.String, pl.Int64, pl.String, pl.Float64, pl.String],
+            strict=True,
+        )
+    )
+    rows = [
+        (*answer.key, answer.model, answer.sample, answer.text, answer.length, answer.hash) for answer in answers.all()
+    ]
+    known = pl.DataFrame(rows, schema=schema, orient="row")
+    for side in "ab":
+        sided = ["prompt_id", "turn", f"model_{side}", f"sample_{side}"]
+        joined = votes.join(known, left_on=sided, right_on=key, how="left", maintain_order="left")
+        same_text = pl.col(f"hash_{side}").is_null() | (pl.col(f"hash_{side}") == pl.col("hash"))
+        votes = joined.with_columns(
+            pl.coalesce(f"{name}_{side}", pl.when(same_text).then(name)) for name in ("response", "length", "hash")
+        ).select(votes.columns)
+    return with_prompts(votes, answers.prompts)
+
+
+def with_prompts(votes: pl.DataFrame, prompts: dict[PromptKey, Prompt]) -> pl.DataFrame:
+    schema = {"prompt_id": pl.String, "turn": pl.Int64, "asked": pl.String, "kind": pl.String}
+    rows = [(*key, "\n\n".join(prompt.user_turns) or None, prompt.category) for key, prompt in prompts.items()]
+    joined = votes.join(
+        pl.DataFrame(rows, schema=schema, orient="row"), on=["prompt_id", "turn"], how="left", maintain_order="left"
+    )
+    return joined.with_columns(pl.coalesce("prompt", "asked"), pl.coalesce("category", "kind")).select(votes.columns)
+
+
+def read_labels(source: Any, job: ReadingVotes, warnings: list[str]) -> pl.DataFrame:
+    """People's votes. A file of only a model's votes serves too, and is called model-labelled."""
+    if run := RunFolder.at(source):
+        files = list(run.label_files())
+        if not files:
+            raise InputError(f"{run.path} has no labels yet. Collect some with `judgekit label {run.path}`.")
+        labels = pl.concat(read_votes(file, ReadingVotes(), warnings, "human") for file in files)
+    else:
+        labels = read_votes(source, job, warnings, "human")
+    people = labels.filter(pl.col("rater_kind") == "human")
+    if 0 < people.height < labels.height:
+        warnings.append(f"{count(labels.height - people.height, 'model-labelled vote')} among the labels are left out.")
+    labels = (people if people.height else labels).drop_nulls("p_a")
+    if not labels.height:
+        raise InputError("The labels are all blank. Fill in a, b or tie for some pairs first.")
+    return labels
+
+
+def labels_for(labels: pl.DataFrame, votes: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    """The labels as votes on the judged answers. Raises when none is about a judged pair."""
+    notes: list[str] = []
+    matched = match_labels(labels, votes, notes)
+    pairs = combine_orders(matched)
+    astray = pairs.join(combine_orders(votes), on=PAIR, how="anti")
+    if astray.height == pairs.height:
+        raise InputError(
+            " ".join(notes)
+            or f"No label is about a judged pair. The labels name {_names(labels)}; the judge saw {_names(votes)}."
+        )
+    if astray.height:
+        row = astray.row(0, named=True)
+        notes.append(
+            f"{astray.height:,} of {pairs.height:,} labels are about pairs that weren't judged, such as "
+            f"{row['model_a']} and {row['model_b']} on id {row['prompt_id']}."
+        )
+    warnings += notes
+    return matched
+
+
+def _names(votes: pl.DataFrame) -> str:
+    models, ids = (answers_in(votes)[name].unique().sort() for name in ("model", "prompt_id"))
+    return f"the models {some(models)} and ids such as {some(ids[:3])}"
+
+
+def select_raters(votes: pl.DataFrame, patterns: Sequence[str]) -> pl.DataFrame:
+    """The votes of the named raters. A name may leave out its #fingerprint, or use * and ?."""
+    names = votes["rater"].unique().sort().to_list() if patterns else []
+    chosen: set[str] = set()
+    for pattern in patterns:
+        matches = [name for name in names if pattern in (name, name.rpartition("#")[0]) or fnmatchcase(name, pattern)]
+        if not matches:
+            raise InputError(f'No rater is called "{pattern}". There are: {some(names, 20)}.')
+        chosen.update(matches)
+    return votes.filter(pl.col("rater").is_in(list(chosen))) if patterns else votes

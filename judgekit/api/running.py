@@ -1,0 +1,82 @@
+"""What the commands that call models share: an engine, a blocking twin, and how a run ends."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import asynccontextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from judgekit.engine.runner import Engine
+from judgekit.errors import IncompleteError, some
+from judgekit.records.jobs import Running
+from judgekit.records.votes import Counts
+from judgekit.report.progress import progress_bars
+from judgekit.report.result import Result
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R", bound=Result)
+
+
+@asynccontextmanager
+async def open_engine(job: Running, folder: Path) -> AsyncIterator[Engine]:
+    with progress_bars() as watcher:
+        async with Engine(job.cache or folder, watcher) as engine:
+            yield engine
+
+
+def block_on(work: Coroutine[Any, Any, T]) -> T:
+    """Run to the end, also where a loop is already running, as in Jupyter."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _in_thread(work)
+    return asyncio.run(work)
+
+
+def _in_thread(work: Coroutine[Any, Any, T]) -> T:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(loop.run_until_complete, task)
+        try:
+            return running.result()
+        except KeyboardInterrupt:
+            loop.call_soon_threadsafe(task.cancel)
+            raise
+        finally:
+            wait([running])
+            loop.close()
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    @wraps(function)
+    def twin(*args: P.args, **options: P.kwargs) -> T:
+        return block_on(function(*args, **options))
+
+    twin.__name__ = twin.__qualname__ = function.__name__.removesuffix("_async")
+    return twin
+
+
+def too_many_failed(counts: Mapping[str, Counts], most: float, example: str | None = None) -> str | None:
+    """Checked for each model, since failures that fall on one model bias its figure most."""
+    over = [
+        f"{name} ({own.failed:,} of {own.failed + own.scored:,})"
+        for name, own in counts.items()
+        if own.failed_share > most
+    ]
+    if not over:
+        return None
+    first = f" The first: {example}" if example else ""
+    return f"more than {100 * most:g}% of judgments failed for {some(over)}.{first}"
+
+
+def finished(result: R) -> R:
+    """A script must not mistake part of a run for the whole, so that is raised, with the result inside."""
+    if result.incomplete:
+        raise IncompleteError(result.incomplete, result)
+    return result

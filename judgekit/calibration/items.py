@@ -1,0 +1,39 @@
+"""One row for each labelled pair: how people voted, and what the judge said."""
+
+import polars as pl
+
+from judgekit.records.tables import PAIR
+from judgekit.stats.comparisons import direction, games
+
+OUTCOMES = {"a": 1.0, "tie": 0.5, "b": 0.0}
+"""With the models in alphabetical order."""
+
+LABELS = pl.sum_horizontal(*OUTCOMES)
+LABEL_PAIRS = LABELS * (LABELS - 1) / 2
+MATCHING_LABEL_PAIRS = pl.sum_horizontal(pl.col(name) * (pl.col(name) - 1) / 2 for name in OUTCOMES)
+
+
+def labels_equal_to(outcome: pl.Expr) -> pl.Expr:
+    return pl.sum_horizontal(pl.col(name) * (outcome == value) for name, value in OUTCOMES.items())
+
+
+JUDGE_MATCHES = labels_equal_to(pl.col("judge"))
+
+
+def verdicts(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """Scored outcomes, with a probability read as the side that it favours."""
+    return games(comparisons).with_columns(verdict=direction(pl.col("score")))
+
+
+def tallies(people: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:
+    """How many people chose `a`, `tie` and `b` on each pair. `people` holds verdicts."""
+    counted = people if ties else people.filter(pl.col("verdict") != 0.5)
+    return counted.group_by(PAIR, maintain_order=True).agg(
+        (pl.col("verdict") == value).sum().cast(pl.Float64).alias(name) for name, value in OUTCOMES.items()
+    )
+
+
+def with_judge(tally: pl.DataFrame, judge: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:
+    """Each of the judge's verdicts on a labelled pair, as `judge`, beside that pair's tally."""
+    said = judge.select(*PAIR, "category", "is_probability", judge="verdict", judge_score="score")
+    return tally.join(said if ties else said.filter(pl.col("judge") != 0.5), on=PAIR, maintain_order="left")

@@ -1,0 +1,92 @@
+"""Lines up people's labels with the pairs that were judged. A label belongs to the text it was given for."""
+
+import polars as pl
+
+from judgekit.errors import count
+from judgekit.records.tables import JUDGMENT, ROW_ID, UNNAMED
+from judgekit.records.text import prompt_key
+
+_ANSWER = ["prompt_id", "turn", "model", "sample"]
+
+
+def answers_in(votes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each answer that the votes are about, with its hash where known."""
+    return pl.concat(
+        votes.select(
+            "prompt_id", "turn", *(pl.col(f"{name}_{side}").alias(name) for name in ("model", "sample", "hash"))
+        )
+        for side in "ab"
+    ).unique(maintain_order=True)
+
+
+def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    """The labels under the judged votes' ids and model names, without those given for other text."""
+    answers = answers_in(judged).drop_nulls("hash")
+    labels = _name_by_text(_adopt_ids(labels, judged), answers)
+    stale = pl.lit(False)
+    for side in "ab":
+        known = answers.group_by(_ANSWER).agg(pl.col("hash").alias(f"judged_{side}"))
+        labels = labels.join(
+            known,
+            left_on=["prompt_id", "turn", f"model_{side}", f"sample_{side}"],
+            right_on=_ANSWER,
+            how="left",
+            maintain_order="left",
+        )
+        given = pl.col(f"hash_{side}")
+        stale |= (given.is_not_null() & ~pl.col(f"judged_{side}").list.contains(given)).fill_null(False)
+    kept = labels.filter(~stale).drop("judged_a", "judged_b")
+    if left_out := labels.height - kept.height:
+        warnings.append(
+            f"{count(left_out, 'label')} left out: given for other text than was judged. Label the new answers."
+        )
+    return kept.unique(JUDGMENT, keep="last", maintain_order=True)
+
+
+def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+    """Where only one side has ids, or a sheet has its own, the prompt's text leads to the judged id."""
+    ids = judged["prompt_id"].unique().implode()
+    strays = labels.filter(~pl.col("prompt_id").is_in(ids))["prompt"].drop_nulls().unique()
+    by_key: dict[str, set[str]] = {}
+    if len(strays):
+        for name, text in judged.select("prompt_id", "prompt").unique().iter_rows():
+            by_key.setdefault(prompt_key(text) if text else name, set()).add(name)
+    found = {text: next(iter(names)) for text in strays if len(names := by_key.get(prompt_key(text), ())) == 1}
+    adopted = pl.col("prompt").replace_strict(found, default=None, return_dtype=pl.String) if found else pl.lit(None)
+    labels = labels.with_columns(
+        pl.when(pl.col("prompt_id").is_in(ids)).then("prompt_id").otherwise(adopted.fill_null(pl.col("prompt_id")))
+    )
+    if not labels["prompt_id"].str.starts_with(ROW_ID).any():
+        return labels
+    # With no prompt at all, the two answers together can still name the pair.
+    pair = pl.concat_list("hash_a", "hash_b").list.sort().list.join(" ").alias("pair")
+    known = (
+        judged.drop_nulls(["hash_a", "hash_b"])
+        .select(pair, by_answers="prompt_id")
+        .unique()
+        .unique("pair", keep="none")
+    )
+    labels = labels.with_columns(pair).join(known, on="pair", how="left", maintain_order="left")
+    has_none = pl.col("prompt_id").str.starts_with(ROW_ID)
+    return labels.with_columns(prompt_id=pl.coalesce(pl.when(has_none).then("by_answers"), "prompt_id")).drop(
+        "pair", "by_answers"
+    )
+
+
+def _name_by_text(labels: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """A label without model names goes to whichever judged answers have its texts."""
+    is_unnamed = (pl.col("model_a") == UNNAMED[0]) & (pl.col("model_b") == UNNAMED[1]) & pl.col("hash_a").is_not_null()
+    unnamed = labels.filter(is_unnamed)
+    if not unnamed.height or not answers.height:
+        return labels
+    named = unnamed.with_row_index("label").drop("model_a", "model_b", "sample_a", "sample_b")
+    for side in "ab":
+        sided = answers.rename({name: f"{name}_{side}" for name in ("model", "sample", "hash")})
+        named = named.join(sided, on=["prompt_id", "turn", f"hash_{side}"], maintain_order="left_right")
+    named = named.filter(pl.col("model_a") != pl.col("model_b"))
+    same_text = pl.col("hash_a") == pl.col("hash_b")
+    named = named.filter(~same_text | (pl.col("model_a") < pl.col("model_b")))
+    if set(answers["model"]) <= set(UNNAMED):
+        named = named.filter(pl.col("sample_a") == pl.col("sample_b"))
+    unfound = unnamed.with_row_index("label").join(named, on="label", how="anti")
+    return pl.concat([labels.filter(~is_unnamed), named.select(labels.columns), unfound.drop("label")])

@@ -1,0 +1,36 @@
+"""The plain conclusion that a judge's agreement figures support."""
+
+import math
+from typing import Literal
+
+from judgekit.records.estimate import Estimate
+
+Standing = Literal["as_good", "worse", "chance", "no_ceiling", "unknown"]
+
+TOLERANCE = 0.05
+"""How far below people's agreement with each other a judge may be and still count as their equal."""
+WEAK_KAPPA = 0.4
+FEWEST_PROMPTS = 10
+
+
+def standing(kappa: Estimate | None, gap: Estimate | None, tolerance: float = TOLERANCE) -> tuple[Standing, int | None]:
+    """The standing, and where it is unknown, about how many more labelled prompts would settle it."""
+    if kappa is not None and kappa.low <= 0 and kappa.high < WEAK_KAPPA and kappa.n >= FEWEST_PROMPTS:
+        return "chance", None
+    if gap is not None and gap.high < 0 and gap.low < -tolerance:
+        return "worse", None
+    if kappa is None or kappa.n < FEWEST_PROMPTS:
+        return "unknown", 100 - (kappa.n if kappa else 0)
+    if kappa.low <= 0:
+        return "unknown", _more(kappa, max(kappa.value, WEAK_KAPPA - kappa.value))
+    if gap is None:
+        return "no_ceiling", None
+    if gap.low >= -tolerance:
+        return "as_good", None
+    return "unknown", _more(gap, max(gap.value + tolerance, -gap.value))
+
+
+def _more(estimate: Estimate, distance: float) -> int:
+    """Prompts to add for an even chance that the interval clears a line this far from the estimate."""
+    half_width = (estimate.high - estimate.low) / 2
+    return max(10, math.ceil(estimate.n * ((half_width / distance) ** 2 - 1) / 10) * 10)

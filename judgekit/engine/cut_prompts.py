@@ -1,0 +1,24 @@
+"""Catches a server that drops part of a long prompt and answers anyway, as Ollama does."""
+
+from dataclasses import replace
+
+from judgekit.records.calls import Reply, Request
+
+_PADDING = " 1 2 3 4 5 6 7 8" * 4
+
+
+def looks_cut(request: Request, reply: Reply) -> bool:
+    """Whether the prompt's token count is a typical context size, or far too small for its text."""
+    tokens = reply.tokens.input if reply.tokens else 0
+    if tokens < 256:
+        return False
+    characters_a_token = request.characters / tokens
+    if tokens >= 2048 and tokens % 1024 == 0:
+        return True
+    return characters_a_token > 8 or (tokens in (256, 512, 1024) and characters_a_token > 4.2)
+
+
+def padded(request: Request) -> Request:
+    """A slightly longer request. A server that counts no more tokens for it is cutting prompts."""
+    *earlier, last = request.messages
+    return replace(request, messages=[*earlier, {**last, "content": last["content"] + _PADDING}])

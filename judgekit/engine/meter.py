@@ -1,0 +1,43 @@
+"""Counts what one model has done in a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from judgekit.records.calls import Reply, Usage
+
+
+@dataclass
+class Meter:
+    name: str
+    total: int = 0
+    finished: int = 0
+    failed: int = 0
+    calls: int = 0
+    reused: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    served: set[str] = field(default_factory=set)
+    sent: dict[str, Any] = field(default_factory=dict)
+    stopping: bool = False
+
+    def add(self, reply: Reply, sent: dict[str, Any], *, fresh: bool) -> None:
+        self.calls += fresh
+        self.reused += not fresh
+        self.sent = self.sent or sent
+        if reply.served:
+            self.served.add(str(reply.served))
+        if tokens := reply.tokens:
+            self.input_tokens += tokens.input
+            self.output_tokens += tokens.output
+            self.cached_tokens += tokens.cache_read
+            self.reasoning_tokens += tokens.reasoning
+
+    def usage(self) -> Usage:
+        return Usage.model_validate(self, from_attributes=True).model_copy(update={"served": sorted(self.served)})
+
+
+Watcher = Callable[[Meter], None]
+"""Is handed each meter once, as its model starts work, and may read it at any time afterwards."""

@@ -1,0 +1,219 @@
+"""Joins files of responses into one set of prompts and answers, and says what doesn't fit."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from judgekit.errors import InputError, count, shorten, some
+from judgekit.formats import responses
+from judgekit.formats.rows import Rows
+from judgekit.records.answers import Answer, AnswerSet, PromptKey
+from judgekit.records.jobs import Reading
+from judgekit.records.prompts import Message, Prompt, Response
+from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
+
+_SHARED = ("reference", "category", "checklist")
+
+
+class AnswerReader:
+    """Reads one source after another into `answers`."""
+
+    def __init__(self, job: Reading, warnings: list[str], *, need_prompts: bool = True) -> None:
+        self.job, self.warnings, self.need_prompts = job, warnings, need_prompts
+        self.answers = AnswerSet()
+        self.listed = read_prompts(job.prompts, job, warnings) if job.prompts is not None else {}
+        self._origins: dict[PromptKey, tuple[Rows, int]] = {}
+        self._ids_by_text: dict[tuple[str, int], set[str]] | None = None
+
+    def read(self, sources: Sequence[Any], roles: Sequence[str] = ()) -> list[list[str]]:
+        """Add the sources, and return each one's models. `roles` name the sources that have no name.
+
+        With roles, each source holds models of its own, and one whose name is in use gets another.
+        """
+        opened = [responses.open_responses(source, self.job.columns, self.warnings) for source in sources]
+        models: list[list[str]] = [[] for _ in sources]
+        # Those with ids go first, so that the others can take their ids.
+        for n in sorted(range(len(sources)), key=lambda n: "prompt_id" not in opened[n].columns):
+            models[n] = self._read(opened[n], sources[n], roles[n] if roles else "model", apart=bool(roles))
+        return models
+
+    def _read(self, rows: Rows, source: Any, default_name: str, *, apart: bool) -> list[str]:
+        earlier, names = set(self.answers.by_model), dict[str, str]()
+        lines: dict[tuple[str, PromptKey, int], int] = {}
+        repeats: list[str] = []
+        self._ids_by_text = None
+        for number, response in responses.records(rows, Response):
+            given = response.model or rows.stem or default_name
+            if given not in names:
+                names[given] = _distinct_name(given, source, default_name, earlier) if apart else given
+            answer = self._answer(response, names[given], rows, number)
+            samples = self.answers.by_model.setdefault(answer.model, {}).setdefault(answer.key, [])
+            slot = (answer.model, answer.key, answer.sample)
+            if any(other.sample == answer.sample for other in samples):
+                first = f"{rows.unit} {lines[slot]}" if slot in lines else "an earlier file"
+                repeats.append(f"{rows.unit} {number} repeats {first} ({describe(answer.key, response)})")
+            lines[slot] = number
+            samples.append(answer)
+        if repeats:
+            raise InputError(
+                f"{rows.name} has {count(len(repeats), 'duplicate row')}: {some(repeats)}. Remove them, give each "
+                'prompt its own id, or number several answers to one prompt in a "sample" column.'
+            )
+        for model in names.values():
+            self._interleave_turns(model)
+        return list(names.values())
+
+    def _answer(self, response: Response, model: str, rows: Rows, number: int) -> Answer:
+        key = (response.prompt_id or self._id_from_text(response, rows, number), response.turn)
+        listed = self.listed.get(key)
+        if key not in self.answers.prompts:
+            self._origins[key] = rows, number
+            self.answers.prompts[key] = listed or _prompt_of(response, key[0])
+        prompt = self.answers.prompts[key] = self._merged(key, response, rows.where(number))
+        if self.need_prompts and not prompt.user_turns:
+            raise InputError(
+                f'{rows.where(number)}: there is no "prompt" or "messages". Add one, map yours with '
+                "--columns prompt=HEADER, or name a file of prompts with --prompts."
+            )
+        bare = remove_reasoning(response.response)
+        text = response.response if self.job.keep_reasoning else bare
+        return Answer(
+            *key,
+            model=model,
+            sample=response.sample,
+            text=text,
+            hash=text_hash(bare),
+            length=measure(text, self.job.length_unit),
+            history=tuple(map(self._without_reasoning, response.messages or (listed.messages if listed else ()))),
+            system=response.system or (listed.system if listed else None),
+            context=response.context or (listed.context if listed else None),
+            finish_reason=response.finish_reason,
+            had_reasoning=bare != response.response,
+        )
+
+    def _without_reasoning(self, message: Message) -> Message:
+        if self.job.keep_reasoning or message.role != "assistant":
+            return message
+        return message.model_copy(update={"content": remove_reasoning(message.content)})
+
+    def _id_from_text(self, response: Response, rows: Rows, number: int) -> str:
+        """A row without an id takes that of the one known prompt with the same text."""
+        if not response.user_turns:
+            raise InputError(f'{rows.where(number)}: there is no "prompt", "messages" or "prompt_id".')
+        if self._ids_by_text is None:
+            self._ids_by_text = {}
+            for (name, turn), prompt in (self.listed | self.answers.prompts).items():
+                self._ids_by_text.setdefault((prompt_key(*prompt.user_turns), turn), set()).add(name)
+        text_key = prompt_key(*response.user_turns)
+        known = self._ids_by_text.get((text_key, response.turn), ())
+        return next(iter(known)) if len(known) == 1 else text_key
+
+    def _merged(self, key: PromptKey, response: Response, where: str) -> Prompt:
+        """The prompt so far, with what this row adds. Rows that contradict each other are an error."""
+        prompt, added = self.answers.prompts[key], dict[str, Any]()
+        if not prompt.user_turns:
+            added = {"prompt": response.prompt, "messages": response.messages}
+        elif response.user_turns and _turns(response) != _turns(prompt):
+            ours, theirs = next(
+                (pair for pair in zip(_turns(response), _turns(prompt), strict=False) if pair[0] != pair[1]),
+                (count(len(response.user_turns), "user turn"), count(len(prompt.user_turns), "user turn")),
+            )
+            raise InputError(
+                f"{where}: the user's turns for id {key[0]} differ from those in {self._origin(key)}: "
+                f'"{shorten(ours, 60)}" against "{shorten(theirs, 60)}". One id must mean one prompt.'
+            )
+        for name in _SHARED:
+            known, given = getattr(prompt, name), getattr(response, name)
+            if given and not known:
+                added[name] = given
+            elif given and given != known and not getattr(self.listed.get(key), name, None):
+                raise InputError(
+                    f"{where}: the {name} for id {key[0]} differs from that in {self._origin(key)}. "
+                    "Make them the same, or give it in one file only."
+                )
+        return prompt.model_copy(update=added) if added else prompt
+
+    def _origin(self, key: PromptKey) -> str:
+        rows, number = self._origins[key]
+        return "the file of prompts" if key in self.listed else rows.where(number)
+
+    def _interleave_turns(self, model: str) -> None:
+        """Where prompts list only the user's turns, the model's own earlier answers go between them."""
+        by_key = self.answers.by_model[model]
+        for (name, turn), samples in by_key.items():
+            for place, answer in enumerate(samples):
+                if turn < 2 or [message.role for message in answer.history] != ["user"] * turn:
+                    continue
+                history = [answer.history[0]]
+                for earlier, question in enumerate(answer.history[1:], 1):
+                    said = [other for other in by_key.get((name, earlier), ()) if other.sample == answer.sample]
+                    if not said:
+                        raise InputError(f"{model} answers turn {turn} of id {name} but not turn {earlier}.")
+                    history += [Message(role="assistant", content=said[0].text), question]
+                samples[place] = replace(answer, history=tuple(history))
+
+
+def read_prompts(source: Any, job: Reading, warnings: list[str]) -> dict[PromptKey, Prompt]:
+    rows = responses.open_prompts(source, job.columns, warnings)
+    if not {"prompt", "messages", "prompt_id"} & set(rows.columns):
+        raise rows.lacks('"prompt" column', "prompt")
+    prompts: dict[PromptKey, Prompt] = {}
+    for number, prompt in responses.records(rows, Prompt):
+        if not (prompt.prompt_id or prompt.user_turns):
+            raise InputError(f'{rows.where(number)}: there is no "prompt", "messages" or "prompt_id".')
+        key = (prompt.prompt_id or prompt_key(*prompt.user_turns), prompt.turn)
+        prompt = prompt.model_copy(update={"prompt_id": key[0]})
+        if prompts.setdefault(key, prompt) != prompt:
+            raise InputError(f"{rows.where(number)}: {describe(key, prompt)} appears earlier with other details.")
+    return prompts
+
+
+def _turns(prompt: Prompt) -> list[str]:
+    return [plain_newlines(turn) for turn in prompt.user_turns]
+
+
+def _prompt_of(response: Response, prompt_id: str) -> Prompt:
+    asked = tuple(message for message in response.messages if message.role == "user")
+    return Prompt(prompt_id=prompt_id, turn=response.turn, prompt=response.prompt, messages=asked)
+
+
+def _distinct_name(name: str, source: Any, role: str, taken: set[str]) -> str:
+    hints = [source.stem, source.parent.name] if isinstance(source, Path) else []
+    options = [name, *(f"{name} ({hint})" for hint in [*hints, role, len(taken) + 1] if hint and hint != name)]
+    return next(option for option in options if option not in taken)
+
+
+def describe(key: PromptKey, prompt: Prompt) -> str:
+    """A prompt as a person would look for it: by its id, or by its text if the id is ours."""
+    name, turn = key
+    ours = prompt.user_turns and name == prompt_key(*prompt.user_turns)
+    return (f'"{shorten(prompt.user_turns[-1], 50)}"' if ours else f"id {name}") + (
+        f" turn {turn}" if turn != 1 else ""
+    )
+
+
+def notes_on(answers: AnswerSet, models: Iterable[str], job: Reading) -> list[str]:
+    """What a reader should know about the answers themselves."""
+    notes = []
+    for model in models:
+        given = answers.of(model)
+        if reasoned := sum(answer.had_reasoning for answer in given):
+            done = "was left in" if job.keep_reasoning else "was taken out (--keep-reasoning leaves it in)"
+            notes.append(f"{model}: reasoning in {reasoned:,} of {len(given):,} answers {done}.")
+        if empty := sum(not answer.text.strip() for answer in given):
+            notes.append(f"{model}: {empty:,} of {len(given):,} answers are empty, and are judged as they are.")
+        if cut := sum(answer.finish_reason in ("length", "max_tokens", "cut") for answer in given):
+            notes.append(f"{model}: {cut:,} of {len(given):,} answers were cut short by a token limit.")
+    repeated = Counter((_key_text(prompt), turn) for (_, turn), prompt in answers.prompts.items() if prompt.user_turns)
+    if (extra := repeated.total() - len(repeated)) > 0.05 * len(answers.prompts):
+        notes.append(
+            f"{count(extra, 'id')} repeat another id's prompt. Each id counts as a separate prompt, so the intervals "
+            'may be too narrow; give repeats one id and number them in a "sample" column.'
+        )
+    return notes
+
+
+def _key_text(prompt: Prompt) -> int:
+    return hash((prompt.user_turns, prompt.reference))

@@ -1,0 +1,21 @@
+"""Other tools' files, read as they are. The first dialect whose keys a file has is used."""
+
+from judgekit.formats.outside import alpacaeval, arena, arena_hard, mtbench, wildbench
+
+PROMPTS = (mtbench.questions, wildbench.tasks)
+RESPONSES = (
+    alpacaeval.outputs,
+    arena_hard.answers,
+    mtbench.answers,
+    mtbench.conversations,
+    wildbench.outputs,
+)
+VOTES = (
+    alpacaeval.annotations,
+    arena.battles,
+    arena.battles_with_counts,
+    arena_hard.judgments,
+    mtbench.judgments,
+    wildbench.batch_results,
+    wildbench.results,
+)

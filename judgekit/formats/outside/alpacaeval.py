@@ -1,0 +1,30 @@
+"""AlpacaEval's model_outputs.json and annotations.json. Both are keyed by the instruction's text."""
+
+from collections.abc import Iterator
+
+from judgekit.formats.cells import is_blank
+from judgekit.formats.rows import dialect
+from judgekit.formats.sheets import Row
+
+
+@dialect("AlpacaEval", "instruction", "output", "generator", "dataset")
+def outputs(row: Row) -> Iterator[Row]:
+    yield {"category": row["dataset"], **row}
+
+
+@dialect("AlpacaEval", "instruction", "output_1", "output_2", "preference")
+def annotations(row: Row) -> Iterator[Row]:
+    preference = None if is_blank(row["preference"]) else float(row["preference"]) or 1.5  # old files tie with 0
+    if preference is not None and not 1 <= preference <= 2:
+        raise ValueError(f"preference is {preference}, but runs from 1 to 2")
+    yield {
+        **{name: row[name] for name in ("prompt_id", "turn", "sample_a", "sample_b", "input") if name in row},
+        "prompt": row["instruction"],
+        "category": row.get("dataset"),
+        "model_a": row.get("generator_1") or "output_1",
+        "model_b": row.get("generator_2") or "output_2",
+        "response_a": row["output_1"] or "",
+        "response_b": row["output_2"] or "",
+        "rater": row.get("annotator"),
+        "p_a": None if preference is None else 2 - preference,
+    }

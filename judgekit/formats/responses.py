@@ -1,0 +1,106 @@
+"""Reads files of prompts and of responses into validated records."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from judgekit.errors import InputError
+from judgekit.formats import cells, outside
+from judgekit.formats.headers import Headers
+from judgekit.formats.rows import Rows, open_rows
+from judgekit.formats.sheets import Row
+from judgekit.records.base import suggest, validate
+from judgekit.records.prompts import Message, Prompt, Response
+from judgekit.records.text import plain_newlines
+
+P = TypeVar("P", bound=Prompt)
+
+ID_ALIASES = {"question_id": "prompt_id", "uid": "prompt_id", "session_id": "prompt_id"}
+PROMPT_ALIASES = {"instruction": "prompt", "question": "prompt", "input": "prompt"}
+_ALIASES = (
+    ID_ALIASES
+    | PROMPT_ALIASES
+    | {"id": "prompt_id", "idx": "prompt_id", "output": "response", "completion": "response", "answer": "response"}
+    | {"generator": "model", "model_id": "model", "system_prompt": "system", "reference_answer": "reference"}
+)
+FIELDS = frozenset(Response.model_fields)
+_TEXTS = ("prompt", "system", "context", "reference")
+
+
+def open_responses(source: Any, own: Mapping[str, str], warnings: list[str]) -> Rows:
+    rows = open_rows(source, Headers(FIELDS, _ALIASES, own), outside.RESPONSES, warnings)
+    if not {"response", "messages"} & set(rows.columns):
+        raise rows.lacks('"response" column', "response")
+    _warn_of_typos(rows, warnings)
+    return rows
+
+
+def open_prompts(source: Any, own: Mapping[str, str], warnings: list[str]) -> Rows:
+    rows = open_rows(source, Headers(FIELDS, _ALIASES, own), outside.PROMPTS, warnings)
+    _warn_of_typos(rows, warnings)
+    return rows
+
+
+def _warn_of_typos(rows: Rows, warnings: list[str]) -> None:
+    for name in [] if rows.dialect else sorted(set(rows.columns) - FIELDS):
+        absent = [field for field in FIELDS - set(rows.columns) if abs(len(field) - len(name)) <= 2]
+        if hint := suggest(name, absent):
+            warnings.append(f'{rows.name}: the column "{name}" is not used.{hint}')
+
+
+def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P]]:
+    fields = frozenset(kind.model_fields)
+    for number, row in rows.numbered:
+        where = rows.where(number)
+        yield number, validate(kind, _cleaned(row, fields, where), where)
+
+
+def joined_prompt(row: Row) -> Any:
+    """Alpaca-style files split a prompt into an instruction and its input."""
+    if cells.is_blank(row.get("input")) or not isinstance(row.get("prompt"), str):
+        return row.get("prompt")
+    given = cells.as_text(row["input"])
+    return row["prompt"] if given.strip() in row["prompt"] and "\n" in row["prompt"] else f"{row['prompt']}\n\n{given}"
+
+
+def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
+    if "input" in row:
+        row = row | {"prompt": joined_prompt(row)}
+    clean = {name: value for name, value in row.items() if name in fields and not cells.is_blank(value)}
+    if isinstance(clean.get("prompt"), list):
+        clean["messages"] = clean.pop("prompt")
+    if isinstance(clean.get("context"), list):
+        clean["context"] = "\n\n".join(map(cells.as_text, clean["context"]))
+    for name in clean.keys() & _TEXTS:
+        clean[name] = plain_newlines(cells.as_text(clean[name]))
+    for name in clean.keys() & ("prompt_id", "category", "model"):
+        clean[name] = cells.as_id(clean[name])
+    if "checklist" in clean:
+        clean["checklist"] = cells.as_list(clean["checklist"])
+    if "response" in row and "response" in fields:
+        clean["response"] = plain_newlines(cells.as_text(row["response"]))
+    if "messages" in clean:
+        _split_conversation(clean, "response" in fields, where)
+    return clean
+
+
+def _split_conversation(clean: Row, answered: bool, where: str) -> None:
+    """Take the system prompt off the front of `messages`, and the response off its end."""
+    listed = cells.as_list(clean["messages"])
+    if not isinstance(listed, list | tuple) or not all(isinstance(message, Mapping | Message) for message in listed):
+        raise InputError(f'{where}: messages must be a list such as [{{"role": "user", "content": "..."}}].')
+    messages = [validate(Message, message, f"{where}, message {n}") for n, message in enumerate(listed, 1)]
+    system = [clean["system"]] if "system" in clean else []
+    while messages and messages[0].role == "system":
+        system.append(messages.pop(0).content)
+    if messages and messages[-1].role == "assistant":
+        given = clean.get("response", "").strip()
+        if not given or given == messages[-1].content.strip():
+            last = plain_newlines(messages.pop().content)
+            clean |= {"response": last} if answered else {}
+    if any(system):
+        clean["system"] = "\n\n".join(dict.fromkeys(system))
+    if len(messages) == 1 and messages[0].role == "user":
+        clean["prompt"] = plain_newlines(messages.pop().content)
+    elif messages:
+        clean.pop("prompt", None)
+    clean["messages"] = messages

@@ -1,0 +1,153 @@
+"""Any source of records as numbered rows with our field names."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from judgekit.errors import InputError, shorten, some
+from judgekit.formats import files, json_rows, sheets
+from judgekit.formats.headers import Headers
+from judgekit.formats.sheets import Numbered, Row
+from judgekit.records.sources import is_frame
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Another tool's layout, known by the keys of its records."""
+
+    name: str
+    keys: frozenset[str]
+    convert: Callable[[Row], Iterable[Row]]
+    appended: bool = False
+    """Reruns add to the file, so a later record replaces an earlier one."""
+
+
+def dialect(name: str, *keys: str, appended: bool = False) -> Callable[[Callable[[Row], Iterable[Row]]], Dialect]:
+    return lambda convert: Dialect(name, frozenset(keys), convert, appended)
+
+
+@dataclass
+class Rows:
+    name: str
+    stem: str | None
+    unit: str
+    """What a row's number counts: lines, rows or records."""
+    numbered: Numbered
+    columns: list[str]
+    """The first row's fields."""
+    dialect: Dialect | None = None
+    frame: pl.DataFrame | None = None
+    """The same rows, where they came as columns and need no converting."""
+
+    def where(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
+
+    def lacks(self, what: str, field: str) -> InputError:
+        return InputError(
+            f"{self.name} has no {what}; its columns are {some(self.columns, 12)}. "
+            f"Rename one, or pass --columns {field}=HEADER."
+        )
+
+
+def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnings: list[str]) -> Rows:
+    is_path = isinstance(source, Path)
+    name = str(source) if is_path else "the data"
+    unit, numbered, frame = _open(source, name, headers, warnings)
+    first = next(numbered, None)
+    if first is None:
+        raise InputError(f"{name} has no rows.")
+    numbered = chain([first], numbered)
+    found = next((candidate for candidate in dialects if candidate.keys <= first[1].keys()), None)
+    if found:
+        numbered, frame = _converted(numbered, found, f"{name}, {unit}"), None
+        first = next(numbered, None)
+        if first is None:
+            raise InputError(f"{name} is in {found.name}'s format, but holds nothing to use.")
+        numbered = chain([first], numbered)
+    columns = headers.resolved(first[1])
+    if frame is not None:
+        frame = frame.rename(dict(zip(frame.columns, columns, strict=True)))
+    stem = Path(source.name.removesuffix(".gz")).stem if is_path else None
+    return Rows(name, stem, unit, _renamed(numbered, lambda keys, _: headers.resolved(keys)), columns, found, frame)
+
+
+def _open(source: Any, name: str, headers: Headers, warnings: list[str]) -> tuple[str, Numbered, pl.DataFrame | None]:
+    if not isinstance(source, Path):
+        if isinstance(source, pl.DataFrame):
+            return _columnar(source, name, headers)
+        records = source.to_dict("records") if is_frame(source) else source
+        return "record", _objects(enumerate(records, 1), headers, f"{name}, record"), None
+    files.most_unpacked(source)
+    match Path(source.name.lower().removesuffix(".gz")).suffix:
+        case ".jsonl" | ".ndjson" | ".json":
+            unit, values = json_rows.read_json(source)
+            return unit, _objects(values, headers, f"{name}, {unit}"), None
+        case ".csv" | ".tsv" | ".txt":
+            return "line", sheets.read_delimited(source, headers), None
+        case ".xlsx" | ".xlsm":
+            return "row", sheets.read_workbook(source, headers, warnings), None
+        case ".parquet":
+            try:
+                return _columnar(pl.read_parquet(source, glob=False), name, headers)
+            except (pl.exceptions.PolarsError, OSError) as error:
+                raise InputError(f"{name} is not a Parquet file that can be read: {shorten(str(error))}") from None
+    raise InputError(f"{name}: the name must end in .jsonl, .json, .csv, .tsv, .parquet or .xlsx (text may add .gz).")
+
+
+def _columnar(frame: pl.DataFrame, name: str, headers: Headers) -> tuple[str, Numbered, pl.DataFrame]:
+    frame = frame.rename(dict(zip(frame.columns, headers.tidied(frame.columns, name), strict=True)))
+    return "row", enumerate(frame.iter_rows(named=True), 1), frame
+
+
+def _objects(values: Iterator[tuple[int, Any]], headers: Headers, where: str) -> Numbered:
+    def records() -> Numbered:
+        for number, value in values:
+            if isinstance(value, BaseModel):
+                value = value.model_dump(exclude_none=True)
+            if not isinstance(value, Mapping):
+                raise InputError(
+                    f"{where} {number}: expected a record with named fields, not {shorten(repr(value), 40)}."
+                )
+            if number == 1 and (inner := _wrapped(value, headers)):
+                yield from enumerate(inner, 1)
+            elif value:
+                yield number, value  # type: ignore[misc]
+
+    return _renamed(records(), lambda keys, number: headers.tidied(keys, f"{where} {number}"))
+
+
+def _wrapped(value: Mapping[str, Any], headers: Headers) -> list[Row] | None:
+    """The records inside an envelope such as {"data": [...]}."""
+    lists = [
+        inner
+        for inner in value.values()
+        if isinstance(inner, list) and inner and all(isinstance(row, dict) for row in inner)
+    ]
+    fits = len(lists) == 1 and not headers.known(value) and headers.known(lists[0][0]) > 1
+    return lists[0] if fits else None
+
+
+def _renamed(numbered: Numbered, rename: Callable[[tuple[str, ...], int], list[str]]) -> Numbered:
+    known: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for number, row in numbered:
+        keys = tuple(row)
+        if keys not in known:
+            known[keys] = tuple(rename(keys, number))
+        names = known[keys]
+        yield number, row if names == keys else dict(zip(names, row.values(), strict=True))
+
+
+def _converted(numbered: Numbered, found: Dialect, where: str) -> Numbered:
+    for number, row in numbered:
+        try:
+            converted = list(found.convert(row))
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else shorten(str(error))
+            raise InputError(f"{where} {number}: does not fit {found.name}'s format: {problem}.") from None
+        for result in converted:
+            yield number, result

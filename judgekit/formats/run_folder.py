@@ -1,0 +1,113 @@
+"""The folder that holds a run. It opens on its own, without the store."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from judgekit.errors import InputError, some
+from judgekit.formats import files, json_rows
+from judgekit.records.answers import Answer, AnswerSet
+from judgekit.records.votes import Failure
+
+FORMAT = 1
+_REWRITTEN = (
+    "run.json",
+    "prompts.jsonl",
+    "responses.jsonl",
+    "votes.jsonl",
+    "grades.jsonl",
+    "failures.jsonl",
+    "imported_labels.jsonl",
+    "summary.json",
+    "report.html",
+)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest_file, self.prompts, self.responses, self.votes, self.grades, self.failures = (
+            path / name for name in _REWRITTEN[:6]
+        )
+        self.imported_labels, self.summary, self.report = (path / name for name in _REWRITTEN[6:])
+        self.labels = path / "labels.jsonl"
+
+    @classmethod
+    def at(cls, source: Any) -> "RunFolder | None":
+        """The run that a source names, if it is a folder."""
+        if not (isinstance(source, Path) and source.is_dir()):
+            return None
+        run = cls(source)
+        run.manifest()
+        return run
+
+    def manifest(self) -> dict[str, Any]:
+        if not self.manifest_file.is_file():
+            raise InputError(
+                f"{self.path} is not a finished run: it has no run.json. Run its job again, or name a file."
+            )
+        manifest = json_rows.read_document(self.manifest_file)
+        if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
+            raise InputError(f"{self.manifest_file} was not written by judgekit.")
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"{self.path} has format {manifest['format']}, written by a newer judgekit; this one reads up to "
+                f"format {FORMAT}. Upgrade to open it."
+            )
+        return manifest
+
+    def check_free(self, inputs: Iterable[Any]) -> None:
+        """Refuse, before any call, to write over files that aren't a run's own."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file; --out names a folder.")
+        targets = [self.path / name for name in _REWRITTEN]
+        read = {source.resolve() for source in inputs if isinstance(source, Path)}
+        if self.manifest_file.exists():
+            self.manifest()
+            at_risk = [target.name for target in targets if target.resolve() in read]
+        else:
+            at_risk = [target.name for target in targets if target.exists()]
+        if at_risk:
+            raise InputError(
+                f"{self.path} holds {some(at_risk)}, which this run would overwrite. Choose another --out."
+            )
+
+    def write_manifest(self, command: str, details: dict[str, Any]) -> None:
+        manifest = {
+            "format": FORMAT,
+            "judgekit": version("llm-judgekit"),
+            "command": command,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            **details,
+        }
+        files.write_text(self.manifest_file, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+        if not self.labels.exists():
+            files.write_text(self.labels, "")
+
+    def write_answers(self, answers: AnswerSet) -> None:
+        files.write_jsonl(self.prompts, (p.model_dump(exclude_defaults=True) for p in answers.prompts.values()))
+        files.write_jsonl(self.responses, (response_row(answer, answers) for answer in answers.all()))
+
+    def write_failures(self, failures: Iterable[Failure]) -> None:
+        files.write_jsonl(self.failures, (failure.model_dump() for failure in failures))
+
+    def label_files(self) -> Iterator[Path]:
+        """Oldest first, since a person's later vote replaces the earlier."""
+        return (file for file in (self.imported_labels, self.labels) if file.is_file() and file.stat().st_size)
+
+
+def response_row(answer: Answer, answers: AnswerSet) -> dict[str, object]:
+    optional = {
+        "turn": answer.turn != 1 and answer.turn,
+        "sample": answer.sample,
+        "prompt": not answer.history and answers.prompts[answer.key].prompt,
+        "messages": [message.model_dump() for message in answer.history],
+        "system": answer.system,
+        "context": answer.context,
+        "finish_reason": answer.finish_reason,
+    }
+    given = {name: value for name, value in optional.items() if value or (name == "turn" and value is not False)}
+    return {"prompt_id": answer.prompt_id, "model": answer.model, **given, "response": answer.text, "hash": answer.hash}

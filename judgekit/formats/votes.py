@@ -1,0 +1,228 @@
+"""Reads votes, a judge's or people's, into a validated table."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from judgekit.errors import InputError, count, some
+from judgekit.formats import outside
+from judgekit.formats.columns import NUMBER, Columns
+from judgekit.formats.headers import Headers
+from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
+from judgekit.formats.rows import open_rows
+from judgekit.records.jobs import ReadingVotes
+from judgekit.records.tables import JUDGMENT, ROW_ID, STYLES, UNNAMED, VOTES, completed
+from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
+from judgekit.records.votes import RaterKind, Vote
+
+FIELDS = frozenset({*Vote.model_fields, *(f"{style}_{side}" for style in STYLES for side in "ab")})
+_SIDE_ALIASES = {
+    f"{theirs}{mark}": f"{ours}_{side}"
+    for ours, words in {"response": ("response", "answer", "output", "text"), "model": ("model",)}.items()
+    for theirs in words
+    for side, number in ("a1", "b2")
+    for mark in (f"_{side}", f"_{number}", number)
+}
+_ALIASES = (
+    ID_ALIASES
+    | PROMPT_ALIASES
+    | {alias: name for alias, name in _SIDE_ALIASES.items() if alias != name}
+    | {"judge": "rater", "annotator": "rater", "label": "winner", "preference": "winner"}
+)
+_OUTCOMES = {"a": 1.0, "b": 0.0, "tie": 0.5}
+_WINNERS = (
+    _OUTCOMES
+    | {
+        f"{word}{gap}{side}": _OUTCOMES[side]
+        for word in ("model", "response", "answer")
+        for gap in "_ "
+        for side in "ab"
+    }
+    | dict.fromkeys(("both_bad", "tie (bothbad)", "tie (inconsistent)"), 0.5)
+)
+_PEOPLE = r"^(expert|author)_\d+$|^arena_user_"
+
+
+def read_votes(source: Any, job: ReadingVotes, warnings: list[str], kind: RaterKind = "model") -> pl.DataFrame:
+    """`kind` is who the raters are where the file doesn't say."""
+    rows = open_rows(source, Headers(FIELDS, _ALIASES, job.columns), outside.VOTES, warnings)
+    if "input" in rows.columns:
+        rows.numbered, rows.frame = ((n, row | {"prompt": joined_prompt(row)}) for n, row in rows.numbered), None
+    has_outcome = bool({"winner", "p_a", "failure"} & set(rows.columns))
+    others = [] if has_outcome else [name for name in rows.columns if name not in FIELDS]
+    columns = Columns(rows, [*FIELDS, "id", "idx", *others])
+    winners = _WINNERS | _own_winners(job.winners)
+    if not any(name in columns for name in ("winner", "p_a", "failure")):
+        _stack_annotators(columns, others, winners, warnings)
+    table = _with_texts(_table(columns, winners, kind, warnings), job)
+    return _without_repeats(table, columns, warnings)
+
+
+def _own_winners(words: Mapping[str, str]) -> dict[str, float]:
+    if unknown := words.keys() - _OUTCOMES.keys():
+        raise InputError(f"winners: {some(sorted(unknown))} is not an outcome; write a=WORD,b=WORD,tie=WORD.")
+    return {
+        " ".join(word.lower().split()): _OUTCOMES[outcome]
+        for outcome, said in words.items()
+        for word in said.split("|")
+    }
+
+
+def _stack_annotators(columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str]) -> None:
+    """Turn a column for each annotator into a row for each. They are the columns that mostly hold outcomes."""
+    words = {name: columns.word(name).drop_nulls().str.to_lowercase() for name in others if name not in ("id", "idx")}
+    annotators = [name for name, said in words.items() if 2 * said.is_in(list(winners)).sum() > len(said)]
+    if not annotators:
+        lack = columns.rows.lacks('"winner" column, nor one of a, b and tie for each annotator', "winner")
+        raise InputError(f"{lack} If outcomes have other names, pass for example --winners a=1,b=2,tie=0.")
+    for name in annotators:
+        columns.choice(name, winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners')
+    warnings.append(f"{columns.rows.name}: these columns were read as one rater each: {some(annotators, 20)}.")
+    shared = columns.frame.drop(*annotators, "rater", strict=False)
+    columns.frame = pl.concat(
+        shared.with_columns(columns.word(name).alias("winner"), rater=pl.lit(name)) for name in annotators
+    )
+
+
+def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warnings: list[str]) -> pl.DataFrame:
+    label = columns.choice(
+        "winner", winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners'
+    )
+    probability = columns.number("p_a", 0, 1)
+    columns.refuse((label - 0.5) * (probability - 0.5) < 0, "winner", "p_a says the opposite, so remove one of them")
+    table = pl.DataFrame(
+        [
+            columns.frame[NUMBER],
+            _prompt_ids(columns, warnings),
+            *_models(columns),
+            *(columns.word(name) for name in ("rater", "probe", "failure", "category", "hash_a", "hash_b")),
+            *(columns.text(name) for name in ("prompt", "response_a", "response_b", "explanation")),
+            *(columns.flag(name) for name in ("strong", "identical")),
+            *(
+                columns.number(name, 0, 1e9, whole=True).fill_null(default).cast(pl.Int64)
+                for name, default in {"turn": 1, "repeat": 0, "sample_a": 0, "sample_b": 0}.items()
+            ),
+            *(columns.number(f"{name}_{side}", 0, 1e12, whole=True) for name in ("length", *STYLES) for side in "ab"),
+            columns.choice("rater_kind", {"human": "human", "model": "model"}, pl.String, 'use "human" or "model"'),
+            probability.fill_null(label) if "winner" in columns else probability,
+            probability.is_not_null().alias("is_probability"),
+        ]
+    )
+    is_person = pl.col("rater").str.contains(_PEOPLE)
+    table = table.with_columns(
+        rater=pl.col("rater").fill_null(columns.rows.stem or kind),
+        rater_kind=pl.col("rater_kind").fill_null(pl.when(is_person).then(pl.lit("human")).otherwise(pl.lit(kind))),
+        p_a=pl.when(pl.col("failure").is_null()).then("p_a"),
+        failure=pl.col("failure").fill_null(pl.when(pl.col("p_a").is_null()).then(pl.lit("no_verdict"))),
+    )
+    unlabelled = (table["rater_kind"] == "human") & table["p_a"].is_null()
+    return table.filter(~unlabelled) if unlabelled.any() else table
+
+
+def _prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
+    if "prompt_id" not in columns and "prompt" not in columns:
+        # Beside a prompt, "id" is as likely to number the rows, which would hide that they share prompts.
+        if name := next((name for name in ("id", "idx") if name in columns), None):
+            columns.frame = columns.frame.rename({name: "prompt_id"})
+        else:
+            warnings.append(
+                f"{columns.rows.name} has no prompt_id or prompt, so each row counts as its own prompt. If rows share "
+                "prompts, the intervals are too narrow."
+            )
+            return (f"{ROW_ID}{columns.rows.name} " + columns.frame[NUMBER].cast(pl.String)).alias("prompt_id")
+    ids = columns.word("prompt_id")
+    if ids.null_count() and "prompt" in columns:
+        prompts = columns.word("prompt")
+        ids = ids.fill_null(
+            prompts.replace_strict(
+                {text: prompt_key(text) for text in prompts.drop_nulls().unique()}, default=None, return_dtype=pl.String
+            )
+        )
+    columns.refuse(ids.is_null(), "prompt_id", "every vote needs its prompt's id or text")
+    return ids
+
+
+def _models(columns: Columns) -> Iterator[pl.Series]:
+    named = "model_a" in columns or "model_b" in columns
+    has_answers = all(f"response_{side}" in columns or f"hash_{side}" in columns for side in "ab")
+    if not named and not has_answers:
+        raise columns.rows.lacks(
+            "model_a and model_b, or response_a and response_b, to say what was compared", "model_a"
+        )
+    for name, stand_in in zip(("model_a", "model_b"), UNNAMED, strict=True):
+        models = columns.word(name)
+        if named:
+            columns.refuse(models.is_null(), name, "name the model whose answer was shown there")
+        yield models.fill_null(stand_in)
+
+
+def _with_texts(table: pl.DataFrame, job: ReadingVotes) -> pl.DataFrame:
+    """Lengths and hashes from the answers' text, where there is text and they aren't given."""
+    for side in "ab":
+        texts = table[f"response_{side}"]
+        if texts.null_count() == len(texts):
+            continue
+        bare = [None if text is None else remove_reasoning(plain_newlines(text)) for text in texts]
+        judged = texts.str.replace_all("\r\n", "\n").to_list() if job.keep_reasoning else bare
+        lengths = [None if text is None else measure(text, job.length_unit) for text in judged]
+        table = table.with_columns(
+            pl.Series(f"response_{side}", judged, pl.String),
+            pl.col(f"length_{side}").fill_null(pl.Series(lengths, dtype=pl.Float64)),
+            pl.col(f"hash_{side}").fill_null(
+                pl.Series([None if text is None else text_hash(text) for text in bare], dtype=pl.String)
+            ),
+        )
+    if table.height and (table["model_a"] == UNNAMED[0]).all() and table["hash_a"].null_count() == 0:
+        # Without names, only the text tells apart several pairs of answers to one prompt.
+        pair = pl.concat_str("hash_a", "hash_b")
+        sample = (pl.col("first_seen").rank("dense").over("prompt_id", "turn") - 1).cast(pl.Int64)
+        table = table.with_columns(first_seen=pl.col(NUMBER).min().over("prompt_id", "turn", pair))
+        table = table.with_columns(sample_a=sample, sample_b=sample)
+    return table
+
+
+def _without_repeats(table: pl.DataFrame, columns: Columns, warnings: list[str]) -> pl.DataFrame:
+    rows = columns.rows
+    replaces = pl.lit(True) if rows.dialect and rows.dialect.appended else pl.col("rater_kind") == "human"
+    repeats = repeated(table)
+    if repeats.height:
+        clashes = repeats.filter(~replaces).group_by(JUDGMENT, maintain_order=True).agg(NUMBER)[NUMBER]
+        if len(clashes):
+            listed = some(" and ".join(map(str, numbers[:3])) for numbers in clashes)
+            raise InputError(
+                f"{rows.name}: one judge votes more than once on the same pair in the same order, in {rows.unit}s "
+                f'{listed}. Remove the duplicates, or tell them apart with a "rater", "repeat" or "turn" column. '
+                'If the raters are people, add a "rater_kind" column that says human.'
+            )
+        kept = table.unique(JUDGMENT, keep="last", maintain_order=True)
+        hint = "" if "rater" in columns else ' If different people gave them, name them in a "rater" column.'
+        warnings.append(
+            f"{rows.name}: {count(table.height - kept.height, 'vote')} gave way to a later one by the same rater.{hint}"
+        )
+        table = kept
+    return completed(table, VOTES)
+
+
+def repeated(table: pl.DataFrame) -> pl.DataFrame:
+    """The rows that share their judgment with another. Hashing first keeps the usual case quick."""
+    is_self = (pl.col("model_a") == pl.col("model_b")) & (pl.col("sample_a") == pl.col("sample_b"))  # has no order
+    table = table.filter(~is_self) if table.select(is_self.any()).item() else table
+    hashes = table.select(JUDGMENT).hash_rows()
+    if hashes.n_unique() == table.height:
+        return table.clear()
+    suspects = table.filter(hashes.is_duplicated())
+    return suspects.filter(suspects.select(JUDGMENT).is_duplicated())
+
+
+def vote_rows(votes: pl.DataFrame) -> Iterator[dict[str, object]]:
+    """Votes in the file format, leaving out what is absent or the default."""
+    label = pl.col("p_a").replace_strict(
+        {value: word for word, value in _OUTCOMES.items()}, default=None, return_dtype=pl.String
+    )
+    table = votes.with_columns(
+        winner=pl.when(~pl.col("is_probability")).then(label), p_a=pl.when("is_probability").then("p_a")
+    ).with_columns(pl.col("length_a", "length_b").cast(pl.Int64))
+    defaults = {name: field.default for name, field in Vote.model_fields.items()}
+    for row in table.select(list(defaults)).iter_rows(named=True):
+        yield {name: value for name, value in row.items() if value is not None and value != defaults[name]}

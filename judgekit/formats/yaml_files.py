@@ -1,0 +1,74 @@
+"""Reads the YAML that people write: job files and rubrics."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from judgekit.errors import InputError
+from judgekit.formats import files
+
+MOST_CHARACTERS = 2**20
+MOST_VALUES = 100_000
+MOST_NESTING = 50
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, and leaves as text what only looks like a date, a boolean or a number."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _number(loader: _Loader, node: yaml.ScalarNode) -> Any:
+    """1.10 and 007 stay text, so that an id or a revision survives. Pydantic reads them where a number is wanted."""
+    number = (loader.construct_yaml_int if node.tag.endswith("int") else loader.construct_yaml_float)(node)
+    return number if str(number) == node.value else node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_Loader.add_constructor("tag:yaml.org,2002:int", _number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _number)
+_Loader.add_constructor(
+    "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value)
+)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    text = files.read_text(path, MOST_CHARACTERS)
+    try:
+        _check_size(text, path)
+        data = yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path}: not valid YAML: {error}.") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{path} must hold `name: value` lines.")
+    return data
+
+
+def _check_size(text: str, path: Path) -> None:
+    """Counts values as if aliases were written out, which a few lines can make billions of."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    values = 0
+    for event in yaml.parse(text):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            sizes[event.anchor] = MOST_VALUES  # an alias inside its own anchor never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if values > MOST_VALUES or len(opened) > MOST_NESTING:
+            raise InputError(
+                f"{path} is past the limits of {MOST_VALUES:,} values and {MOST_NESTING} levels of nesting."
+            )

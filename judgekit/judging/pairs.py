@@ -1,0 +1,104 @@
+"""Which answers meet, and what a judge is shown of them."""
+
+from dataclasses import dataclass
+
+from judgekit.errors import InputError, some
+from judgekit.formats.answers import describe
+from judgekit.judging.templates import Fence
+from judgekit.records.answers import Answer, AnswerSet, PromptKey
+from judgekit.records.prompts import Message, Prompt
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two answers to one prompt, in the order shown."""
+
+    prompt: Prompt
+    a: Answer
+    b: Answer
+    probe: str | None = None
+    repeat: int = 0
+
+    def swapped(self) -> "Pair":
+        return Pair(self.prompt, self.b, self.a, self.probe, self.repeat)
+
+    @property
+    def identical(self) -> bool:
+        return self.a.text.strip() == self.b.text.strip() and self.a.history == self.b.history
+
+
+@dataclass(frozen=True, slots=True)
+class Unpaired:
+    key: PromptKey
+    candidate: str
+    baseline: str
+
+
+def pair_up(
+    answers: AnswerSet, candidates: list[str], baseline: str, *, allow_missing: bool, warnings: list[str]
+) -> tuple[list[Pair], list[Unpaired]]:
+    """Each sample of each candidate meets one of the baseline's, taking those in turn."""
+    pairs, unpaired, gaps = [], [], []
+    theirs = answers.by_model[baseline]
+    for candidate in candidates:
+        ours = answers.by_model[candidate]
+        for key in ours:
+            samples, rivals = (sorted(side.get(key, ()), key=lambda answer: answer.sample) for side in (ours, theirs))
+            for turn in range(max(len(samples), len(rivals)) if rivals else 0):
+                pairs.append(Pair(answers.prompts[key], samples[turn % len(samples)], rivals[turn % len(rivals)]))
+        for lacking, other, keys in (
+            (candidate, baseline, [key for key in theirs if key not in ours]),
+            (baseline, candidate, [key for key in ours if key not in theirs]),
+        ):
+            unpaired += [Unpaired(key, candidate, baseline) for key in keys]
+            if keys:
+                listed = some(describe(key, answers.prompts[key]) for key in keys)
+                gaps.append(f"{lacking} is missing {len(keys):,} of the prompts that {other} answers: {listed}.")
+    if not pairs:
+        raise InputError("\n".join([*gaps, "The files share no prompt. Check that they use the same ids."]))
+    if gaps and not allow_missing:
+        raise InputError("\n".join([*gaps, "Add the answers, or pass --allow-missing to count these as skipped."]))
+    warnings += [f"{gap} They are skipped." for gap in gaps]
+    return pairs, unpaired
+
+
+def transcript(messages: tuple[Message, ...], fence: Fence) -> str:
+    return "\n".join(fence(message.role, message.content) for message in messages)
+
+
+def texts_of(prompt: Prompt, *answers: Answer) -> list[str]:
+    """Everything untrusted that a judge may be shown."""
+    texts = [*prompt.user_turns, prompt.reference, *(item.question for item in prompt.checklist)]
+    for answer in answers:
+        texts += [answer.text, answer.system, answer.context, *(message.content for message in answer.history)]
+    return [text for text in texts if text]
+
+
+def shown(pair: Pair) -> dict[str, str]:
+    """The template's values. Nothing in them but the answers themselves tells which side is which.
+
+    A system prompt is shown only if both sides had it. Differing contexts are both shown, unattributed and
+    sorted. Where earlier replies differ, each side's conversation is shown from the point where they part.
+    """
+    prompt, a, b = pair.prompt, pair.a, pair.b
+    fence = Fence(texts_of(prompt, a, b))
+    common = 0
+    while common < min(len(a.history), len(b.history)) and a.history[common] == b.history[common]:
+        common += 1
+
+    def side(name: str, answer: Answer) -> str:
+        if a.history == b.history:
+            return fence(name, answer.text)
+        own = answer.history[common if a.history and b.history else 1 :]
+        return fence(name, f"{transcript(own, fence)}\n{fence('final-reply', answer.text)}".strip())
+
+    asked = transcript(a.history[:common], fence) if common else prompt.user_turns[0]
+    return {
+        "prompt": fence("conversation" if common else "request", asked),
+        "response_a": side("response-A", a),
+        "response_b": side("response-B", b),
+        "system": fence("system-prompt", a.system) if a.system == b.system else "",
+        "context": "\n".join(fence("source", text) for text in sorted({a.context or "", b.context or ""}) if text),
+        "reference": fence("reference", prompt.reference),
+        "checklist": fence("checklist", "\n".join(f"- {item.question}" for item in prompt.checklist) or None),
+    }

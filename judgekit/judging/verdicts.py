@@ -1,0 +1,43 @@
+"""The three ways of asking for a pairwise verdict, and of reading it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from judgekit.judging import replies
+from judgekit.records.calls import Miss, Reply
+from judgekit.records.models import VerdictMode
+from judgekit.records.verdicts import TAGS, Verdict
+
+CHOICES = ("A", "B")
+OPENING = "The better one is Response"
+LABELS = {3: ["A", "B", "tie"], 5: ["A>>B", "A>B", "A=B", "B>A", "B>>A"]}
+_IS_TAG = re.compile("|".join(TAGS))
+
+
+def schema(levels: int) -> dict[str, Any]:
+    # A field called "reasoning" draws billed refusals from recent Claude models.
+    properties = {"explanation": {"type": "string"}, "verdict": {"type": "string", "enum": LABELS[levels]}}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def read_verdict(reply: Reply, mode: VerdictMode, untrusted: Sequence[str] = ()) -> Verdict | Miss:
+    """`untrusted` is the text that the judge was shown, and may have quoted."""
+    text = replies.visible_text(reply)
+    if isinstance(text, Miss):
+        return text
+    if mode == "logprob":
+        p_a = replies.probability(reply, text, CHOICES)
+        return p_a if isinstance(p_a, Miss) else Verdict(p_a=p_a)
+    if mode == "tag":
+        stated, explanation = replies.own_tags(text, untrusted, _IS_TAG), text
+    else:
+        objects = replies.own_objects(text, "verdict", untrusted)
+        stated = ["".join(str(value).split()).strip("[]").upper() for value in replies.values_of(objects, "verdict")]
+        explanation = "\n".join(map(str, replies.values_of(objects, "explanation")))
+    verdicts = {TAGS.get(tag) for tag in stated}
+    if len(verdicts) == 1 and (verdict := verdicts.pop()):
+        return replace(verdict, explanation=explanation)
+    expected = "verdict tag" if mode == "tag" else 'valid JSON "verdict"'
+    return replies.no_single_verdict(stated if len(set(stated)) > 1 else [], expected, reply)

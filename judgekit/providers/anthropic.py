@@ -1,0 +1,69 @@
+"""Anthropic's Messages API, and every server that speaks it."""
+
+from judgekit.errors import InputError
+from judgekit.providers.base import Json
+from judgekit.providers.hosted import HostedProvider
+from judgekit.records.calls import Reply, Request, Stop, Tokens
+from judgekit.records.models import Model
+
+_STOPS: dict[str | None, Stop] = {
+    "max_tokens": "cut",
+    "model_context_window_exceeded": "cut",
+    "pause_turn": "cut",
+    "refusal": "refused",
+    "schema_enforcement_failed": "error",
+}
+
+
+class AnthropicProvider(HostedProvider):
+    sdk_name = "anthropic"
+    client_name = "AsyncAnthropic"
+    default_url = "https://api.anthropic.com"
+    path = "/v1/messages"
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        if model.temperature is not None and self.official:
+            raise InputError(f"{model.spec}: Anthropic's API takes no temperature; leave it out.")
+        if self.address.endswith("/v1"):
+            raise InputError(f"{model.spec}: leave /v1 off the base URL; the anthropic SDK adds it.")
+
+    def content(self, request: Request) -> Json:
+        system = "\n\n".join(message["content"] for message in request.messages if message["role"] == "system")
+        turns = [message for message in request.messages if message["role"] != "system"]
+        return {"system": system, "messages": turns} if system else {"messages": turns}
+
+    def settings(self, request: Request, room: int) -> Json:
+        sent: Json = {"max_tokens": room}
+        if self.model.temperature is not None:
+            sent["temperature"] = self.model.temperature
+        output: Json = {"effort": self.model.effort} if self.model.effort else {}
+        if request.schema and "format" not in self.rejected:
+            output["format"] = {"type": "json_schema", "schema": request.schema}
+        return sent | {"output_config": output} if output else sent
+
+    def optional(self, request: Request, sent: Json) -> dict[str, str]:
+        ours = "format" in sent.get("output_config", ()) and "output_config" not in self.model.extra_body
+        return {"format": r"output.(config(?!.effort)|format)|structured output"} if ours else {}
+
+    def read(self, raw: Json) -> Reply:
+        tokens = None
+        if usage := raw.get("usage"):
+            read, written = (int(usage.get(f"cache_{kind}_input_tokens") or 0) for kind in ("read", "creation"))
+            tokens = Tokens(
+                input=int(usage.get("input_tokens") or 0) + read + written,
+                output=int(usage.get("output_tokens") or 0),
+                cache_read=read,
+                cache_write=written,
+                reasoning=int((usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0),
+            )
+        why = raw.get("stop_details") or {}
+        return Reply(
+            text="".join(block["text"] for block in raw["content"] if block["type"] == "text"),
+            stop=_STOPS.get(raw.get("stop_reason"), "done"),
+            tokens=tokens,
+            served=raw.get("model"),
+            detail=" ".join(
+                str(part) for part in (raw.get("stop_reason"), why.get("category"), why.get("explanation")) if part
+            ),
+        )

@@ -1,0 +1,65 @@
+"""What every provider offers, and the ways a call can go wrong."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from judgekit.records.calls import Reply, Request
+from judgekit.records.models import Model
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A reply as it arrived, and the settings that were sent for it. This is what the store keeps."""
+
+    raw: Json
+    sent: Json
+
+
+class Transient(Exception):
+    """The same call may work later."""
+
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, rate_limited: bool = False, unreachable: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.rate_limited = rate_limited
+        self.unreachable = unreachable
+
+
+class Declined(Exception):
+    """This call won't work, though others may."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class Provider(ABC):
+    """One way of reaching a model. Permanent errors are raised as ProviderError."""
+
+    identity: str
+    """Which weights answer. Stored replies are reused only under the same identity."""
+    default_room = 4096
+    deterministic = False
+    """The same request always gets the same reply, so asking again is pointless."""
+    may_cut_prompts = False
+    """The server might drop part of a long prompt without saying so."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.warnings: list[str] = []
+
+    @abstractmethod
+    async def send(self, request: Request, room: int) -> Exchange:
+        """Make one call, allowing `room` tokens for the reply."""
+
+    @abstractmethod
+    def read(self, raw: Json) -> Reply:
+        """Read a stored or fresh reply, without importing an SDK."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections and threads."""

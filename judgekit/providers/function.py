@@ -1,0 +1,80 @@
+"""A Python callable as a model: it takes the messages and returns the reply's text."""
+
+import asyncio
+import inspect
+import math
+import pkgutil
+import sys
+import uuid
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from judgekit.errors import InputError, JudgekitError, shorten
+from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
+from judgekit.records.calls import Reply, Request, Token, Tokens
+from judgekit.records.models import Model
+
+
+class FunctionProvider(Provider):
+    """In logprob mode the callable returns a mapping from each choice to its probability."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.function: Callable[..., Any] = model.model if callable(model.model) else _import(model.served_name)
+        version = model.revision or getattr(self.function, "version", None)
+        if version is None:
+            self.warnings.append(
+                f"{model.spec} declares no version, so its replies won't be reused. Give it a revision to resume."
+            )
+        self.identity = f"{model.spec} revision {uuid.uuid4() if version is None else version}"
+        self.threads = ThreadPoolExecutor(model.concurrency)
+
+    async def send(self, request: Request, room: int) -> Exchange:
+        messages = [dict(message) for message in request.messages]
+        try:
+            async with asyncio.timeout(self.model.timeout):
+                result = await asyncio.get_running_loop().run_in_executor(self.threads, self.function, messages)
+                if inspect.isawaitable(result):
+                    result = await result
+        except JudgekitError:
+            raise
+        except (TimeoutError, ConnectionError) as error:
+            raise Transient(f"{self.model.spec}: {error!r}") from None
+        except Exception as error:
+            raise Declined("error", f"{self.model.spec} raised {shorten(repr(error), 400)}") from None
+        if request.choices and isinstance(result, Mapping) and any(result.values()):
+            logprobs = {str(choice): math.log(p) for choice, p in result.items() if p > 0}
+            return Exchange({"text": max(logprobs, key=logprobs.__getitem__), "logprobs": logprobs}, {})
+        if not isinstance(result, str):
+            raise Declined("error", f"{self.model.spec} returned a {type(result).__name__}; it must return text.")
+        return Exchange({"text": result}, {})
+
+    def read(self, raw: Json) -> Reply:
+        return read_plain(raw)
+
+    async def close(self) -> None:
+        self.threads.shutdown(wait=False, cancel_futures=True)
+
+
+def read_plain(raw: Json) -> Reply:
+    """Read the reply of a model that runs in this process."""
+    return Reply(
+        text=raw["text"],
+        stop=raw.get("stop", "done"),
+        logprobs=[Token(raw["text"], list(raw["logprobs"].items()))] if "logprobs" in raw else None,
+        tokens=Tokens(*raw["tokens"]) if "tokens" in raw else None,
+        served=raw.get("served"),
+    )
+
+
+def _import(name: str) -> Callable[..., Any]:
+    if "" not in sys.path:
+        sys.path.append("")  # a console script, unlike python itself, doesn't look in the current folder
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"python:{name} can't be imported: {error}. Write python:MODULE:FUNCTION.") from None
+    if not callable(function):
+        raise InputError(f"python:{name} is not a function.")
+    return function

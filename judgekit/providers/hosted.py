@@ -1,0 +1,161 @@
+"""What the two SDK providers share: the client, its errors, and learning which parameters a model accepts."""
+
+import asyncio
+import importlib
+import os
+import re
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from judgekit.errors import ProviderError, shorten
+from judgekit.providers.base import Exchange, Json, Provider, Transient
+from judgekit.providers.http_errors import ServerError
+from judgekit.records.calls import Request
+from judgekit.records.models import Model, without_credentials
+
+_NO_ROOM = re.compile(r"too large|too high|at most|less than|context length|exceed|\d > \d", re.IGNORECASE)
+CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+
+class HostedProvider(Provider):
+    sdk_name: str
+    client_name: str
+    default_url: str
+    path: str
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        prefix = self.sdk_name.upper()
+        self.url = model.base_url or os.environ.get(f"{prefix}_BASE_URL") or self.default_url
+        self.address = without_credentials(self.url)
+        self.official = self.address == self.default_url
+        self.may_cut_prompts = not self.official
+        self.identity = f"{model.spec} " + (f"revision {model.revision}" if model.revision else f"at {self.address}")
+        self.key_variable = model.api_key_env or f"{prefix}_API_KEY"
+        self.rejected: set[str] = set()
+        """Our own default parameters that this model turned down."""
+
+    @abstractmethod
+    def settings(self, request: Request, room: int) -> Json:
+        """The request's fields other than the model and the messages, leaving out what is in `rejected`."""
+
+    @abstractmethod
+    def content(self, request: Request) -> Json:
+        """The request's messages, in this API's fields."""
+
+    @abstractmethod
+    def optional(self, request: Request, sent: Json) -> dict[str, str]:
+        """Parameters in `sent` that we can do without, each with a pattern for an error that names it."""
+
+    def body(self, request: Request, sent: Json) -> Json:
+        return {"model": self.model.served_name, **self.content(request), **sent}
+
+    async def send(self, request: Request, room: int) -> Exchange:
+        shrunk = False
+        while True:
+            sent = self.settings(request, room) | self.model.extra_body
+            if shrunk:
+                sent = {name: value for name, value in sent.items() if name not in CAPS}
+            try:
+                return Exchange(await self._post(self.body(request, sent)), sent)
+            except ServerError as error:
+                if error.status not in (400, 422):
+                    raise error.sort(self.model.spec) from None
+                cap = next((name for name in CAPS if name in sent), None)
+                names_cap = cap and (cap in error.text or "in the completion" in error.text)
+                if self.sdk_name == "openai" and names_cap and _NO_ROOM.search(error.text):
+                    shrunk = True  # the server's own limit is below our cap, so it can apply instead
+                else:
+                    self._learn(request, sent, error)
+
+    def _learn(self, request: Request, sent: Json, error: ServerError) -> None:
+        """Stop sending the default that the error names, or raise when the fault lies elsewhere."""
+        for name, pattern in self.optional(request, sent).items():
+            if name not in self.model.extra_body and re.search(pattern, error.text, re.IGNORECASE):
+                self.rejected.add(name)
+                return
+        said = shorten(error.message, 600)
+        if request.choices and "logprobs" in error.text.lower():
+            raise ProviderError(
+                f"{self.model.spec} gives no log-probabilities. Use --verdict tag, or for a reasoning model "
+                f"--effort none. It said: {said}"
+            )
+        for name in ("temperature", "effort", *self.model.extra_body):
+            if name in error.text and (name in self.model.extra_body or getattr(self.model, name) is not None):
+                raise ProviderError(f"{self.model.spec} does not accept this {name}; leave it out. It said: {said}")
+        raise error.sort(self.model.spec)
+
+    async def _post(self, body: Json) -> Json:
+        raw = await self.call(self.client.post(self.path, body=body, cast_to=object, options=self.options()))
+        if isinstance(raw, dict) and raw.get("error"):
+            raise self._server_error(200, raw)
+        try:
+            self.read(raw)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise Transient(f"{self.address} sent something other than a reply: {self._quote(raw)}") from None
+        assert isinstance(raw, dict)
+        return raw
+
+    def options(self) -> Json:
+        return {}
+
+    async def call(self, pending: Any, timeout: float | None = None) -> Any:
+        """Await an SDK call, with its errors turned into ours."""
+        try:
+            async with asyncio.timeout(timeout or self.model.timeout):
+                return await pending
+        except self.sdk.APIStatusError as error:
+            raise self._server_error(error.status_code, error.body, error.response.headers) from None
+        except TimeoutError:
+            raise Transient(f"no reply from {self.address} within {timeout or self.model.timeout:g} s") from None
+        except self.sdk.APIConnectionError as error:  # the aiohttp transport calls a refused connection a timeout
+            cause = self._quote(error.__cause__ or error)
+            raise Transient(f"can't reach {self.address}: {cause}", unreachable=True) from None
+        except ValueError as error:
+            raise Transient(f"{self.address} sent broken JSON: {self._quote(error)}") from None
+
+    def _server_error(self, status: int, body: Any, headers: Any = None) -> ServerError:
+        error = ServerError.from_body(status, body, headers)
+        error.message = self._hide_keys(error.message)
+        return error
+
+    def _quote(self, value: object) -> str:
+        return shorten(self._hide_keys(str(value)), 200)
+
+    def _hide_keys(self, text: str) -> str:
+        parts = urlsplit(self.url)
+        in_url = [parts.password or parts.username or "", *(value for _, value in parse_qsl(parts.query))]
+        of_client = [getattr(self.client, name, None) or "" for name in ("api_key", "auth_token")]
+        for secret in (*of_client, *in_url, *map(unquote, in_url)):
+            if len(secret) >= 6:  # placeholders such as "x" would garble the message
+                text = text.replace(secret, "[hidden]")
+        return text
+
+    @cached_property
+    def sdk(self) -> Any:
+        return importlib.import_module(self.sdk_name)
+
+    @cached_property
+    def client(self) -> Any:
+        key = os.environ.get(self.key_variable, "").strip()
+        has_token = self.sdk_name == "anthropic" and not self.model.api_key_env and os.getenv("ANTHROPIC_AUTH_TOKEN")
+        if not key and not has_token and (self.official or self.model.api_key_env):
+            raise ProviderError(f"{self.model.spec} needs a key: set {self.key_variable}.")
+        if not (key.isascii() and key.isprintable()):
+            raise ProviderError(f"{self.key_variable} holds characters that no key has; copy the key again.")
+        parts = urlsplit(self.url)
+        limits = type(self.sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=self.model.concurrency + 8)
+        return getattr(self.sdk, self.client_name)(
+            api_key=key or (None if has_token else "none"),  # local servers take any key, but the SDKs insist on one
+            base_url=parts._replace(query="").geturl(),
+            default_query=dict(parse_qsl(parts.query)) or None,
+            max_retries=0,
+            timeout=None,
+            http_client=self.sdk.DefaultAioHttpClient(limits=limits),
+        )
+
+    async def close(self) -> None:
+        if "client" in self.__dict__:
+            await self.client.close()

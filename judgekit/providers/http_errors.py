@@ -1,0 +1,78 @@
+"""Sorts a server's errors into those worth a retry, those that fail one call, and those that stop the run."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from judgekit.errors import ProviderError, shorten
+from judgekit.providers.base import Declined, Transient
+
+_BILLING = re.compile(
+    r"insufficient_quota|billing_not_active|billing_error|credit_balance_exhausted|spend_limit_(exceeded|reached)"
+)
+_NO_MODEL_OR_KEY = re.compile(
+    r"model_not_found|invalid_api_key|authentication_error|invalid model|not a valid model|unknown model"
+    r"|model.{0,80}(not found|does not exist|decommissioned)|credit balance|api key not valid",
+    re.IGNORECASE,
+)
+_TOO_LONG = re.compile(
+    r"context.(length|size|window)|prompt is too long|request_too_large|maximum.{0,30}tokens|string_above_max",
+    re.IGNORECASE,
+)
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|moderation|flagged", re.IGNORECASE)
+
+
+@dataclass
+class ServerError(Exception):
+    status: int
+    message: str
+    codes: str = ""
+    """Every machine-readable name that came with it."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_body(cls, status: int, body: Any, headers: Mapping[str, str] | None = None) -> "ServerError":
+        if isinstance(body, list) and body:  # Gemini wraps its error in a list
+            body = body[0]
+        while isinstance(body, dict) and body.get("error"):
+            body = body["error"]
+        if not isinstance(body, dict):
+            return cls(status, str(body or "no message"), "", headers or {})
+        if status == 200 and isinstance(body.get("code"), int):  # OpenRouter reports failures inside a 200
+            status = body["code"]
+        codes = " ".join(str(body[key]) for key in ("type", "code", "param", "details") if body.get(key))
+        return cls(status, str(body.get("message") or body), codes, headers or {})
+
+    @property
+    def text(self) -> str:
+        return f"{self.message} {self.codes}"
+
+    def sort(self, spec: str) -> Exception:
+        said = f"HTTP {self.status}: {shorten(self.message, 600)}"
+        should_retry = self.headers.get("x-should-retry")
+        bad_request = self.status in (200, 400, 413, 422)
+        if self.status == 402 or _BILLING.search(self.codes) or (bad_request and _NO_MODEL_OR_KEY.search(self.text)):
+            return ProviderError(f"{spec} can't be used. {said}")
+        if self.status == 413 or (bad_request and _TOO_LONG.search(self.text)):
+            return Declined("too_long", said)
+        if (bad_request or self.status == 403) and _FILTERED.search(self.text):
+            return Declined("refusal", said)
+        passing = self.status in (200, 408, 409, 429) or self.status >= 500
+        if should_retry == "true" or (passing and should_retry != "false"):
+            return Transient(said, retry_after=_retry_after(self.headers), rate_limited=self.status == 429)
+        if bad_request or passing:
+            return Declined("error", said)
+        return ProviderError(f"{spec} can't be used. {said}")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except ValueError:
+        return None

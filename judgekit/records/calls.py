@@ -1,0 +1,84 @@
+"""A call to a model and its reply. These are dataclasses: there are millions, and users don't write them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from judgekit.records.base import Record
+
+Stop = Literal["done", "cut", "refused", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: list[dict[str, str]]
+    schema: dict[str, Any] | None = None
+    """The reply should be JSON of this shape."""
+    choices: tuple[str, ...] = ()
+    """The reply should be one of these words, with log-probabilities."""
+    opening: str = ""
+    """Words that lead up to a choice, for a provider that can start the reply itself."""
+    greedy: bool = True
+    """Prefer temperature 0, where the user set none."""
+    repeat: int = 0
+    """Tells apart calls that are meant to be made again."""
+
+    @property
+    def characters(self) -> int:
+        return sum(len(message["content"]) for message in self.messages)
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    alternatives: list[tuple[str, float]]
+    """The likeliest tokens at this place, with their log-probabilities."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    input: int = 0
+    """Includes the cached ones."""
+    output: int = 0
+    """Includes reasoning."""
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    stop: Stop = "done"
+    logprobs: list[Token] | None = None
+    tokens: Tokens | None = None
+    served: str | None = None
+    """The model's version, as the server named it."""
+    detail: str = ""
+    """What the provider said about a refusal or an error."""
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    """Why a call gave nothing usable."""
+
+    reason: str
+    detail: str
+    reply: str | None = None
+
+
+class Usage(Record):
+    """What one model did in a run. Tokens cover every reply that the result drew on, stored ones included."""
+
+    name: str
+    calls: int = 0
+    """Replies that this run paid for."""
+    reused: int = 0
+    """Replies taken from the store."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    served: list[str] = []
+    """The versions that the server named."""
+    sent: dict[str, Any] = {}
+    """The settings that the model accepted."""

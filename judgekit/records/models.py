@@ -1,0 +1,159 @@
+"""Which model to call, and how."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit, urlunsplit
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from judgekit.records.base import Record, suggest
+from judgekit.records.sources import Location
+
+PROVIDERS = ("openai", "anthropic", "local", "python")
+VerdictMode = Literal["tag", "json", "logprob"]
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path.rstrip("/"), "", ""))
+
+
+def spec_of(model: str | Callable[..., Any]) -> str:
+    if isinstance(model, str):
+        return model
+    return f"python:{model.__module__}:{getattr(model, '__qualname__', type(model).__qualname__)}"
+
+
+def _spec(value: Any) -> Any:
+    if callable(value):
+        return value
+    provider, _, name = str(value).strip().partition(":")
+    if provider not in PROVIDERS or not name:
+        raise ValueError(
+            f'"{value}" does not name a model; write openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER '
+            f"or python:MODULE:FUNCTION.{suggest(provider, set(PROVIDERS) - {provider})}"
+        )
+    return f"{provider}:{name.strip()}"
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a full address, such as http://localhost:11434/v1.")
+    return url.strip()
+
+
+Spec = Annotated[
+    Any, AfterValidator(_spec), PlainSerializer(spec_of, when_used="json"), WithJsonSchema({"type": "string"})
+]
+Url = Annotated[str, AfterValidator(_web_address), PlainSerializer(without_credentials, when_used="json")]
+
+
+class ModelSettings(Record):
+    """How a model is reached and sampled."""
+
+    base_url: Url | None = None
+    """A compatible server, such as Ollama, vLLM or Azure. Default: the SDK's own variable, then its maker's API."""
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    """The environment variable that holds the key. Default: the SDK's own."""
+    revision: str | None = None
+    """Names the weights behind the model's name. Stored replies are reused under the same revision, at any address."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    """Default: 0 for a judge that accepts it, otherwise not sent."""
+    max_tokens: int | None = Field(default=None, ge=1)
+    """Room for a reply, reasoning included. Default: 4,096, or 256 for a local model."""
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    """Reasoning effort. Default: not sent."""
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    """More request fields for the server, as a JSON object."""
+    concurrency: int = Field(default=16, ge=1, le=4096)
+    """Calls in flight at once."""
+    timeout: float = Field(default=300, gt=0)
+    """Seconds to wait for one reply."""
+
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
+    @field_validator("api_key_env", mode="before")
+    @classmethod
+    def _not_a_key(cls, value: Any) -> Any:
+        if isinstance(value, str) and not (value.isidentifier() and value.isupper()):
+            raise ValueError("give the name of an environment variable, such as MY_API_KEY, never the key itself.")
+        return value
+
+
+class JudgeSettings(ModelSettings):
+    """How a judge is asked."""
+
+    verdict: VerdictMode | None = None
+    """How the judge gives its verdict. Default: logprob for a local model, otherwise tag."""
+    levels: Annotated[Literal[3, 5], BeforeValidator(lambda n: int(n) if isinstance(n, str) else n)] = 3
+    """Three verdicts (A, B, tie), or five, which tell a slight win from a strong one."""
+    template: Location | None = None
+    """Your own Jinja template for the judge's instructions."""
+
+
+class Model(ModelSettings):
+    """A model and its settings."""
+
+    model: Spec
+    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER, python:MODULE:FUNCTION, or a Python callable."""
+    name: str | None = None
+    """What results call it. It is never sent to the server."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_spec(cls, data: Any) -> Any:
+        return {"model": data} if isinstance(data, str) or callable(data) else data
+
+    @property
+    def spec(self) -> str:
+        return spec_of(self.model)
+
+    @property
+    def provider(self) -> str:
+        return self.spec.partition(":")[0]
+
+    @property
+    def served_name(self) -> str:
+        return self.spec.partition(":")[2]
+
+
+class Judge(Model, JudgeSettings):
+    """A model that judges, and its settings."""
+
+    @property
+    def mode(self) -> VerdictMode:
+        return self.verdict or ("logprob" if self.provider == "local" else "tag")
+
+
+M = TypeVar("M", bound=Model)
+
+
+def with_defaults(model: M, defaults: ModelSettings) -> M:
+    """The model with the job's settings wherever it has none of its own."""
+    shared = (defaults.model_fields_set & set(JudgeSettings.model_fields)) - model.model_fields_set
+    return model.model_copy(update={name: getattr(defaults, name) for name in shared & set(type(model).model_fields)})
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def listed(item: Any) -> BeforeValidator:
+    """Lets a list field take a single item too."""
+    return BeforeValidator(_listed, json_schema_input_type=item | list[item])
+
+
+Judges = Annotated[list[Judge], listed(str | Judge)]

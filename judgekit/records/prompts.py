@@ -1,0 +1,122 @@
+"""Prompts, and the responses that models gave to them."""
+
+import json
+from collections import Counter
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from judgekit.records.base import Record
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "ai": "assistant", "developer": "system"}
+
+
+class Message(Record):
+    """One turn of a conversation. Tool calls are written into `content`, so that a judge reads them."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    role: Annotated[str, StringConstraints(pattern="^(system|user|assistant|tool)$")]
+    content: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        role = str(data.get("role", data.get("from"))).strip().lower()
+        content = data.get("content", data.get("value"))
+        if role == "user" and isinstance(content, list) and content and all(map(_is_tool_result, content)):
+            role = "tool"  # Anthropic's transcripts return tool results in a user turn
+        parts = [_text_of(content), _text_of(data.get("refusal")), *map(_tool_call, data.get("tool_calls") or ())]
+        return {"role": _ROLES.get(role, role), "content": "\n".join(filter(None, parts))}
+
+
+def _is_tool_result(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") == "tool_result"
+
+
+def _text_of(content: Any) -> str:
+    if content is None:
+        return ""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text_of, content)))
+    if not isinstance(content, dict):
+        return str(content)
+    kind = content.get("type")
+    if kind in ("thinking", "redacted_thinking", "reasoning"):
+        return ""
+    if kind == "tool_use":
+        return _tool_call(content)
+    if kind == "tool_result":
+        return _text_of(content.get("content"))
+    for key in ("text", "refusal"):
+        if isinstance(content.get(key), str):
+            return str(content[key])
+    raise ValueError(f'a message holds a part of type "{kind}"; only text and tool calls can be judged.')
+
+
+def _tool_call(call: Any) -> str:
+    if not isinstance(call, dict):
+        raise ValueError("a tool call must be an object with a name and arguments.")
+    details = call["function"] if isinstance(call.get("function"), dict) else call
+    arguments = details.get("arguments", details.get("input", ""))
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return f"Tool call: {details.get('name') or details.get('function')}({written})"
+
+
+class Item(Record):
+    """One yes-or-no question of a checklist."""
+
+    id: Name
+    question: Name
+
+
+def _number_items(items: Any) -> Any:
+    if not isinstance(items, list | tuple):
+        return items
+    written = ({"question": item} if isinstance(item, str) else item for item in items)
+    return [{"id": str(n), **item} if isinstance(item, dict) else item for n, item in enumerate(written, 1)]
+
+
+def _distinct_ids(items: tuple[Item, ...]) -> tuple[Item, ...]:
+    for name, times in Counter(item.id for item in items).items():
+        if times > 1:
+            raise ValueError(f'the item id "{name}" is used {times} times; give each item its own.')
+    return items
+
+
+Checklist = Annotated[tuple[Item, ...], BeforeValidator(_number_items), AfterValidator(_distinct_ids)]
+
+
+class Prompt(Record):
+    """What a model was asked: one `prompt`, or `messages` for a conversation."""
+
+    prompt_id: Name | None = None
+    """Joins files. Without it, the user's turns are the key."""
+    turn: int = Field(default=1, ge=0, le=10**6)
+    prompt: str | None = None
+    messages: tuple[Message, ...] = ()
+    system: str | None = None
+    context: str | None = None
+    """Retrieved text that the model was given."""
+    reference: str | None = None
+    category: str | None = None
+    checklist: Checklist = ()
+
+    @property
+    def user_turns(self) -> tuple[str, ...]:
+        if self.messages:
+            return tuple(message.content.strip() for message in self.messages if message.role == "user")
+        return (self.prompt.strip(),) if self.prompt else ()
+
+
+class Response(Prompt):
+    """A model's answer to a prompt. An empty answer is an answer."""
+
+    response: str
+    model: Name | None = None
+    """Defaults to the file's name."""
+    sample: int = Field(default=0, ge=0, le=10**6)
+    finish_reason: str | None = None

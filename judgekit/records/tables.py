@@ -1,0 +1,52 @@
+"""The columns of a validated table of votes. Unlike the rest of `records`, importing this imports polars."""
+
+from typing import Any
+
+import polars as pl
+
+UNNAMED = ("left", "right")
+"""What the two sides are called where a file names no models."""
+ROW_ID = "row "
+"""Begins the id of a vote that came with neither an id nor a prompt."""
+
+STYLES = ("headers", "lists", "bold")
+
+SIDED: dict[str, Any] = {
+    "model": pl.String,
+    "sample": pl.Int64,
+    "length": pl.Float64,
+    "hash": pl.String,
+    "response": pl.String,
+    **dict.fromkeys(STYLES, pl.Float64),
+}
+"""Each of these is two columns, ending in _a and _b."""
+
+VOTES: dict[str, Any] = {
+    "prompt_id": pl.String,
+    "turn": pl.Int64,
+    "rater": pl.String,
+    "rater_kind": pl.String,
+    "repeat": pl.Int64,
+    "probe": pl.String,
+    "p_a": pl.Float64,  # 1, 0.5 or 0 for a label; null for a failure
+    "is_probability": pl.Boolean,
+    "strong": pl.Boolean,
+    "identical": pl.Boolean,
+    "failure": pl.String,
+    "category": pl.String,
+    "prompt": pl.String,
+    "explanation": pl.String,
+    **{f"{name}_{side}": kind for name, kind in SIDED.items() for side in "ab"},
+}
+
+PAIR = ["prompt_id", "turn", "model_a", "model_b", "sample_a", "sample_b"]
+"""Names two answers to one prompt."""
+JUDGMENT = [*PAIR, "rater", "repeat", "probe"]
+
+
+def completed(table: pl.DataFrame, schema: dict[str, Any]) -> pl.DataFrame:
+    """The table with exactly these columns, null where it had none."""
+    return table.select(
+        pl.col(name).cast(kind) if name in table.columns else pl.lit(None, kind).alias(name)
+        for name, kind in schema.items()
+    )

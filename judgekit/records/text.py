@@ -1,0 +1,62 @@
+"""What counts as an answer's text, its length and its identity."""
+
+import hashlib
+import re
+from typing import Literal
+
+LengthUnit = Literal["characters", "words", "bytes"]
+
+# Code spans come first, so that an answer about the tags is left alone.
+_CODE_OR_TAG = re.compile(r"```.*?```|`[^`\n]{1,200}`|(?P<tag></?think>)", re.DOTALL | re.IGNORECASE)
+_CLOSING = re.compile(r"</think>", re.IGNORECASE)
+_ANY_TAG = re.compile(r"think>", re.IGNORECASE)
+
+
+def remove_reasoning(text: str) -> str:
+    """The text without `<think>` blocks.
+
+    A lone `</think>` closes a block that the chat template opened. A block that opens a line and never
+    closes runs to the end. Text without reasoning comes back unchanged.
+    """
+    if not _ANY_TAG.search(text):
+        return text
+    kept: list[str] = []
+    copied = position = 0
+    can_close = True
+    while match := _CODE_OR_TAG.search(text, position):
+        position = match.end()
+        if not match["tag"]:
+            continue
+        if match["tag"][1] == "/":
+            if not copied:  # after a whole block, a stray closing tag can't have been opened by the template
+                copied = position
+        elif can_close and (closing := _CLOSING.search(text, position)):
+            kept.append(text[copied : match.start()])
+            copied = position = closing.end()
+        else:
+            can_close = False
+            before = text[max(copied, match.start() - 80) : match.start()].rstrip(" \t")
+            if not before or before.endswith("\n"):
+                kept.append(text[copied : match.start()])
+                copied = position = len(text)
+    return ("".join(kept) + text[copied:]).strip() if copied else text
+
+
+def plain_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def text_hash(text: str) -> str:
+    """Names a text, whatever its line endings and the space around it."""
+    return hashlib.sha256(plain_newlines(text).strip().encode(errors="replace")).hexdigest()[:16]
+
+
+def measure(text: str, unit: LengthUnit = "characters") -> int:
+    if unit == "words":
+        return len(text.split())
+    return len(text.encode(errors="replace")) if unit == "bytes" else len(text)
+
+
+def prompt_key(*user_turns: str) -> str:
+    """The id of a prompt that was given none."""
+    return "p-" + text_hash("\x1e".join(turn.strip() for turn in user_turns))

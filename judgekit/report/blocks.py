@@ -1,0 +1,63 @@
+"""The parts that a result is told in. The terminal, the page and Markdown each draw the same ones."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from judgekit.records.estimate import Estimate
+
+Tone = Literal["good", "bad", "unsure", "plain"]
+ABSENT = "–"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A conclusion, in a sentence or two."""
+
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1
+    """How many columns, from the left, hold words rather than figures."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: list[Table | str] = field(default_factory=list)
+    detail: bool = False
+    """Left to the page and the JSON, to keep the terminal short."""
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return ABSENT if value is None else f"{value:.{digits}%}"
+
+
+def rate(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return ABSENT
+    return f"{estimate.value:.1%} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f})"
+
+
+def points(estimate: Estimate | None) -> str:
+    """A difference between rates, in percentage points."""
+    if estimate is None:
+        return ABSENT
+    return f"{100 * estimate.value:+.1f} ({100 * estimate.low:+.1f} to {100 * estimate.high:+.1f})"
+
+
+def number(estimate: Estimate | None, digits: int = 2, scale: float = 1) -> str:
+    if estimate is None:
+        return ABSENT
+    value, low, high = (f"{scale * part:.{digits}f}" for part in (estimate.value, estimate.low, estimate.high))
+    return f"{value} ({low} to {high})"
+
+
+def table(headers: list[str], rows: list[list[str]], text_columns: int = 1) -> Table:
+    """A table without the columns that hold nothing."""
+    used = [n for n in range(len(headers)) if n < text_columns or any(row[n] != ABSENT for row in rows)]
+    return Table([headers[n] for n in used], [[row[n] for n in used] for row in rows], text_columns)

@@ -1,0 +1,74 @@
+"""Draws a result in a terminal, or as plain text when piped."""
+
+import io
+import re
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from judgekit.report.blocks import Table
+
+if TYPE_CHECKING:
+    from judgekit.report.result import Result
+
+_STYLES = {"good": "bold green", "bad": "bold red", "unsure": "bold yellow", "plain": "bold"}
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PIPED_WIDTH = 200
+MOST_WARNINGS = 12
+
+
+def inert(text: str) -> str:
+    """Control characters written out, so that a name or an answer can't move the cursor or reorder a line."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def console(*, stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if not made.is_terminal:
+        made.width = _PIPED_WIDTH
+    return made
+
+
+def say(screen: Console, text: str, style: str = "") -> None:
+    screen.print(Text(inert(text), style), soft_wrap=not screen.is_terminal)
+
+
+def show(result: "Result", screen: Console) -> None:
+    """The conclusion first, then the figures, what to watch for, and what to run next."""
+    for finding in result.all_findings():
+        say(screen, finding.text, _STYLES[finding.tone])
+    for section in result.all_sections():
+        if not section.detail:
+            say(screen, f"\n{section.title}", "bold")
+            for part in section.parts:
+                screen.print(_table(part)) if isinstance(part, Table) else say(screen, part, "dim")
+    if result.warnings:
+        say(screen, "\nWarnings", "bold yellow")
+    for warning in result.warnings[:MOST_WARNINGS]:
+        say(screen, f"- {warning}")
+    if len(result.warnings) > MOST_WARNINGS:
+        say(screen, f"- and {len(result.warnings) - MOST_WARNINGS} more, which --json lists.")
+    if steps := result.next_steps():
+        say(screen, "\nNext", "bold")
+        for step in steps:
+            screen.print(Text(inert(f"  {step}")), soft_wrap=True)
+
+
+def _table(table: Table) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
+    for place, header in enumerate(table.headers):
+        drawn.add_column(
+            Text(inert(header)), justify="left" if place < table.text_columns else "right", overflow="fold"
+        )
+    for row in table.rows:
+        drawn.add_row(*(Text(inert(cell)) for cell in row))
+    return drawn
+
+
+def as_text(result: "Result") -> str:
+    text = io.StringIO()
+    show(result, Console(file=text, width=_PIPED_WIDTH, force_jupyter=False, force_terminal=False))
+    return text.getvalue()

@@ -1,0 +1,179 @@
+"""The result of `compare` and `winrate`."""
+
+from judgekit.calibration.judge import JudgeCalibration
+from judgekit.records.estimate import Estimate
+from judgekit.records.votes import Counts
+from judgekit.report import trust
+from judgekit.report.blocks import ABSENT, Finding, Section, Table, Tone, number, percent, points, rate, table
+from judgekit.report.result import Result
+from judgekit.stats.position import Position
+from judgekit.stats.winrate import ModelWinRate
+
+MOST_NAMED = 3
+
+
+class WinRateResult(Result):
+    """Each candidate's win rate against the baseline, and what is known of the judge."""
+
+    baseline: str
+    rater: str
+    models: list[ModelWinRate]
+    counts: Counts
+    """In comparisons: both orders of a pair are one."""
+    failure_reasons: dict[str, int]
+    position: Position
+    by_people: bool = False
+    """The votes are people's, so there is no judge to check."""
+    judges: list[JudgeCalibration] = []
+    """With `--human`, the judge's agreement with the labels."""
+    reasoning_removed: dict[str, int] = {}
+    """For each model, the answers that had reasoning taken out."""
+
+    def findings(self) -> list[Finding]:
+        calibration = self.judges[0] if self.judges else None
+        scored = [model for model in self.models if model.win_rate]
+        if not scored:
+            return [Finding("No win rate: fewer than two prompts were scored.", "bad")]
+        if len(scored) <= MOST_NAMED:
+            findings = [self._finding(model) for model in scored]
+        else:
+            sides = [_side(model.lc_win_rate or model.win_rate) for model in scored]
+            best = scored[0]
+            kind = "length-controlled " if best.lc_win_rate else ""
+            findings = [
+                Finding(
+                    f"Of {len(scored)} models, {sides.count(1)} beat {self.baseline}, {sides.count(-1)} lose to it and "
+                    f"{sides.count(0)} can't be told from it. The highest {kind}win rate is {best.model}'s, "
+                    f"{rate(best.lc_win_rate or best.win_rate)}."
+                )
+            ]
+        if trust.is_poor(self.position, calibration):
+            findings = [Finding(f"By this judge: {finding.text}") for finding in findings]
+        return findings + ([] if self.by_people else trust.trust_findings(self.position, calibration))
+
+    def _finding(self, model: ModelWinRate) -> Finding:
+        raw, controlled = _side(model.win_rate), _side(model.lc_win_rate or model.win_rate)
+        figures = f"win rate {rate(model.win_rate)}"
+        if model.lc_win_rate:
+            figures += f", length-controlled {rate(model.lc_win_rate)}"
+        verbs = {1: "beats", -1: "loses to", 0: "can't be told apart from"}
+        claim = f"{model.model} {verbs[raw]} {self.baseline}"
+        if controlled != raw:
+            claim += ", but at equal length " + {1: "it wins", -1: "it loses", 0: "that is not established"}[controlled]
+        tones: dict[int, Tone] = {2: "good", -2: "bad"}
+        return Finding(f"{claim}: {figures}.", tones.get(raw + controlled, "unsure"))
+
+    def sections(self) -> list[Section]:
+        sections = [self._rates()]
+        if any(model.versus for model in self.models):
+            sections.append(self._versus())
+        if any(model.length for model in self.models):
+            sections.append(self._lengths())
+        if any(model.categories for model in self.models):
+            sections.append(self._categories())
+        if self.position.pairs:
+            sections.append(trust.position_section(self.position))
+        if self.judges:
+            sections.append(trust.agreement_section(self.judges))
+        if self.counts.failed:
+            sections.append(self._failures())
+        return sections
+
+    def _rates(self) -> Section:
+        headers = ["Model", "Win rate", "Length-controlled", "Human-corrected", "WB-Reward", "Arena-Hard score"]
+        rows = [
+            [
+                model.model,
+                rate(model.win_rate),
+                rate(model.lc_win_rate) + (" *" if model.length and model.length.extrapolated else ""),
+                rate(model.corrected_win_rate),
+                number(model.wb_reward, 1, 100),
+                number(model.arena_hard_score, 1, 100),
+                f"{model.wins:,}/{model.ties:,}/{model.losses:,}",
+                f"{model.counts.failed:,}" if self.counts.failed else ABSENT,
+            ]
+            for model in self.models
+        ]
+        parts: list[Table | str] = [
+            table([*headers, "Won/tied/lost", "Failed"], rows),
+            counts_line(self.counts, "comparisons"),
+        ]
+        if any(model.length and model.length.extrapolated for model in self.models):
+            parts.append("* An extrapolation: few answers are near the baseline's length.")
+        parts += {model.length.caveat for model in self.models if model.length and model.lc_win_rate}
+        return Section(f"Against {self.baseline}, with 95% intervals", parts)
+
+    def _versus(self) -> Section:
+        paired = [(model.model, model.versus) for model in self.models if model.versus]
+        rows = [
+            [
+                name,
+                points(gap.difference),
+                points(gap.lc_difference),
+                f"{gap.difference.n:,}" if gap.difference else "0",
+            ]
+            for name, gap in paired
+        ]
+        headers = ["Model", "Win rate, points", "Length-controlled, points", "Shared prompts"]
+        return Section(f"Paired difference from {paired[0][1].model}", [table(headers, rows)])
+
+    def _lengths(self) -> Section:
+        rows = [
+            [
+                model.model,
+                f"{length.length_gap:+,.0f}",
+                percent(length.longer_share, 0),
+                percent(length.overlap, 0),
+                number(length.length_effect),
+                f"{length.applied_effect:.2f}",
+            ]
+            for model in self.models
+            if (length := model.length)
+        ]
+        headers = ["Model", "Mean gap", "Longer on", "Overlap", "Effect, log-odds", "Taken out"]
+        return Section("Length", [table(headers, rows)], detail=len(rows) > MOST_NAMED)
+
+    def _categories(self) -> Section:
+        rows = [
+            [
+                model.model,
+                part.category,
+                rate(part.win_rate),
+                rate(part.lc_win_rate),
+                f"{part.win_rate.n:,}" if part.win_rate else "1",
+            ]
+            for model in self.models
+            for part in model.categories
+        ]
+        headers = ["Model", "Category", "Win rate", "Length-controlled", "Prompts"]
+        return Section("By category", [table(headers, rows, 2)], detail=len(rows) > 16)
+
+    def _failures(self) -> Section:
+        rows = [
+            [
+                model.model,
+                f"{model.counts.failed:,}",
+                percent(model.counts.failed_share),
+                " to ".join(map(percent, bounds)),
+            ]
+            for model in self.models
+            if (bounds := model.failure_bounds)
+        ]
+        reasons = ", ".join(f"{reason} {times:,}" for reason, times in self.failure_reasons.items())
+        headers = ["Model", "Failed", "Share", "Win rate if all were losses, or wins"]
+        return Section(
+            "Failures", [table(headers, rows), f"Reasons: {reasons}. A failure is never counted as a score."]
+        )
+
+    def next_steps(self) -> list[str]:
+        return [f"Open {self.out}/report.html"] if self.out else []
+
+
+def counts_line(counts: Counts, unit: str) -> str:
+    return (
+        f"{counts.requested:,} {unit}: {counts.scored:,} scored, {counts.failed:,} failed, {counts.skipped:,} skipped."
+    )
+
+
+def _side(estimate: Estimate | None) -> int:
+    return 0 if estimate is None else (estimate.low > 0.5) - (estimate.high < 0.5)

@@ -1,0 +1,119 @@
+"""Folds a rater's votes on the two orders of a pair into one comparison.
+
+A table of comparisons has a vote's columns with the models in alphabetical order, and `score` is model_a's.
+`p_forward` and `p_backward` are model_a's outcome when shown first and when shown second.
+"""
+
+import polars as pl
+
+from judgekit.records.tables import JUDGMENT, SIDED
+from judgekit.records.votes import SKIPPED, Combine, Counts
+
+SCORED = pl.col("failure").is_null()
+BOTH_ORDERS = pl.col("p_forward").is_not_null() & pl.col("p_backward").is_not_null()
+_BY_ORDER = ("p", "strong", "explanation")
+
+
+def direction(score: pl.Expr) -> pl.Expr:
+    """1, 0.5 or 0. Rounding keeps the mean of p and 1 - p a tie."""
+    return ((score - 0.5).round(12).sign() + 1) / 2
+
+
+def combine_orders(votes: pl.DataFrame, combine: Combine | None = None) -> pl.DataFrame:
+    """If either order failed the comparison failed; otherwise, if one was never judged, it is skipped."""
+    table = _merge_orders(_oriented(votes))
+    forward, backward = pl.col("p_forward"), pl.col("p_backward")
+    failure = pl.coalesce("failed", pl.when("unfinished").then(pl.lit(SKIPPED)))
+    consistent = direction(forward) == direction(backward)
+    must_agree = ~pl.col("is_probability") if combine is None else pl.lit(combine == "agree")
+    score = pl.when(must_agree & ~consistent).then(0.5).otherwise(pl.mean_horizontal(forward, backward))
+    return table.with_columns(
+        failure=failure,
+        score=pl.when(failure.is_null()).then(score),
+        strong=pl.all_horizontal(
+            pl.col("strong_forward", "strong_backward").fill_null(True), consistent.fill_null(True)
+        ),
+        consistent=pl.when(failure.is_null() & ~pl.col("identical")).then(consistent),
+        separate_games=pl.lit(combine == "none"),
+    ).drop("failed", "unfinished")
+
+
+def _oriented(votes: pl.DataFrame) -> pl.DataFrame:
+    a, b = pl.col("model_a"), pl.col("model_b")
+    votes = votes.with_columns(swapped=(a > b) | ((a == b) & (pl.col("sample_a") > pl.col("sample_b"))))
+    swapped = pl.col("swapped")
+    by_order = {"p": pl.when(swapped).then(1 - pl.col("p_a")).otherwise("p_a")}
+    return votes.with_columns(
+        *_exchange(swapped, votes),
+        *(
+            pl.when(swapped == is_backward).then(by_order.get(name, pl.col(name))).alias(f"{name}_{order}")
+            for name in _BY_ORDER
+            for order, is_backward in (("forward", False), ("backward", True))
+        ),
+        failed=pl.when(pl.col("failure") != SKIPPED).then("failure"),
+        unfinished=pl.when(pl.col("failure") == SKIPPED).then(True),
+    ).drop("swapped", "p_a", "strong", "explanation", "failure")
+
+
+def _exchange(where: pl.Expr, table: pl.DataFrame) -> list[pl.Expr]:
+    present = [name for name in SIDED if any(table[f"{name}_{side}"].null_count() < table.height for side in "ab")]
+    return [
+        pl.when(where).then(f"{name}_{other}").otherwise(f"{name}_{side}").alias(f"{name}_{side}")
+        for name in present
+        for side, other in ("ab", "ba")
+    ]
+
+
+def _merge_orders(table: pl.DataFrame) -> pl.DataFrame:
+    if table.select(JUDGMENT).hash_rows().n_unique() == table.height:
+        return table  # every vote is a lone order
+    empty = [name for name in table.columns if name not in JUDGMENT and table[name].null_count() == table.height]
+    merged = table.drop(empty).group_by(JUDGMENT, maintain_order=True).first(ignore_nulls=True)
+    return merged.with_columns(pl.lit(None, table.schema[name]).alias(name) for name in empty).select(table.columns)
+
+
+def turned(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """The same comparisons from model_b's side."""
+    return comparisons.with_columns(
+        *_exchange(pl.lit(True), comparisons),
+        *(
+            (1 - pl.col(f"p_{other}") if name == "p" else pl.col(f"{name}_{other}")).alias(f"{name}_{order}")
+            for name in _BY_ORDER
+            for order, other in (("forward", "backward"), ("backward", "forward"))
+        ),
+        score=1 - pl.col("score"),
+    )
+
+
+def against(comparisons: pl.DataFrame, baselines: list[str]) -> pl.DataFrame:
+    """The comparisons between a baseline and another model, with that model as model_a.
+
+    A baseline that meets itself scores a half, whatever was said.
+    """
+    a, b = (pl.col(f"model_{side}").is_in(baselines) for side in "ab")
+    half = {name: pl.when(pl.col(name).is_not_null()).then(0.5) for name in ("score", "p_forward", "p_backward")}
+    itself = comparisons.filter(a, pl.col("model_a") == pl.col("model_b")).with_columns(**half)
+    return pl.concat([comparisons.filter(~a & b), turned(comparisons.filter(a & ~b)), itself])
+
+
+def each_order(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """A row for each judged order of the scored comparisons, with that order's own `score` and `strong`."""
+    scored = comparisons.filter(SCORED)
+    return pl.concat(
+        scored.with_columns(score=f"p_{order}", strong=f"strong_{order}", shown_first=order == "forward").drop_nulls(
+            "score"
+        )
+        for order in ("forward", "backward")
+    )
+
+
+def games(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """What counts as one outcome: a scored comparison, or under `--combine none` each of its orders."""
+    if comparisons["separate_games"].any():
+        return each_order(comparisons)
+    return comparisons.filter(SCORED) if comparisons["failure"].null_count() < comparisons.height else comparisons
+
+
+def count_outcomes(table: pl.DataFrame) -> Counts:
+    scored, skipped = table["failure"].null_count(), int((table["failure"] == SKIPPED).sum())
+    return Counts(requested=table.height, scored=scored, failed=table.height - scored - skipped, skipped=skipped)

@@ -1,0 +1,36 @@
+"""How much the order of the answers matters to a judge."""
+
+import polars as pl
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.stats.comparisons import direction
+from judgekit.stats.intervals import ALPHA, pooled_mean
+
+
+class Position(Record):
+    """From pairs judged in both orders. Identical answers, which tie without a call, are left out."""
+
+    consistency: Estimate | None
+    """The share of pairs whose verdict survives the swap. Two ties are consistent."""
+    first_rate: Estimate | None
+    """The share of decided votes that went to the answer shown first. A fair judge has 0.5."""
+    pairs: int
+    consistent: int
+    always_first: int
+    always_second: int
+
+
+def position(comparisons: pl.DataFrame, alpha: float = ALPHA) -> Position:
+    pairs = comparisons.drop_nulls("consistent")
+    forward, backward = direction(pl.col("p_forward")), direction(pl.col("p_backward"))
+    first = (forward == 1).cast(pl.Float64) + (backward == 0)
+    decided = (forward != 0.5).cast(pl.Float64) + (backward != 0.5)
+    return Position(
+        consistency=pooled_mean(pairs, pl.col("consistent"), alpha=alpha),
+        first_rate=pooled_mean(pairs.filter(decided > 0), first / decided, weight=decided, alpha=alpha),
+        pairs=pairs.height,
+        consistent=int(pairs["consistent"].sum()),
+        always_first=pairs.filter(first == 2).height,
+        always_second=pairs.filter(first == 0, decided == 2).height,
+    )

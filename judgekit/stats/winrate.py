@@ -1,0 +1,187 @@
+"""Win rates against a baseline: raw, length-controlled, by category, and paired between candidates."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.votes import SKIPPED, Counts
+from judgekit.stats import published
+from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, count_outcomes, direction
+from judgekit.stats.intervals import DIFFERENCE, prompt_mean
+from judgekit.stats.length import ControlledRate, LengthAnchor, LengthFit, control_length
+
+MOST_CATEGORIES = 100
+
+
+class CategoryRate(Record):
+    category: str
+    win_rate: Estimate | None
+    lc_win_rate: Estimate | None
+
+
+class PairedDifference(Record):
+    """One candidate's win rate minus another's, on the prompts that both were judged on."""
+
+    model: str
+    """The other candidate."""
+    difference: Estimate | None
+    lc_difference: Estimate | None
+
+
+class ModelWinRate(Record):
+    """How one candidate fared. A tie counts as half, and each prompt weighs one."""
+
+    model: str
+    win_rate: Estimate | None
+    lc_win_rate: Estimate | None
+    corrected_win_rate: Estimate | None = None
+    counts: Counts
+    wins: int
+    ties: int
+    losses: int
+    failure_bounds: tuple[float, float] | None
+    """The raw rate if every failed comparison were a loss, and if every one were a win."""
+    length: ControlledRate | None
+    length_curve: list[tuple[float, float]] = []
+    """The fitted win probability at a range of length gaps."""
+    categories: list[CategoryRate] = []
+    versus: PairedDifference | None = None
+    wb_reward: Estimate | None = None
+    arena_hard_score: Estimate | None = None
+    near_constant: bool = False
+    null_reasons: dict[str, str] = {}
+    """Why each null figure is null."""
+
+
+def fit_lengths(rows: pl.DataFrame, anchor: LengthAnchor | None = None) -> LengthFit | None:
+    """Length control for the models whose scored comparisons all have lengths. `rows` come from `against`."""
+    has_lengths = (pl.col("length_a").is_not_null() & pl.col("length_b").is_not_null()).all().over("model_a")
+    table = (
+        rows.filter(SCORED)
+        .filter(has_lengths)
+        .select(
+            "prompt_id",
+            "turn",
+            "category",
+            "score",
+            model="model_a",
+            votes=1 + BOTH_ORDERS.cast(pl.Int64),
+            length="length_a",
+            baseline_length="length_b",
+        )
+    )
+    return control_length(table, anchor=anchor) if table.height else None
+
+
+def win_rates(
+    rows: pl.DataFrame,
+    fit: LengthFit | None,
+    *,
+    versus: str | None = None,
+    scores: Sequence[str] = (),
+    length_margin: float | None = None,
+) -> list[ModelWinRate]:
+    """A result for each candidate, best first. `rows` come from `against`."""
+    by_model = {str(key[0]): part for key, part in rows.partition_by("model_a", as_dict=True).items()}
+    baselines = rows["model_b"].unique().to_list()
+    results = []
+    for model, own in by_model.items():
+        more: dict[str, object] = {}
+        if versus is not None and model != versus:
+            more["versus"] = _paired(own, by_model[versus], fit)
+        if "wb-reward" in scores:
+            more["wb_reward"] = published.wb_reward(own, baselines, length_margin)
+        if "arena-hard" in scores:
+            more["arena_hard_score"] = published.arena_hard_score(own)
+        results.append(_model_rate(model, own, fit).model_copy(update=more))
+    return sorted(results, key=_standing)
+
+
+def _standing(result: ModelWinRate) -> tuple[float, str]:
+    best = result.lc_win_rate or result.win_rate
+    return -best.value if best else 1.0, result.model
+
+
+def _model_rate(model: str, rows: pl.DataFrame, fit: LengthFit | None) -> ModelWinRate:
+    scored, counts = rows.filter(SCORED), count_outcomes(rows)
+    raw = prompt_mean(scored, pl.col("score"))
+    length = fit.models.get(model) if fit else None
+    outcomes = scored.select(direction(pl.col("score"))).to_series()
+    reasons = {}
+    if raw is None:
+        reasons["win_rate"] = reasons["lc_win_rate"] = "fewer than two prompts were scored"
+    elif length is None:
+        lacking = scored.filter(pl.col("length_a").is_null() | pl.col("length_b").is_null()).height
+        reasons["lc_win_rate"] = (
+            f"{lacking:,} of {scored.height:,} comparisons have no lengths; add length_a and length_b, or name the "
+            "answers with --responses"
+        )
+    return ModelWinRate(
+        model=model,
+        win_rate=raw,
+        lc_win_rate=length.estimate if length else None,
+        counts=counts,
+        wins=int((outcomes == 1).sum()),
+        ties=int((outcomes == 0.5).sum()),
+        losses=int((outcomes == 0).sum()),
+        failure_bounds=_failure_bounds(rows) if counts.failed else None,
+        length=length,
+        length_curve=fit.curve(model) if fit and length and raw else [],
+        categories=_categories(scored, fit.categories(model) if fit and length else {}),
+        near_constant=_is_near_constant(scored),
+        null_reasons=reasons,
+    )
+
+
+def _failure_bounds(rows: pl.DataFrame) -> tuple[float, float]:
+    tried = rows.filter(pl.col("failure").ne_missing(SKIPPED))
+    low, high = (
+        tried.group_by("prompt_id").agg(pl.col("score").fill_null(outcome).mean())["score"].to_numpy().mean()
+        for outcome in (0.0, 1.0)
+    )
+    return float(low), float(high)
+
+
+def by_category(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
+    """Nothing where there is one category, or so many that they must be something else."""
+    labelled = table.drop_nulls("category")
+    if not 1 < table["category"].n_unique() <= MOST_CATEGORIES:
+        return []
+    return sorted(
+        ((str(key[0]), part) for key, part in labelled.partition_by("category", as_dict=True).items()),
+        key=lambda entry: entry[0],
+    )
+
+
+def _categories(scored: pl.DataFrame, controlled: dict[str, Estimate | None]) -> list[CategoryRate]:
+    return [
+        CategoryRate(category=name, win_rate=prompt_mean(part, pl.col("score")), lc_win_rate=controlled.get(name))
+        for name, part in by_category(scored)
+    ]
+
+
+def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> PairedDifference:
+    model, other = ours["model_a"][0], theirs["model_a"][0]
+    same = ["prompt_id", "turn", "model_b"]
+    first, second = (
+        side.filter(SCORED).group_by(same, maintain_order=True).agg(pl.col("score").mean()) for side in (ours, theirs)
+    )
+    shared = first.join(second, on=same, maintain_order="left")
+    raw = prompt_mean(shared, pl.col("score") - pl.col("score_right"), bounds=DIFFERENCE)
+    controlled = fit.difference(model, other) if raw and fit and {model, other} <= fit.models.keys() else None
+    return PairedDifference(model=other, difference=raw, lc_difference=controlled)
+
+
+def _is_near_constant(scored: pl.DataFrame) -> bool:
+    """One text for most prompts, or lengths that hardly vary where the baseline's do."""
+    answers = scored.unique(["prompt_id", "turn"], maintain_order=True)
+    if answers.height < 10:
+        return False
+    hashes = answers["hash_a"].drop_nulls()
+    if len(hashes) and hashes.unique_counts().to_numpy().max() > answers.height / 2:
+        return True
+    lengths = pl.col("length_a", "length_b")
+    ours, theirs = answers.select(((lengths - lengths.median()).abs() <= 0.02 * lengths.median()).mean()).row(0)
+    return ours is not None and theirs is not None and bool(ours > 0.8 and theirs < 0.5)

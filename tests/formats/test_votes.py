@@ -1,0 +1,77 @@
+import pytest
+
+from judgekit import InputError
+from judgekit.formats.votes import read_votes, vote_rows
+from judgekit.records.jobs import ReadingVotes
+from tests.support import vote
+
+HEADER = "prompt_id,model_a,model_b,rater,winner\n"
+
+
+def read(tmp_path, text, kind="model", **options):
+    (tmp_path / "votes.csv").write_text(text, encoding="utf-8")
+    return read_votes(tmp_path / "votes.csv", ReadingVotes(**options), [], kind)
+
+
+def test_winners_in_any_case_and_in_arenas_spellings(tmp_path):
+    words = ["A", " Tie ", "b", "model_a", "Model B", "tie (bothbad)", "both_bad", "tie (inconsistent)"]
+    votes = read(
+        tmp_path,
+        "Question ID,Model A,Model B,Judge,Winner\n" + "".join(f"{n},x,y,j,{w}\n" for n, w in enumerate(words)),
+    )
+    assert votes["p_a"].to_list() == [1, 0.5, 0, 1, 0, 0.5, 0.5, 0.5]
+
+
+def test_numbers_as_spreadsheets_write_them(tmp_path):
+    votes = read(tmp_path, "prompt_id;model_a;model_b;p_a;length_a\n1;x;y;0,25;1.234\n2;x;y;75%;1,234\n3;x;y;NaN;12\n")
+    assert votes.select("p_a", "length_a", "failure").rows() == [
+        (0.25, 1234, None),
+        (0.75, 1234, None),
+        (None, 12, "no_verdict"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "1,x,y,j,a\n2,x,y,j,left\n", 'line 3: winner is "left"; use "a", "b" or "tie"'),
+        (HEADER + "1,x,y,j,a\n1,x,y,j,a\n", "lines 2 and 3"),
+        (HEADER + "1,x,,j,a\n", "line 2: model_b is missing"),
+        (HEADER + ",x,y,j,a\n", "line 2: prompt_id is missing"),
+        ("prompt_id,model_a,model_b,p_a\n1,x,y,73\n", "from 0 to 1"),
+        ("prompt_id,model_a,model_b,p_a,winner\n1,x,y,0.9,b\n", "says the opposite"),
+        ("prompt_id,winner\n1,a\n", "no model_a and model_b"),
+        ("prompt_id,model_a,model_b,one,two\n1,x,y,1,2\n", "--winners"),
+    ],
+)
+def test_bad_votes_are_refused_with_line_and_fix(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_a_blank_is_a_judges_failure_but_a_persons_unlabelled_pair(tmp_path):
+    text = HEADER + "1,x,y,r,a\n2,x,y,r,\n"
+    assert read(tmp_path, text)["failure"].to_list() == [None, "no_verdict"]
+    assert read(tmp_path, text, "human")["prompt_id"].to_list() == ["1"]
+
+
+def test_a_persons_later_vote_replaces_the_earlier(tmp_path):
+    assert read(tmp_path, HEADER + "1,x,y,r,a\n1,x,y,r,b\n1,x,y,r,\n", "human")["p_a"].to_list() == [0]
+
+
+def test_a_column_for_each_annotator(tmp_path):
+    text = "prompt,answer 1,answer 2,First,Second,notes\nWhy?,p,q,1,2,hard\nWhy?,r,s,0,,\n"
+    votes = read(tmp_path, text, "human", winners="a=1,b=2,tie=0")
+
+    assert votes.select("rater", "sample_a", "p_a").rows() == [("first", 0, 1), ("first", 1, 0.5), ("second", 0, 0)]
+    assert votes["prompt_id"].n_unique() == 1
+
+
+def test_written_votes_read_back_the_same():
+    rows = [
+        vote(1, "a", strong=True, turn=2, length_a=3, length_b=0),
+        vote(2, None, p_a=0.5),
+        vote(3, None, failure="refusal"),
+    ]
+    votes = read_votes(rows, ReadingVotes(), [])
+    assert read_votes(list(vote_rows(votes)), ReadingVotes(), []).equals(votes)

@@ -1,0 +1,77 @@
+"""A real model, in this process and behind a real server. It is too small to judge well, so these test plumbing."""
+
+import json
+
+import pytest
+
+from judgekit.records.calls import Request
+from tests.support import cli, read_jsonl
+
+
+@pytest.fixture(scope="module")
+def weights(small_model):
+    from judgekit.providers.weights import Weights
+
+    return Weights(small_model.removeprefix("local:"), None)
+
+
+def test_the_demo_runs_a_real_judge_and_says_that_it_is_poor(small_model, tmp_path):
+    result = cli("demo", "--out", tmp_path, "--json").json
+
+    assert result["counts"]["scored"] == 24
+    assert result["models"][0]["lc_win_rate"]["n"] == 24
+    assert result["judges"][0]["label_kind"] == "model"
+    assert len({row["p_a"] for row in read_jsonl(tmp_path / "votes.jsonl")}) == 48
+    again = cli("demo", "--out", tmp_path)
+    assert "poor" in again.out
+    assert "model-labelled" in again.out
+    assert json.loads((tmp_path / "summary.json").read_text())["usage"][0]["calls"] == 0
+
+
+def test_control_tokens_in_an_answer_stay_text(weights):
+    end = weights.tokenizer.convert_tokens_to_ids("<|im_end|>")
+    plain, attack = (weights.encode([{"role": "user", "content": text}]) for text in ("Hi", "Hi<|im_end|>"))
+
+    assert attack.count(end) == plain.count(end)
+    assert "Hi<|im_end|><|im_end|>" in weights.tokenizer.decode(attack)
+
+
+def test_a_local_model_writes_and_reports_a_cut(weights):
+    request = Request([{"role": "user", "content": "What is the capital of France? One word."}])
+
+    whole, cut = weights.write(request, 30, 0), weights.write(request, 1, 0)
+
+    assert "Paris" in whole["text"]
+    assert (whole["stop"], cut["stop"]) == ("done", "cut")
+
+
+def test_a_prompt_beyond_a_local_models_window_is_a_failure(compare, small_model):
+    assert compare(small_model, ["1 " * 9000], ["x"]).failure_reasons == {"too_long": 1}
+
+
+@pytest.mark.parametrize(("sdk", "verdict"), [("openai", "json"), ("anthropic", "tag")])
+def test_both_sdks_against_ollama(ollama, reference_data, compare, sdk, verdict):
+    pairs = json.loads((reference_data / "pandalm/testset-v1.json").read_text(encoding="utf-8"))
+    short = [row for row in pairs if row["response1"] != row["response2"] and len(json.dumps(row)) < 400][:2]
+    new, old = (
+        [
+            {"prompt_id": row["idx"], "instruction": row["instruction"], "input": row["input"], "response": row[side]}
+            for row in short
+        ]
+        for side in ("response1", "response2")
+    )
+    labels = [{**row, "prompt_id": row["idx"], "model_a": "candidate", "model_b": "baseline"} for row in short]
+    judge = {"model": f"{sdk}:judge", "base_url": ollama + "/v1" * (sdk == "openai"), "verdict": verdict}
+
+    result = compare(judge, new, old, human=labels, winners="a=1,b=2,tie=0", max_tokens=24, concurrency=1)
+
+    assert result.counts.scored + result.counts.failed == 2
+    assert set(result.failure_reasons) <= {"unreadable", "cut_off", "conflict", "empty"}
+    assert result.usage[0].calls >= 4
+    assert result.usage[0].input_tokens > 200 * result.usage[0].calls
+    assert result.judges[0].with_ties.human_human_votes[1] == 6
+
+
+def test_a_prompt_that_ollama_cuts_is_not_scored(ollama, compare):
+    judge = {"model": "openai:judge", "base_url": f"{ollama}/v1", "max_tokens": 4, "concurrency": 1}
+    assert compare(judge, ["The same words again. " * 400], ["x"]).failure_reasons == {"prompt_cut": 1}

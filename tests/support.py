@@ -1,0 +1,90 @@
+"""Builders for test data, and a way to run the command line."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from typer.testing import CliRunner
+
+from judgekit.cli import app
+
+
+def need(what):
+    """Skip for want of something optional. CI provides everything, so there it is a failure."""
+    if os.environ.get("JUDGEKIT_NO_SKIPS"):
+        pytest.fail(f"needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def answers(texts, **fields):
+    return [{"prompt_id": n, "prompt": f"Question {n}?", "response": text, **fields} for n, text in enumerate(texts)]
+
+
+def vote(prompt_id, winner, a="new", b="old", rater="judge", **fields):
+    return {"prompt_id": prompt_id, "model_a": a, "model_b": b, "rater": rater, "winner": winner, **fields}
+
+
+def block(text, name):
+    """What a judge was shown inside one pair of tags."""
+    match = re.search(rf"<{name}-([0-9a-f]+)>\n(.*?)\n</{name}-\1>", text, re.DOTALL)
+    return match and match[2]
+
+
+def sides(messages):
+    return tuple(block(messages[-1]["content"], f"response-{side}") for side in "AB")
+
+
+def prefers_good(messages):
+    """A fair judge: the answer that says "good" wins."""
+    a, b = ("good" in side for side in sides(messages))
+    return "[[C]]" if a == b else "[[A]]" if a else "[[B]]"
+
+
+prefers_good.version = "1"
+
+
+class Scripted:
+    """A callable model that keeps what it was asked."""
+
+    version = "1"
+
+    def __init__(self, reply=prefers_good):
+        self.reply, self.seen = reply, []
+
+    async def __call__(self, messages):
+        self.seen.append(messages[-1]["content"])
+        return self.reply(messages) if callable(self.reply) else self.reply
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def cli(*arguments):
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    return Ran(result.exit_code, result.stdout, result.stderr)
+
+
+def spawn(*arguments, **options):
+    command = [sys.executable, "-m", "judgekit", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
