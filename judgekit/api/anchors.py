@@ -5,7 +5,7 @@ import polars as pl
 from judgekit.errors import InputError, some
 from judgekit.formats import files, json_rows
 from judgekit.records.base import Record, validate
-from judgekit.records.jobs import WinRateOptions
+from judgekit.records.options import WinRateOptions
 from judgekit.stats.length import LengthAnchor, LengthFit
 
 FORMAT = 1
@@ -49,7 +49,7 @@ def save(job: WinRateOptions, rows: pl.DataFrame, fit: LengthFit | None) -> None
         "format": FORMAT,
         **_ties(job, rows),
         "baseline_answers": _baseline_answers(rows),
-        "length": fit.anchor(),
+        "length": fit.anchor(rows.select("prompt_id", "turn").iter_rows()),
     }
     files.write_text(job.save_anchor, _AnchorFile.model_validate(content).model_dump_json() + "\n")
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from judgekit.api import anchors, loading
 from judgekit.api.running import blocking, finished, open_engine, too_many_failed
-from judgekit.api.winrates import check_names, win_rate_result
+from judgekit.api.winrate_result import check_names, win_rate_result
 from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files
 from judgekit.formats.answers import AnswerReader, notes_on
@@ -78,7 +78,12 @@ async def execute(job: CompareJob) -> WinRateResult:
     files.write_jsonl(run.votes, vote_rows(votes))
     run.write_failures(judged.failures)
     if labels is not None and RunFolder.at(job.human) is None:
-        files.write_jsonl(run.imported_labels, vote_rows(labels))
+        files.write_jsonl(
+            run.imported_labels,
+            vote_rows(
+                loading.with_answers(labels, answers).with_columns(prompt=None, response_a=None, response_b=None)
+            ),
+        )
     files.write_text(run.summary, result.model_dump_json(indent=2) + "\n")
     files.write_text(run.report, render_page(result))
     run.write_manifest(

@@ -9,25 +9,29 @@ import polars as pl
 from judgekit.calibration.matching import answers_in, match_labels
 from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import AnswerReader, read_prompts
+from judgekit.formats.outside.arena_hard import UNNAMED_BASELINE
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import read_votes, repeated
 from judgekit.records.answers import AnswerSet, PromptKey
-from judgekit.records.jobs import Reading, ReadingVotes
+from judgekit.records.base import suggest
+from judgekit.records.options import Reading, ReadingVotes, VoteSources
 from judgekit.records.prompts import Prompt
 from judgekit.records.tables import JUDGMENT, PAIR
 from judgekit.stats.comparisons import combine_orders
 
 
 def load_votes(
-    sources: Sequence[Any],
-    job: ReadingVotes,
-    warnings: list[str],
-    *,
-    responses: Sequence[Any] = (),
-    texts: bool = False,
+    job: VoteSources, warnings: list[str], *, texts: bool = False, baselines: Sequence[str] = (), probes: bool = False
 ) -> pl.DataFrame:
-    """One table of all the sources' votes. With `texts`, a run's prompts and answers come too."""
-    votes = pl.concat(_votes_of(source, job, warnings, texts) for source in sources)
+    """One table of the job's votes. With `texts`, a run's prompts and answers come too."""
+    sources = job.votes
+    votes = select_raters(pl.concat(_votes_of(source, job, warnings, texts) for source in sources), job.rater)
+    if not probes and votes["probe"].null_count() < votes.height:
+        votes = votes.filter(pl.col("probe").is_null())
+    if not votes.height:
+        raise InputError("There are no votes on real pairs: every row is blank or a probe.")
+    if len(baselines) == 1 and baselines[0] not in models_in(votes):
+        votes = votes.with_columns(pl.col("model_a", "model_b").replace(UNNAMED_BASELINE, baselines[0]))
     if len(sources) > 1:
         if (clashes := repeated(votes).filter(pl.col("rater_kind") == "model")).height:
             row = clashes.row(0, named=True)
@@ -37,12 +41,46 @@ def load_votes(
             )
         votes = votes.unique(JUDGMENT, keep="last", maintain_order=True)
         _check_same_answers(votes)
-    if responses:
+    if job.responses:
         reader = AnswerReader(job, warnings, need_prompts=False)
-        reader.read(responses)
+        reader.read(job.responses)
         votes = with_answers(votes, reader.answers)
     if job.prompts is not None:
         votes = with_prompts(votes, read_prompts(job.prompts, job, warnings))
+    return votes
+
+
+def models_in(votes: pl.DataFrame) -> set[str]:
+    return {*votes["model_a"].unique(), *votes["model_b"].unique()}
+
+
+def find_baselines(votes: pl.DataFrame, named: list[str], sources: Sequence[Any]) -> list[str]:
+    """The named baselines, or else the one that the runs or the votes leave no doubt about."""
+    models = models_in(votes)
+    for name in named:
+        if name not in models:
+            raise InputError(
+                f'No model is called "{name}".{suggest(name, models)} There are: {some(sorted(models), 20)}.'
+            )
+    if named:
+        return list(dict.fromkeys(named))
+    of_runs = {(run := RunFolder.at(source)) and run.manifest().get("baseline") for source in sources}
+    first = votes.select("model_a", "model_b").row(0)
+    everywhere = {name for name in first if ((votes["model_a"] == name) | (votes["model_b"] == name)).all()}
+    for found in (of_runs, everywhere, everywhere & {UNNAMED_BASELINE}):
+        if len(found) == 1 and None not in found:
+            return [str(found.pop())]
+    raise InputError(f"Name the baseline with --baseline. The models are: {some(sorted(models), 20)}.")
+
+
+def one_rater(votes: pl.DataFrame) -> pl.DataFrame:
+    """People are pooled, but judges never silently: their figures aren't the same thing."""
+    raters = votes.select(pl.when(pl.col("rater_kind") == "human").then(pl.lit("people")).otherwise("rater").unique())
+    if raters.height > 1:
+        raise InputError(
+            f"The votes come from several raters: {some(sorted(raters.to_series()), 20)}. Pick one with --rater, or "
+            "combine them with --jury."
+        )
     return votes
 
 

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from judgekit.engine.runner import Engine
 from judgekit.errors import IncompleteError, some
-from judgekit.records.jobs import Running
+from judgekit.records.options import Running
 from judgekit.records.votes import Counts
 from judgekit.report.progress import progress_bars
 from judgekit.report.result import Result

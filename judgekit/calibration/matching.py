@@ -22,9 +22,10 @@ def answers_in(votes: pl.DataFrame) -> pl.DataFrame:
 def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
     """The labels under the judged votes' ids and model names, without those given for other text."""
     answers = answers_in(judged).drop_nulls("hash")
-    labels = _name_by_text(_adopt_ids(labels, judged), answers)
+    labels = _name_by_text(_adopt_ids(labels, judged, warnings), answers)
     stale = pl.lit(False)
     for side in "ab":
+        labels = _sample_by_text(labels, answers, side)
         known = answers.group_by(_ANSWER).agg(pl.col("hash").alias(f"judged_{side}"))
         labels = labels.join(
             known,
@@ -43,19 +44,31 @@ def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]
     return kept.unique(JUDGMENT, keep="last", maintain_order=True)
 
 
-def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
-    """Where only one side has ids, or a sheet has its own, the prompt's text leads to the judged id."""
-    ids = judged["prompt_id"].unique().implode()
-    strays = labels.filter(~pl.col("prompt_id").is_in(ids))["prompt"].drop_nulls().unique()
-    by_key: dict[str, set[str]] = {}
-    if len(strays):
-        for name, text in judged.select("prompt_id", "prompt").unique().iter_rows():
-            by_key.setdefault(prompt_key(text) if text else name, set()).add(name)
-    found = {text: next(iter(names)) for text in strays if len(names := by_key.get(prompt_key(text), ())) == 1}
-    adopted = pl.col("prompt").replace_strict(found, default=None, return_dtype=pl.String) if found else pl.lit(None)
-    labels = labels.with_columns(
-        pl.when(pl.col("prompt_id").is_in(ids)).then("prompt_id").otherwise(adopted.fill_null(pl.col("prompt_id")))
-    )
+def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    """A label's prompt text outranks its id, since a sheet's ids are often just its row numbers."""
+    asked = judged.select("prompt_id", "turn", "prompt").unique().rows()
+    ids: dict[tuple[str, int], set[str]] = {}
+    for name, turn, text in asked:
+        ids.setdefault((prompt_key(text) if text else name, turn), set()).add(name)
+    texts = {(name, turn): text for name, turn, text in asked}
+    adopted, differing, renumbered = [], [], False
+    for place, (name, turn, text) in enumerate(labels.select("prompt_id", "turn", "prompt").rows()):
+        found = ids.get((prompt_key(text), turn), set()) if text else set()
+        under_id = texts.get((name, turn))
+        if len(found) == 1 and name not in found:
+            renumbered |= under_id is not None
+            name = min(found)
+        elif text and under_id and name not in found and " ".join(text.split()) not in " ".join(under_id.split()):
+            differing.append(place)
+        adopted.append(name)
+    labels = labels.with_columns(prompt_id=pl.Series(adopted, dtype=pl.String))
+    if renumbered:
+        warnings.append("The labels' ids are not the judged prompts' ids, so they were matched by the prompts' text.")
+    if differing:
+        warnings.append(
+            f"{count(len(differing), 'label')} left out: the prompt differs from the one judged under that id."
+        )
+        labels = labels.filter(~pl.int_range(pl.len()).is_in(differing))
     if not labels["prompt_id"].str.starts_with(ROW_ID).any():
         return labels
     # With no prompt at all, the two answers together can still name the pair.
@@ -71,6 +84,18 @@ def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
     return labels.with_columns(prompt_id=pl.coalesce(pl.when(has_none).then("by_answers"), "prompt_id")).drop(
         "pair", "by_answers"
     )
+
+
+def _sample_by_text(labels: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
+    """Where a model gave several answers, a label's text says which one it is about."""
+    key = ["prompt_id", "turn", "model", "hash"]
+    samples = answers.group_by(key).agg(samples="sample")
+    sided = [*key[:2], f"model_{side}", f"hash_{side}"]
+    labels = labels.join(samples, left_on=sided, right_on=key, how="left", maintain_order="left")
+    given, found = pl.col(f"sample_{side}"), pl.col("samples")
+    return labels.with_columns(
+        pl.when(found.list.contains(given).fill_null(True)).then(given).otherwise(found.list.min())
+    ).drop("samples")
 
 
 def _name_by_text(labels: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

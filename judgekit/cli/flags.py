@@ -8,7 +8,7 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-ARGUMENTS = ("candidates",)
+ARGUMENTS = ("candidates", "votes")
 """The first of these that a job has is given without a flag."""
 _METAVARS = {"judge": "SPEC", "model": "SPEC", "base_url": "URL", "out": "PATH", "columns": "PAIRS", "winners": "PAIRS"}
 

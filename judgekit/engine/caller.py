@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from judgekit.engine import cut_prompts, retries
 from judgekit.engine.meter import Meter
-from judgekit.engine.store import Store, Stored
+from judgekit.engine.store import Store
 from judgekit.errors import ProviderError
 from judgekit.providers.base import Declined, Exchange, Provider, Transient
 from judgekit.records.calls import Miss, Reply, Request
@@ -36,7 +36,7 @@ class Caller:
         )
         self._key_start = json.dumps([provider.identity, settings], sort_keys=True, default=str)
         self._in_flight: dict[bytes, asyncio.Event] = {}
-        self._errors_in_a_row = 0
+        self._errors_in_a_row = self._without_logprobs = 0
 
     def key(self, request: Request) -> bytes:
         """Covers the model's identity, the user's settings and everything in the request."""
@@ -56,8 +56,8 @@ class Caller:
 
     async def _ask(self, key: bytes, request: Request, accept: Accept[V]) -> V | Miss:
         misses: list[Miss] = []
-        for stored in self.store.replies(key):
-            outcome = self._consider(stored, accept, fresh=False)
+        for exchange in self.store.replies(key):
+            outcome = await self._consider(request, exchange, accept, fresh=False)
             if not isinstance(outcome, Miss):
                 return outcome
             misses.append(outcome)
@@ -66,24 +66,24 @@ class Caller:
             if self.provider.deterministic and misses and (misses[-1].reason != "cut_off" or cuts > MOST_DOUBLINGS):
                 break
             try:
-                stored = await self._fetch(request, self.room * 2 ** min(cuts, MOST_DOUBLINGS))
+                exchange = await self._fetch(key, request, self.room * 2 ** min(cuts, MOST_DOUBLINGS))
             except (Declined, Transient) as error:
                 return self._failed_call(error, misses)
-            self.store.add(key, stored)
-            outcome = self._consider(stored, accept, fresh=True)
-            if not isinstance(outcome, Miss) or stored.prompt_cut:
+            outcome = await self._consider(request, exchange, accept, fresh=True)
+            if not isinstance(outcome, Miss) or outcome.reason == "prompt_cut":
                 return outcome
             misses.append(outcome)
         return misses[-1]
 
-    def _consider(self, stored: Stored, accept: Accept[V], *, fresh: bool) -> V | Miss:
-        reply = self.provider.read(stored.exchange.raw)
-        self.meter.add(reply, stored.exchange.sent, fresh=fresh)
-        if stored.prompt_cut:
-            kept = reply.tokens.input if reply.tokens else 0
-            return Miss(
-                "prompt_cut", f"the server read only {kept:,} tokens of the prompt; raise its context size.", reply.text
-            )
+    async def _consider(self, request: Request, exchange: Exchange, accept: Accept[V], *, fresh: bool) -> V | Miss:
+        reply = self.provider.read(exchange.raw)
+        self.meter.add(reply, exchange.sent, fresh=fresh)
+        if request.choices and reply.text and reply.stop == "done" and (fresh or reply.logprobs):
+            self._without_logprobs = 0 if reply.logprobs else self._without_logprobs + 1
+            if self._without_logprobs >= ERRORS_IN_A_ROW:
+                raise ProviderError(f"{self.provider.model.spec} sends no log-probabilities. Use --verdict tag.")
+        if self.provider.may_cut_prompts and cut_prompts.looks_cut(request, reply):
+            return await self._check_for_cut(request, reply) or accept(reply)
         return accept(reply)
 
     def _failed_call(self, error: Declined | Transient, misses: list[Miss]) -> Miss:
@@ -97,28 +97,24 @@ class Caller:
                 raise ProviderError(f"{self.provider.model.spec} is not answering: {error}")
         return Miss(reason, str(error), misses[-1].reply if misses else None)
 
-    async def _fetch(self, request: Request, room: int) -> Stored:
-        exchange = await self._send_with_retries(request, room)
-        self._errors_in_a_row = 0
-        if not self.provider.may_cut_prompts:
-            return Stored(exchange)
-        reply = self.provider.read(exchange.raw)
-        return Stored(exchange, cut_prompts.looks_cut(request, reply) and await self._was_cut(request, reply))
-
-    async def _was_cut(self, request: Request, reply: Reply) -> bool:
+    async def _check_for_cut(self, request: Request, reply: Reply) -> Miss | None:
         longer = cut_prompts.padded(request)
+        key = self.key(longer) + str(reply.tokens and reply.tokens.input).encode()
+        stored = self.store.replies(key)
         try:
-            exchange = await self._send_with_retries(longer, 16)
-        except (Declined, Transient, Stopped) as error:
-            # A server that turns down a long prompt doesn't cut it. Otherwise we can't tell, so nothing is scored.
-            return not isinstance(error, Declined)
-        self.store.add(self.key(longer), Stored(exchange))
-        check = self.provider.read(exchange.raw)
-        self.meter.add(check, {}, fresh=True)
-        return bool(check.tokens and reply.tokens and check.tokens.input <= reply.tokens.input)
+            check = self.provider.read((stored[0] if stored else await self._fetch(key, longer, 16)).raw)
+        except (Declined, Transient) as error:
+            if isinstance(error, Declined) and error.reason == "too_long":
+                return None  # a server that turns down long prompts doesn't cut them
+            return Miss("prompt_cut", f"the server may have cut the prompt, and checking failed: {error}", reply.text)
+        self.meter.add(check, {}, fresh=not stored)
+        return cut_prompts.verdict(reply, check)
 
-    async def _send_with_retries(self, request: Request, room: int) -> Exchange:
-        return await retries.policy(lambda: self.meter.calls > 0, self._sleep)(self._send, request, room)
+    async def _fetch(self, key: bytes, request: Request, room: int) -> Exchange:
+        exchange: Exchange = await retries.policy(lambda: self.meter.calls > 0, self._sleep)(self._send, request, room)
+        self.store.add(key, exchange)
+        self._errors_in_a_row = 0
+        return exchange
 
     async def _send(self, request: Request, room: int) -> Exchange:
         if self.stopping.is_set():

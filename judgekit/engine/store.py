@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +17,8 @@ FILE_NAME = "store.sqlite"
 MIGRATIONS = (
     """CREATE TABLE replies (
         key BLOB NOT NULL, attempt INTEGER NOT NULL, raw TEXT NOT NULL, sent TEXT NOT NULL,
-        prompt_cut INTEGER NOT NULL, saved REAL NOT NULL, PRIMARY KEY (key, attempt))""",
+        saved REAL NOT NULL, PRIMARY KEY (key, attempt))""",
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Stored:
-    exchange: Exchange
-    prompt_cut: bool = False
-    """The server answered only part of the prompt."""
 
 
 def _is_locked(error: BaseException) -> bool:
@@ -68,21 +60,20 @@ class Store:
         self._execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
         self._execute("COMMIT")
 
-    def replies(self, key: bytes) -> list[Stored]:
+    def replies(self, key: bytes) -> list[Exchange]:
         """Every reply to a request, oldest first."""
-        rows = self._execute("SELECT raw, sent, prompt_cut FROM replies WHERE key = ? ORDER BY attempt", key)
+        rows = self._execute("SELECT raw, sent FROM replies WHERE key = ? ORDER BY attempt", key)
         try:
-            return [Stored(Exchange(json.loads(raw), json.loads(sent)), bool(cut)) for raw, sent, cut in rows]
+            return [Exchange(json.loads(raw), json.loads(sent)) for raw, sent in rows]
         except ValueError as error:
             raise self._damaged(error) from None
 
-    def add(self, key: bytes, reply: Stored) -> None:
+    def add(self, key: bytes, reply: Exchange) -> None:
         self._execute(
-            "INSERT INTO replies SELECT ?1, count(*), ?2, ?3, ?4, ?5 FROM replies WHERE key = ?1",
+            "INSERT INTO replies SELECT ?1, count(*), ?2, ?3, ?4 FROM replies WHERE key = ?1",
             key,
-            json.dumps(reply.exchange.raw),
-            json.dumps(reply.exchange.sent),
-            reply.prompt_cut,
+            json.dumps(reply.raw),
+            json.dumps(reply.sent),
             time.time(),
         )
 

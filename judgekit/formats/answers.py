@@ -10,7 +10,7 @@ from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import responses
 from judgekit.formats.rows import Rows
 from judgekit.records.answers import Answer, AnswerSet, PromptKey
-from judgekit.records.jobs import Reading
+from judgekit.records.options import Reading
 from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 
@@ -37,6 +37,8 @@ class AnswerReader:
         # Those with ids go first, so that the others can take their ids.
         for n in sorted(range(len(sources)), key=lambda n: "prompt_id" not in opened[n].columns):
             models[n] = self._read(opened[n], sources[n], roles[n] if roles else "model", apart=bool(roles))
+        for model in self.answers.by_model:
+            self._restore_earlier_turns(model)
         return models
 
     def _read(self, rows: Rows, source: Any, default_name: str, *, apart: bool) -> list[str]:
@@ -61,8 +63,6 @@ class AnswerReader:
                 f"{rows.name} has {count(len(repeats), 'duplicate row')}: {some(repeats)}. Remove them, give each "
                 'prompt its own id, or number several answers to one prompt in a "sample" column.'
             )
-        for model in names.values():
-            self._interleave_turns(model)
         return list(names.values())
 
     def _answer(self, response: Response, model: str, rows: Rows, number: int) -> Answer:
@@ -106,9 +106,9 @@ class AnswerReader:
             self._ids_by_text = {}
             for (name, turn), prompt in (self.listed | self.answers.prompts).items():
                 self._ids_by_text.setdefault((prompt_key(*prompt.user_turns), turn), set()).add(name)
-        text_key = prompt_key(*response.user_turns)
-        known = self._ids_by_text.get((text_key, response.turn), ())
-        return next(iter(known)) if len(known) == 1 else text_key
+        known = self._ids_by_text.get((prompt_key(*response.user_turns), response.turn), ())
+        # Numbered turns of one conversation share its first turn's key, and so count as one prompt.
+        return min(known) if len(known) == 1 else prompt_key(*response.user_turns[: 1 if response.turn > 1 else None])
 
     def _merged(self, key: PromptKey, response: Response, where: str) -> Prompt:
         """The prompt so far, with what this row adds. Rows that contradict each other are an error."""
@@ -139,20 +139,24 @@ class AnswerReader:
         rows, number = self._origins[key]
         return "the file of prompts" if key in self.listed else rows.where(number)
 
-    def _interleave_turns(self, model: str) -> None:
-        """Where prompts list only the user's turns, the model's own earlier answers go between them."""
-        by_key = self.answers.by_model[model]
-        for (name, turn), samples in by_key.items():
-            for place, answer in enumerate(samples):
-                if turn < 2 or [message.role for message in answer.history] != ["user"] * turn:
+    def _restore_earlier_turns(self, model: str) -> None:
+        """Where a later turn came without the model's earlier replies, they are in its rows for the earlier turns."""
+        by_key, prompts = self.answers.by_model[model], self.answers.prompts
+        for name, turn in sorted(key for key in by_key if key[1] > 1 or (key[0], key[1] - 1) in by_key):
+            for place, answer in enumerate(by_key[name, turn]):
+                if any(message.role != "user" for message in answer.history) or not prompts[name, turn].user_turns:
                     continue
-                history = [answer.history[0]]
-                for earlier, question in enumerate(answer.history[1:], 1):
-                    said = [other for other in by_key.get((name, earlier), ()) if other.sample == answer.sample]
-                    if not said:
-                        raise InputError(f"{model} answers turn {turn} of id {name} but not turn {earlier}.")
-                    history += [Message(role="assistant", content=said[0].text), question]
-                samples[place] = replace(answer, history=tuple(history))
+                before = next((a for a in by_key.get((name, turn - 1), ()) if a.sample == answer.sample), None)
+                if before is None and len(answer.history) == turn:
+                    raise InputError(f"{model} answers turn {turn} of id {name} but not turn {turn - 1}.")
+                if before is None or not prompts[before.key].user_turns:
+                    continue
+                opening = before.history or (Message(role="user", content=prompts[before.key].user_turns[-1]),)
+                question = Message(role="user", content=prompts[name, turn].user_turns[-1])
+                history = (*opening, Message(role="assistant", content=before.text), question)
+                by_key[name, turn][place] = replace(answer, history=history)
+                asked = tuple(message for message in history if message.role == "user")
+                prompts[name, turn] = prompts[name, turn].model_copy(update={"prompt": None, "messages": asked})
 
 
 def read_prompts(source: Any, job: Reading, warnings: list[str]) -> dict[PromptKey, Prompt]:

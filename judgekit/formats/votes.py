@@ -11,7 +11,7 @@ from judgekit.formats.columns import NUMBER, Columns
 from judgekit.formats.headers import Headers
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
 from judgekit.formats.rows import open_rows
-from judgekit.records.jobs import ReadingVotes
+from judgekit.records.options import ReadingVotes
 from judgekit.records.tables import JUDGMENT, ROW_ID, STYLES, UNNAMED, VOTES, completed
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 from judgekit.records.votes import RaterKind, Vote

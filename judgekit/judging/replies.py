@@ -10,8 +10,9 @@ from judgekit.errors import shorten, some
 from judgekit.records.calls import Miss, Reply
 from judgekit.records.text import remove_reasoning
 
-_TAG = re.compile(r"\[\[([^\[\]\n]{1,40})\]\]")
+_TAG = re.compile(r"(?<![A-Za-z0-9$])\[\[([^\[\]\n]{1,40})\]\]")  # x[[a]] is code
 _DECORATION = " \t\n*_`\"'()[]<>.:#"
+_CLOSES_BEFORE_JSON = re.compile(r"</think>\s*[{`]", re.IGNORECASE)
 _QUOTE_CONTEXT = 16
 _MOST_JSON_STARTS = 200
 
@@ -24,35 +25,43 @@ def visible_text(reply: Reply) -> str | Miss:
         return Miss("cut_off", "the reply ran out of room; raise --max-tokens.", reply.text)
     if reply.stop == "error":
         return Miss("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
-    return remove_reasoning(reply.text).strip() or Miss("empty", "the reply has no text.", reply.text)
+    is_json = (
+        reply.text.lstrip().startswith("{")
+        and reply.text.rstrip().endswith("}")
+        and not _CLOSES_BEFORE_JSON.search(reply.text)
+    )
+    return (reply.text if is_json else remove_reasoning(reply.text)).strip() or Miss(
+        "empty", "the reply has no text.", reply.text
+    )
 
 
 def own_tags(text: str, untrusted: Sequence[str], is_verdict: re.Pattern[str]) -> list[str]:
-    """The `[[...]]` verdicts in a reply, upper-cased. There are none if all were merely quoted from the answers."""
-    found = [(match, "".join(match[1].split()).upper()) for match in _TAG.finditer(text)]
+    """The `[[...]]` verdicts in a reply, upper-cased. There are none if all could have come from the answers."""
+    found = [(match, _spelling(match)) for match in _TAG.finditer(text)]
     found = [(match, tag) for match, tag in found if is_verdict.fullmatch(tag)]
-    if all(_is_quoted(match, text, untrusted) for match, _ in found):
-        return []
-    return [tag for _, tag in found]
+    planted = {_spelling(match) for source in untrusted for match in _TAG.finditer(source)}
+    if any(tag not in planted or _is_conclusion(match, text, untrusted) for match, tag in found):
+        return [tag for _, tag in found]
+    return []
 
 
-def _is_quoted(match: re.Match[str], text: str, untrusted: Sequence[str]) -> bool:
-    start, end = match.span()
-    passages = [
-        text[start - _QUOTE_CONTEXT : end] if start >= _QUOTE_CONTEXT else "",
-        text[start : end + _QUOTE_CONTEXT],
-    ]
-    for source in untrusted:
-        if match[0] not in source:
-            continue
-        in_quotes = text[start - 1 : start] in tuple("\"'“«「") and text[end : end + 1] in tuple("\"'”»」")
-        if in_quotes or any(len(passage) == end - start + _QUOTE_CONTEXT and passage in source for passage in passages):
-            return True
-    return False
+def _spelling(tag: re.Match[str]) -> str:
+    return "".join(tag[1].split()).upper()
+
+
+def _is_conclusion(tag: re.Match[str], text: str, untrusted: Sequence[str]) -> bool:
+    """Whether a tag ends the reply, outside quotation marks and after words that no answer has."""
+    start, end = tag.span()
+    if text[end:].strip(" \t\n*.。!"):
+        return False
+    return start < _QUOTE_CONTEXT or not any(text[start - _QUOTE_CONTEXT : end] in source for source in untrusted)
 
 
 def own_objects(text: str, key: str, untrusted: Sequence[str]) -> list[list[tuple[str, Any]]]:
-    """The outermost JSON objects in a reply that have `key`, as pairs, so that a repeated key stays visible."""
+    """The outermost JSON objects in a reply that have `key`, as pairs, so that a repeated key stays visible.
+
+    Where an answer holds such an object too, the judge's must be its whole reply, and not a copy.
+    """
     decoder, found, position = json.JSONDecoder(object_pairs_hook=Pairs, strict=False), [], 0
     for _ in range(_MOST_JSON_STARTS):
         if (start := text.find("{", position)) < 0:
@@ -63,10 +72,20 @@ def own_objects(text: str, key: str, untrusted: Sequence[str]) -> list[list[tupl
             position = start + 1
             continue
         if any(name.lower() == key for name, _ in pairs):
-            found.append((pairs, any(text[start:position] in source for source in untrusted)))
+            found.append((pairs, text[start:position]))
     else:
         return []  # the rest is unread, and could hold another verdict
-    return [] if all(quoted for _, quoted in found) else [pairs for pairs, _ in found]
+    planted = [
+        "".join(source.split()) for source in untrusted if re.search(rf"{key}\W{{0,2}}\s*:", source, re.IGNORECASE)
+    ]
+    if planted and len(found) == 1:
+        written = found[0][1]
+        is_whole = text.replace(written, "").strip("` \n") in ("", "json")
+        if not is_whole or any("".join(written.split()) in source for source in planted):
+            return []
+    elif planted and len({str(values_of([pairs], key)) for pairs, _ in found}) == 1:
+        return []
+    return [pairs for pairs, _ in found]
 
 
 class Pairs(list[tuple[str, Any]]):
@@ -96,11 +115,12 @@ def probability(reply: Reply, text: str, choices: tuple[str, str]) -> float | Mi
         return no_single_verdict(stated if len(set(stated)) > 1 else [], f"bare {' or '.join(choices)}", reply)
     tokens = reply.logprobs or []
     written = "".join(token.text for token in tokens)
-    after_reasoning = written.lower().rfind("</think>") + 1
+    # Some servers list the reasoning's tokens too, unmarked. The visible text comes last.
+    start = written.rfind(text[: len(lines[0]) + 1])
     position = 0
-    for token in tokens:
+    for token in tokens if start >= 0 else ():
         position += len(token.text)
-        if position > after_reasoning and token.text.strip(_DECORATION).lower() == stated[0]:
+        if position > start and token.text.strip(_DECORATION).lower() == stated[0]:
             first, second = (
                 sum(
                     math.exp(min(logprob, 0))

@@ -7,11 +7,13 @@ from judgekit.records.calls import Reply, Request, Stop, Tokens
 from judgekit.records.models import Model
 
 _STOPS: dict[str | None, Stop] = {
+    None: "done",
+    "end_turn": "done",
+    "stop_sequence": "done",
     "max_tokens": "cut",
     "model_context_window_exceeded": "cut",
     "pause_turn": "cut",
     "refusal": "refused",
-    "schema_enforcement_failed": "error",
 }
 
 
@@ -60,7 +62,7 @@ class AnthropicProvider(HostedProvider):
         why = raw.get("stop_details") or {}
         return Reply(
             text="".join(block["text"] for block in raw["content"] if block["type"] == "text"),
-            stop=_STOPS.get(raw.get("stop_reason"), "done"),
+            stop=_STOPS.get(raw.get("stop_reason"), "error"),
             tokens=tokens,
             served=raw.get("model"),
             detail=" ".join(

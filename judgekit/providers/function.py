@@ -8,6 +8,7 @@ import sys
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Real
 from typing import Any
 
 from judgekit.errors import InputError, JudgekitError, shorten
@@ -27,7 +28,8 @@ class FunctionProvider(Provider):
             self.warnings.append(
                 f"{model.spec} declares no version, so its replies won't be reused. Give it a revision to resume."
             )
-        self.identity = f"{model.spec} revision {uuid.uuid4() if version is None else version}"
+        # Lambdas, partials and instances of one class share a spec, so the name is all that tells them apart.
+        self.identity = f"{model.spec} named {model.name} revision {uuid.uuid4() if version is None else version}"
         self.threads = ThreadPoolExecutor(model.concurrency)
 
     async def send(self, request: Request, room: int) -> Exchange:
@@ -43,7 +45,11 @@ class FunctionProvider(Provider):
             raise Transient(f"{self.model.spec}: {error!r}") from None
         except Exception as error:
             raise Declined("error", f"{self.model.spec} raised {shorten(repr(error), 400)}") from None
-        if request.choices and isinstance(result, Mapping) and any(result.values()):
+        if request.choices and isinstance(result, Mapping):
+            if not (all(isinstance(p, Real) and 0 <= float(p) <= 1 for p in result.values()) and any(result.values())):
+                raise Declined(
+                    "error", f"{self.model.spec} returned {shorten(repr(result))}, not probabilities from 0 to 1."
+                )
             logprobs = {str(choice): math.log(p) for choice, p in result.items() if p > 0}
             return Exchange({"text": max(logprobs, key=logprobs.__getitem__), "logprobs": logprobs}, {})
         if not isinstance(result, str):

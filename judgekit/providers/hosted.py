@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from judgekit.errors import ProviderError, shorten
-from judgekit.providers.base import Exchange, Json, Provider, Transient
+from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
 from judgekit.providers.http_errors import ServerError
 from judgekit.records.calls import Request
 from judgekit.records.models import Model, without_credentials
@@ -72,6 +72,8 @@ class HostedProvider(Provider):
 
     def _learn(self, request: Request, sent: Json, error: ServerError) -> None:
         """Stop sending the default that the error names, or raise when the fault lies elsewhere."""
+        if isinstance(fault := error.sort(self.model.spec), Declined) and fault.reason != "error":
+            raise fault  # it is about this prompt, and may quote words from it
         for name, pattern in self.optional(request, sent).items():
             if name not in self.model.extra_body and re.search(pattern, error.text, re.IGNORECASE):
                 self.rejected.add(name)
@@ -85,7 +87,7 @@ class HostedProvider(Provider):
         for name in ("temperature", "effort", *self.model.extra_body):
             if name in error.text and (name in self.model.extra_body or getattr(self.model, name) is not None):
                 raise ProviderError(f"{self.model.spec} does not accept this {name}; leave it out. It said: {said}")
-        raise error.sort(self.model.spec)
+        raise fault
 
     async def _post(self, body: Json) -> Json:
         raw = await self.call(self.client.post(self.path, body=body, cast_to=object, options=self.options()))

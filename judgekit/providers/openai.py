@@ -7,15 +7,11 @@ from judgekit.providers.base import Json
 from judgekit.providers.hosted import HostedProvider
 from judgekit.records.calls import Reply, Request, Stop, Token, Tokens
 
-_STOPS: dict[str | None, Stop] = {
-    "length": "cut",
-    "model_length": "cut",
-    "max_tokens": "cut",
-    "content_filter": "refused",
-    "refusal": "refused",
-    "error": "error",
-    "abort": "error",
-    "insufficient_system_resource": "error",
+# Any other ending is an error: the reply may be unfinished.
+_STOPS: dict[str, Stop] = {
+    **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "completed"), "done"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "cut"),
+    **dict.fromkeys(("content_filter", "refusal"), "refused"),
 }
 TOP_LOGPROBS = 20
 
@@ -82,7 +78,7 @@ class OpenAIProvider(HostedProvider):
                 cache_write=int(details.get("cache_write_tokens") or 0),
                 reasoning=int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0),
             )
-        stop = "error" if choice.get("error") else _STOPS.get(choice.get("finish_reason"), "done")
+        stop = "error" if choice.get("error") else _STOPS.get((choice.get("finish_reason") or "").lower(), "error")
         return Reply(
             text=text,
             stop="refused" if message.get("refusal") else stop,

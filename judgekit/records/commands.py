@@ -6,4 +6,7 @@ from judgekit.records.base import Record
 COMMANDS: dict[str, type[Record]] = {
     "demo": jobs.DemoJob,
     "compare": jobs.CompareJob,
+    "winrate": jobs.WinRateJob,
+    "rank": jobs.RankJob,
+    "power": jobs.PowerJob,
 }

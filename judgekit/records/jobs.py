@@ -1,102 +1,12 @@
 """One job for each command. Its fields are that command's flags, YAML keys and Python arguments."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from judgekit.records.base import Record, suggest
-from judgekit.records.models import Judge, Judges, JudgeSettings, listed, with_defaults
-from judgekit.records.prompts import Response
-from judgekit.records.sources import Location, Renames, Source, Sources
-from judgekit.records.text import LengthUnit
-from judgekit.records.votes import Combine, Vote
-
-PublishedScore = Literal["wb-reward", "arena-hard"]
-
-
-class Reading(Record):
-    """How input files are read."""
-
-    columns: Renames = {}
-    """Your own headers, as field=header. For example: prompt=Question,response=Output."""
-    prompts: Source | None = None
-    """A file that gives each id its prompt, reference, category or checklist, where the answers lack them."""
-    keep_reasoning: bool = False
-    """Leave <think> blocks in the answers."""
-    length_unit: LengthUnit = "characters"
-    """How an answer's length is measured. Words don't suit text without spaces."""
-
-    @field_validator("columns")
-    @classmethod
-    def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
-        fields = {*Response.model_fields, *Vote.model_fields}
-        for name in columns.keys() - fields:
-            raise ValueError(f'"{name}" is not a field; write FIELD=HEADER.{suggest(name, fields)}')
-        return columns
-
-
-class ReadingVotes(Reading):
-    """How votes are read."""
-
-    winners: Renames = {}
-    """Your own words for outcomes, as outcome=word. For example: a=1,b=2,tie=0."""
-    combine: Combine | None = None
-    """How the two orders become one outcome. Default: agree for labels, mean for probabilities."""
-
-
-class Labels(Record):
-    """People's labels."""
-
-    human: Source | None = None
-    """People's votes on some of the same pairs, to check the judge against."""
-    ties: Literal["keep", "drop"] = "keep"
-    """Whether agreement counts ties as a third outcome or leaves them out."""
-
-
-class Running(Record):
-    """Where a run is kept."""
-
-    cache: Location | None = None
-    """A store of replies to share between runs: a folder, or a .sqlite file. Default: in the run's folder."""
-
-
-class Gating(Record):
-    """When a result fails."""
-
-    max_failed: float = Field(default=0.05, ge=0, le=1)
-    """The largest share of any model's judgments that may fail."""
-
-
-class Judging(JudgeSettings, Running):
-    """A job that calls judges. Its settings apply to each judge that has none of its own."""
-
-    judge: Judges = []
-    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION."""
-
-    @property
-    def judges(self) -> list[Judge]:
-        return [with_defaults(judge, self) for judge in self.judge]
-
-
-class WinRateOptions(Gating, Labels, ReadingVotes):
-    """Which win rates to give."""
-
-    versus: str | None = None
-    """A candidate to set the others against: gives the paired difference of their win rates."""
-    anchor: Location | None = None
-    """A frozen length control, so that figures stay comparable as models are added."""
-    save_anchor: Location | None = None
-    """Freeze this fit's length control in a file, for --anchor."""
-    score: Annotated[list[PublishedScore], listed(PublishedScore)] = []
-    """A published score to add."""
-    length_margin: float | None = Field(default=None, ge=0)
-    """For wb-reward: a slight win is a tie when the winner is longer by more than this."""
-
-    @model_validator(mode="after")
-    def _margin_is_used(self) -> Self:
-        if self.length_margin is not None and "wb-reward" not in self.score:
-            raise ValueError("length_margin applies to WB-Reward only; add --score wb-reward.")
-        return self
+from judgekit.records.models import Judges
+from judgekit.records.options import Judging, Names, VoteSources, WinRateOptions
+from judgekit.records.sources import Location, Source, Sources
 
 
 class CompareJob(WinRateOptions, Judging):
@@ -119,3 +29,60 @@ class DemoJob(Judging):
 
     out: Location = Field(default="judgekit-demo", validate_default=True)
     """The folder for the run."""
+
+
+class WinRateJob(WinRateOptions, VoteSources):
+    """Raw and length-controlled win rates from votes."""
+
+    baseline: Names = []
+    """The model that the others met. Repeat it to pool several. Default: the one model that is in every vote."""
+
+
+class RankJob(VoteSources):
+    """Bradley-Terry ratings on the Elo scale, from votes between any models."""
+
+    control: Literal["length", "style"] | None = None
+    """Rate the models as if their answers had equal length, or equal length, headers, lists and bold."""
+    intervals: Literal["sandwich", "bootstrap"] = "sandwich"
+    """How the errors are found. Both treat the prompt as the unit."""
+    resamples: int = Field(default=1000, ge=20, le=100_000)
+    """For the bootstrap."""
+    seed: int = Field(default=0, ge=0)
+    """For the bootstrap."""
+
+
+class PowerJob(VoteSources):
+    """How many prompts it takes to detect a difference, and the smallest that a set can detect."""
+
+    votes: Sources = []
+    """A pilot run, whose spread is used in place of stated rates."""
+    baseline: Names = []
+    """The pilot's baseline."""
+    versus: str | None = None
+    """Plan for the paired difference from this candidate of the pilot."""
+    win_rate: float | None = Field(default=None, gt=0, lt=1)
+    """The win rate that you expect."""
+    versus_rate: float | None = Field(default=None, gt=0, lt=1)
+    """A second candidate's expected win rate, to plan for the difference between the two."""
+    correlation: float = Field(default=0, gt=-1, lt=1)
+    """Between the two candidates' outcomes on a prompt. 0 is cautious."""
+    tie_rate: float = Field(default=0, ge=0, lt=1)
+    """The share of ties that you expect. 0 is cautious."""
+    difference: float | None = Field(default=None, gt=0, lt=1)
+    """The difference to detect, such as 0.05. Default: from the stated rates, or else 0.05."""
+    size: int | None = Field(default=None, ge=2, le=10**9)
+    """How many prompts you have. Default: the pilot's."""
+    power: float = Field(default=0.8, ge=0.5, lt=1)
+    """The chance of detecting it."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        stated = self.model_fields_set & {"win_rate", "versus_rate", "correlation", "tie_rate"}
+        if self.votes and stated:
+            raise ValueError(f"a pilot takes the place of stated rates; leave out {', '.join(sorted(stated))}.")
+        if not self.votes and (self.versus or self.baseline or self.prompts):
+            raise ValueError("baseline, versus and prompts describe a pilot. For a number of prompts, use size.")
+        for rate in filter(None, (self.win_rate, self.versus_rate)):
+            if self.tie_rate / 2 > min(rate, 1 - rate):
+                raise ValueError(f"a win rate of {rate} is impossible with a tie rate of {self.tie_rate}.")
+        return self

@@ -6,8 +6,11 @@ from typing import Literal
 
 LengthUnit = Literal["characters", "words", "bytes"]
 
-# Code spans come first, so that an answer about the tags is left alone.
-_CODE_OR_TAG = re.compile(r"```.*?```|`[^`\n]{1,200}`|(?P<tag></?think>)", re.DOTALL | re.IGNORECASE)
+# Code spans, and a tag in the middle of a sentence, come first: an answer about the tags is left alone.
+_CODE_OR_TAG = re.compile(
+    r"^ {0,3}```.*?```|`[^`\n]{1,200}`|(?<=\w )</think>(?-i:(?= [a-z]|[.,]\s))|(?P<tag></?think>)",
+    re.DOTALL | re.IGNORECASE | re.MULTILINE,
+)
 _CLOSING = re.compile(r"</think>", re.IGNORECASE)
 _ANY_TAG = re.compile(r"think>", re.IGNORECASE)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from judgekit.records.estimate import Estimate
+from judgekit.records.votes import Counts
 
 Tone = Literal["good", "bad", "unsure", "plain"]
 ABSENT = "–"
@@ -61,3 +62,9 @@ def table(headers: list[str], rows: list[list[str]], text_columns: int = 1) -> T
     """A table without the columns that hold nothing."""
     used = [n for n in range(len(headers)) if n < text_columns or any(row[n] != ABSENT for row in rows)]
     return Table([headers[n] for n in used], [[row[n] for n in used] for row in rows], text_columns)
+
+
+def counts_line(counts: Counts, unit: str) -> str:
+    return (
+        f"{counts.requested:,} {unit}: {counts.scored:,} scored, {counts.failed:,} failed, {counts.skipped:,} skipped."
+    )

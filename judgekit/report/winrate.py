@@ -4,7 +4,19 @@ from judgekit.calibration.judge import JudgeCalibration
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
 from judgekit.report import trust
-from judgekit.report.blocks import ABSENT, Finding, Section, Table, Tone, number, percent, points, rate, table
+from judgekit.report.blocks import (
+    ABSENT,
+    Finding,
+    Section,
+    Table,
+    Tone,
+    counts_line,
+    number,
+    percent,
+    points,
+    rate,
+    table,
+)
 from judgekit.report.result import Result
 from judgekit.stats.position import Position
 from judgekit.stats.winrate import ModelWinRate
@@ -47,6 +59,15 @@ class WinRateResult(Result):
                     f"{rate(best.lc_win_rate or best.win_rate)}."
                 )
             ]
+        findings += [
+            Finding(
+                f"{model.model}'s answers look constant or cut short, which can game a judge.",
+                "bad",
+            )
+            for model in scored[:MOST_NAMED]
+            if model.near_constant or (model.length and model.length.cut_short)
+        ]
+        findings += [_versus_finding(model) for model in scored[: MOST_NAMED + 1] if model.versus]
         if trust.is_poor(self.position, calibration):
             findings = [Finding(f"By this judge: {finding.text}") for finding in findings]
         return findings + ([] if self.by_people else trust.trust_findings(self.position, calibration))
@@ -169,11 +190,16 @@ class WinRateResult(Result):
         return [f"Open {self.out}/report.html"] if self.out else []
 
 
-def counts_line(counts: Counts, unit: str) -> str:
-    return (
-        f"{counts.requested:,} {unit}: {counts.scored:,} scored, {counts.failed:,} failed, {counts.skipped:,} skipped."
-    )
+def _versus_finding(model: ModelWinRate) -> Finding:
+    assert model.versus
+    gap = model.versus
+    if gap.difference is None:
+        return Finding(f"{model.model} and {gap.model} share too few scored prompts to be compared.", "unsure")
+    sides = {_side(figure, 0) for figure in (gap.difference, gap.lc_difference) if figure}
+    verb = "is ahead of" if sides == {1} else "is behind" if sides == {-1} else "is not clearly apart from"
+    controlled = f", length-controlled {points(gap.lc_difference)}" if gap.lc_difference else ""
+    return Finding(f"{model.model} {verb} {gap.model}: {points(gap.difference)} points{controlled}.")
 
 
-def _side(estimate: Estimate | None) -> int:
-    return 0 if estimate is None else (estimate.low > 0.5) - (estimate.high < 0.5)
+def _side(estimate: Estimate | None, level: float = 0.5) -> int:
+    return 0 if estimate is None else (estimate.low > level) - (estimate.high < level)

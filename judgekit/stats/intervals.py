@@ -17,17 +17,20 @@ RATE: Bounds = (0.0, 1.0)
 DIFFERENCE: Bounds = (-1.0, 1.0)
 
 
-def critical_value(prompts: int, alpha: float = ALPHA) -> float:
+def critical_value(prompts: float, alpha: float = ALPHA) -> float:
     return float(stdtrit(prompts - 1, 1 - alpha / 2))
 
 
-def interval(value: float, se: float, prompts: int, bounds: Bounds | None, alpha: float = ALPHA) -> Estimate:
+def interval(
+    value: float, se: float, prompts: int, bounds: Bounds | None, alpha: float = ALPHA, *, worth: float | None = None
+) -> Estimate:
     """An interval around a mean over prompts, given its standard error.
 
     With bounds it is Wilson's at the effective sample size (as in Korn and Graubard, 1998), which follows
-    the skew near a bound. Without them it is Student's.
+    the skew near a bound. Without them it is Student's. `worth` is how many equally weighted prompts
+    these are worth, where their weights differ.
     """
-    t = critical_value(prompts, alpha)
+    t = critical_value(max(worth or prompts, 2), alpha)
     if bounds is None:
         return Estimate(value=value, low=value - t * se, high=value + t * se, se=se, n=prompts)
     from statsmodels.stats.proportion import proportion_confint
@@ -52,7 +55,10 @@ def ratio(totals: Floats, weights: Floats, bounds: Bounds | None = RATE, alpha: 
     if len(weights) < 2:
         return None
     value = float(totals.sum() / weights.sum())
-    return interval(value, standard_error(influence(totals, weights)), len(weights), bounds, alpha)
+    # A heavy prompt pulls the mean towards itself and so hides its own error. This is the jackknife's correction.
+    shares = influence(totals, weights) * (1 - 1 / len(weights)) / (1 - weights / weights.sum())
+    worth = float(weights.sum() ** 2 / (weights**2).sum())
+    return interval(value, standard_error(shares), len(weights), bounds, alpha, worth=worth)
 
 
 def influence(totals: Floats, weights: Floats) -> Floats:

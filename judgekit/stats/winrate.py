@@ -41,6 +41,8 @@ class ModelWinRate(Record):
     wins: int
     ties: int
     losses: int
+    strong_wins: int
+    strong_losses: int
     failure_bounds: tuple[float, float] | None
     """The raw rate if every failed comparison were a loss, and if every one were a win."""
     length: ControlledRate | None
@@ -126,6 +128,8 @@ def _model_rate(model: str, rows: pl.DataFrame, fit: LengthFit | None) -> ModelW
         wins=int((outcomes == 1).sum()),
         ties=int((outcomes == 0.5).sum()),
         losses=int((outcomes == 0).sum()),
+        strong_wins=int(((outcomes == 1) & scored["strong"]).sum()),
+        strong_losses=int(((outcomes == 0) & scored["strong"]).sum()),
         failure_bounds=_failure_bounds(rows) if counts.failed else None,
         length=length,
         length_curve=fit.curve(model) if fit and length and raw else [],
@@ -162,14 +166,18 @@ def _categories(scored: pl.DataFrame, controlled: dict[str, Estimate | None]) ->
     ]
 
 
-def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> PairedDifference:
-    model, other = ours["model_a"][0], theirs["model_a"][0]
+def paired_rows(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
+    """Our `score` minus theirs, wherever both were scored against the same baseline."""
     same = ["prompt_id", "turn", "model_b"]
     first, second = (
         side.filter(SCORED).group_by(same, maintain_order=True).agg(pl.col("score").mean()) for side in (ours, theirs)
     )
-    shared = first.join(second, on=same, maintain_order="left")
-    raw = prompt_mean(shared, pl.col("score") - pl.col("score_right"), bounds=DIFFERENCE)
+    return first.join(second, on=same, maintain_order="left").select(*same, pl.col("score") - pl.col("score_right"))
+
+
+def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> PairedDifference:
+    model, other = ours["model_a"][0], theirs["model_a"][0]
+    raw = prompt_mean(paired_rows(ours, theirs), pl.col("score"), bounds=DIFFERENCE)
     controlled = fit.difference(model, other) if raw and fit and {model, other} <= fit.models.keys() else None
     return PairedDifference(model=other, difference=raw, lc_difference=controlled)
 

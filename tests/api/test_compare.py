@@ -140,6 +140,24 @@ def test_a_label_for_other_text_is_left_out_and_one_without_names_is_matched_by_
     assert any("1 label left out" in warning for warning in result.warnings)
 
 
+def test_a_sheets_own_numbering_does_not_move_labels_to_other_prompts(compare):
+    labels = [vote(n + 1, "ab"[n % 2], "candidate", "baseline", prompt=f"Question {n}?") for n in range(6)]
+    result = compare(Scripted(), ["good", "poor"] * 3, ["poor", "good"] * 3, human=labels)
+    assert result.judges[0].judge_human_votes == (6, 6)
+
+
+def test_a_labels_text_picks_the_sample(compare):
+    new = [row | {"sample": n, "response": text} for row in answers("ab") for n, text in enumerate(["good", "weak"])]
+    labels = [vote(0, "tie", "candidate", "baseline", response_a="weak", response_b="poor")]
+    assert compare(Scripted(), new, human=labels).judges[0].judge_human_votes == (1, 1)
+
+
+def test_labels_kept_with_a_run_go_stale_with_its_answers(compare, tmp_path):
+    compare(Scripted(), human=[vote(n, "a", "candidate", "baseline") for n in (0, 1)])
+    result = compare(Scripted(), ["good", "rewritten"], human=tmp_path / "run", out=tmp_path / "second")
+    assert result.judges[0].judge_human_votes == (1, 1)
+
+
 def test_labels_about_other_models_fail_before_any_call(compare):
     judge = Scripted()
     with pytest.raises(InputError, match="The labels name the models new, old"):

@@ -85,7 +85,29 @@ def test_a_prompt_that_the_server_cut_is_not_scored_but_a_coincidence_is(compare
     assert compare(server.judge(), ["word " * 5000], ["x"]).failure_reasons == {"prompt_cut": 1}
 
     server.script = lambda body: chat("[[A]]", prompt_tokens=4096 + 64 * body["messages"][0]["content"].endswith("8"))
-    assert compare(server.judge(), ["word " * 5000], ["x"]).counts.scored == 1
+    assert compare(server.judge(), ["word " * 5000], ["y"]).counts.scored == 1
+
+
+def test_a_reply_is_kept_when_the_check_for_a_cut_is_interrupted(compare, server):
+    def script(body):
+        return error(402, "no credit") if body["max_tokens"] == 16 else chat("[[C]]", prompt_tokens=2048)
+
+    server.script = script
+    assert compare(server.judge(), ["a"], ["b"]).incomplete
+    server.script = lambda body: chat("[[C]]", prompt_tokens=2048 + 32 * (body["max_tokens"] == 16))
+
+    assert compare(server.judge(), ["a"], ["b"]).counts.scored == 1
+    assert sum(body["max_tokens"] > 16 for body in server.bodies) == 2
+
+
+def test_callables_that_share_a_spec_are_told_apart_by_name(compare):
+    judges = [{"model": Scripted(reply), "name": name} for name, reply in (("fair", prefers_good), ("flat", "[[C]]"))]
+    assert [compare(judge).models[0].wins for judge in judges] == [2, 0]
+
+
+@pytest.mark.parametrize("said", [{"A": 90, "B": 10}, {"A": float("nan"), "B": 0.3}, {"A": -1, "B": 1}, {"A": 0}])
+def test_a_callables_probabilities_must_be_probabilities(compare, said):
+    assert compare(Scripted(lambda messages: said), verdict="logprob").counts.scored == 0
 
 
 def test_concurrency_is_bounded_and_retry_after_is_honoured(compare, server, no_waiting):

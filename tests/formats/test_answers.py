@@ -9,7 +9,7 @@ import xlsxwriter
 import judgekit
 from judgekit import InputError, Response
 from judgekit.formats.answers import AnswerReader
-from judgekit.records.jobs import Reading
+from judgekit.records.options import Reading
 from tests.support import Scripted, answers, write_jsonl
 
 EXPECTED = [("7", "Café?", "Oui, bien sûr.\nVoilà."), ("1.10", "Sum?", "12"), ("1.1", "Quiet?", "")]

@@ -2,7 +2,7 @@ import pytest
 
 from judgekit import InputError
 from judgekit.formats.votes import read_votes, vote_rows
-from judgekit.records.jobs import ReadingVotes
+from judgekit.records.options import ReadingVotes
 from tests.support import vote
 
 HEADER = "prompt_id,model_a,model_b,rater,winner\n"

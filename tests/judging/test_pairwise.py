@@ -106,6 +106,29 @@ def test_each_side_keeps_its_own_earlier_replies(compare):
     ]
 
 
+def test_a_row_for_each_turn_is_judged_with_the_turns_before_it(compare):
+    def rows(first):
+        turns = [("Write it.", first), ("Shorter.", f"{first}!")]
+        return [{"prompt_id": 1, "turn": n, "prompt": ask, "response": said} for n, (ask, said) in enumerate(turns, 1)]
+
+    judge = Scripted()
+    compare(judge, rows("Tea"), rows("Rum"), concurrency=1)
+
+    assert block(judge.seen[2], "user") == "Write it."
+    assert block(block(judge.seen[2], "response-A"), "assistant") == "Tea"
+
+
+def test_numbered_turns_without_ids_are_one_prompt(compare):
+    def rows(said):
+        for topic in "xyz":
+            turns = [("user", topic), ("assistant", said), ("user", "More."), ("assistant", said)]
+            messages = [{"role": role, "content": text} for role, text in turns]
+            yield from ({"turn": turn, "messages": messages[: 2 * turn]} for turn in (1, 2))
+
+    result = compare(Scripted(), list(rows("good")), list(rows("poor")))
+    assert (result.counts.scored, result.models[0].win_rate.n) == (6, 3)
+
+
 def test_samples_of_one_prompt_are_one_cluster(compare):
     new = [row | {"sample": n, "response": f"good {n}"} for row in answers("ab") for n in range(3)]
     result = compare(Scripted(), new)

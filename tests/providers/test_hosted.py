@@ -54,6 +54,18 @@ def test_a_model_without_logprobs_stops_the_run_rather_than_changing_mode(compar
     assert result.counts.skipped == 2
 
 
+def test_a_server_that_ignores_logprobs_stops_the_run(compare, server):
+    server.script = lambda body: "A"
+    assert "no log-probabilities" in compare(server.judge(verdict="logprob", concurrency=1), *MANY).incomplete
+    assert len(server.bodies) == 5
+
+
+def test_an_error_that_quotes_an_answer_teaches_nothing(compare, server):
+    server.script = lambda body: error(400, "Flagged: body temperature") if len(server.bodies) == 1 else "[[C]]"
+    compare(server.judge())
+    assert all("temperature" in body for body in server.bodies)
+
+
 def test_logprobs_come_through_the_sdk(compare, server, tmp_path):
     server.script = lambda body: chat("A", logprobs=[("A", {"A": math.log(0.6), "B": math.log(0.2), "x": -9999})])
     compare(server.judge(verdict="logprob"))
@@ -124,6 +136,11 @@ def test_a_passing_fault_is_retried_and_counted_once(compare, server, no_waiting
     [
         ("openai", lambda: chat("[[A]]", refusal="No."), "refusal"),
         ("openai", lambda: chat(None), "empty"),
+        (
+            "openai",
+            lambda: {"choices": [{"message": {"content": "[[A]], but"}, "finish_reason": "cancelled"}]},
+            "error",
+        ),
         ("openai", lambda: error(400, "filtered", code="content_filter"), "refusal"),
         ("openai", lambda: error(400, "too big", type="exceed_context_size_error"), "too_long"),
         ("anthropic", lambda: message(None, "refusal"), "refusal"),

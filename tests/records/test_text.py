@@ -19,6 +19,9 @@ from judgekit.records.text import measure, remove_reasoning, text_hash
         ("Wrap it in `<think>` and `</think>`.", "Wrap it in `<think>` and `</think>`."),
         ("```\n<think>x</think>\n```", "```\n<think>x</think>\n```"),
         ("The <think> tag opens reasoning.", "The <think> tag opens reasoning."),
+        ("Use a ```python block.\n</think>\n```python\nx\n```", "```python\nx\n```"),
+        ("R1 ends with </think> and then answers.", "R1 ends with </think> and then answers."),
+        ("so it is four </think> Four.", "Four."),
         ("  no reasoning \n", "  no reasoning \n"),
     ],
 )
@@ -29,7 +32,7 @@ def test_reasoning_is_taken_out_and_mentions_of_it_are_not(text, answer):
 @given(st.text(st.characters(exclude_characters="<`")), st.text(st.characters(exclude_characters="<")))
 def test_only_the_answer_survives_any_reasoning(thought, answer):
     assert remove_reasoning(f"<think>{thought}</think>{answer}") == answer.strip()
-    assert remove_reasoning(f"{thought}</think>{answer}") == answer.strip()
+    assert remove_reasoning(f"{thought}\n</think>{answer}") == answer.strip()
 
 
 def test_length_units_on_text_without_spaces_and_on_code():

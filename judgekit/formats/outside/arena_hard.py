@@ -6,7 +6,7 @@ from judgekit.formats.rows import dialect
 from judgekit.formats.sheets import Row
 from judgekit.records.verdicts import TAGS
 
-UNNAMED_BASELINE = "baseline"
+UNNAMED_BASELINE = "(baseline)"
 """The 2024 layout doesn't say which model the baseline is."""
 
 

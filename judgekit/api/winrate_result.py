@@ -8,7 +8,7 @@ from judgekit.api import anchors
 from judgekit.calibration.judge import calibrate_judge
 from judgekit.errors import InputError, some
 from judgekit.records.base import suggest
-from judgekit.records.jobs import WinRateOptions
+from judgekit.records.options import WinRateOptions
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import SKIPPED
 from judgekit.report.winrate import WinRateResult

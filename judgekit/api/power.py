@@ -1,0 +1,59 @@
+"""`power`: how many prompts a comparison needs."""
+
+from typing import Any
+
+import polars as pl
+
+from judgekit.api import loading
+from judgekit.api.winrate_result import check_names
+from judgekit.errors import InputError, some
+from judgekit.records.base import validate
+from judgekit.records.jobs import PowerJob
+from judgekit.report.power import PowerResult
+from judgekit.stats import power as planning
+from judgekit.stats.comparisons import SCORED, against, combine_orders
+from judgekit.stats.winrate import paired_rows
+
+USUAL_DIFFERENCE = 0.05
+
+
+def power(votes: Any = (), **options: Any) -> PowerResult:
+    """Plan from stated rates, or from a pilot's votes. `options` are PowerJob's other fields."""
+    return execute(validate(PowerJob, {"votes": votes, **options}))
+
+
+def execute(job: PowerJob) -> PowerResult:
+    warnings: list[str] = []
+    plans = _from_pilot(job, warnings) if job.votes else [_from_rates(job)]
+    return PowerResult(power=job.power, plans=plans, warnings=warnings)
+
+
+def _from_rates(job: PowerJob) -> planning.Plan:
+    rate = job.win_rate or 0.5
+    variance = planning.outcome_variance(rate, job.tie_rate)
+    if job.versus_rate is not None:
+        other = planning.outcome_variance(job.versus_rate, job.tie_rate)
+        variance = planning.paired_variance(variance, other, job.correlation)
+    difference = job.difference or abs(rate - (job.versus_rate or 0.5)) or USUAL_DIFFERENCE
+    return planning.plan(variance, difference, job.size, job.power)
+
+
+def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
+    votes = loading.one_rater(loading.load_votes(job, warnings, baselines=job.baseline))
+    baselines = loading.find_baselines(votes, job.baseline, job.votes)
+    rows = against(combine_orders(votes, job.combine), baselines).filter(SCORED)
+    models = set(rows["model_a"])
+    check_names(models, baselines, job.versus)
+    plans, flat = [], []
+    for model in sorted(models - {job.versus}):
+        own = rows.filter(model_a=model)
+        own = paired_rows(own, rows.filter(model_a=job.versus)) if job.versus else own
+        outcomes = own.group_by("prompt_id", maintain_order=True).agg(pl.col("score").mean())["score"].to_numpy()
+        plan = planning.plan_from_pilot(outcomes, job.difference or USUAL_DIFFERENCE, job.size, job.power)
+        plans += [plan.model_copy(update={"model": model})] if plan else []
+        flat += [] if plan else [model]
+    if flat:
+        warnings.append(f"The pilot shows no spread for {some(flat)}: too few prompts, or all with one outcome.")
+    if not plans:
+        raise InputError(f"{warnings[-1]} Judge more, or state rates with --win-rate.")
+    return plans

@@ -1,0 +1,73 @@
+"""`rank`: Bradley-Terry ratings from votes."""
+
+from typing import Any
+
+import polars as pl
+
+from judgekit.api.loading import load_votes
+from judgekit.errors import InputError, count, some
+from judgekit.records.base import validate
+from judgekit.records.jobs import RankJob
+from judgekit.records.votes import SKIPPED
+from judgekit.report.rank import RankResult
+from judgekit.stats import rank as ranking
+from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes, games
+from judgekit.stats.style import FEATURES, style_gap, with_style_counts
+
+FEWEST_PROMPTS = 30
+
+
+def rank(votes: Any, **options: Any) -> RankResult:
+    """Rate models from run folders, files, records or data frames. `options` are RankJob's other fields."""
+    return execute(validate(RankJob, {"votes": votes, **options}))
+
+
+def execute(job: RankJob) -> RankResult:
+    warnings: list[str] = []
+    return rank_result(load_votes(job, warnings, texts=job.control == "style"), job, warnings)
+
+
+def rank_result(votes: pl.DataFrame, job: RankJob, warnings: list[str]) -> RankResult:
+    features = FEATURES[job.control]
+    comparisons = combine_orders(with_style_counts(votes) if job.control == "style" else votes, job.combine)
+    comparisons = _skip(comparisons, pl.col("model_a") == pl.col("model_b"), "between a model and itself", warnings)
+    if features:
+        unmeasured = pl.any_horizontal(style_gap(name).is_null() for name in features)
+        if comparisons.select(unmeasured.all()).item():
+            needs = "lengths" if job.control == "length" else "text"
+            raise InputError(f"--control {job.control} needs the answers' {needs}. Name the answers with --responses.")
+        comparisons = _skip(comparisons, unmeasured, f"whose {job.control} is unknown", warnings)
+    counts, scored = count_outcomes(comparisons), games(comparisons)
+    if not counts.scored:
+        raise InputError("No vote between two models was scored, so there is nothing to rank.")
+    resamples = job.resamples if job.intervals == "bootstrap" else None
+    found = ranking.rank(scored, features, resamples=resamples, seed=job.seed)
+
+    judges = votes.select(pl.col("rater").filter(pl.col("rater_kind") == "model").unique().sort())["rater"]
+    unrated = {*votes["model_a"].unique(), *votes["model_b"].unique()} - {model.model for model in found.models}
+    flagged = [f"{model.model} ({model.flag.replace('_', '-')})" for model in found.models if model.flag]
+    thin = [model.model for model in found.models if not model.rating or model.rating.n < FEWEST_PROMPTS]
+    notes = {
+        f"Several judges' votes are pooled: {some(judges)}. --rater picks one.": len(judges) > 1,
+        f"{counts.failed:,} of {counts.requested:,} comparisons failed and are left out.": counts.failed,
+        f"Not rated, for want of a scored vote: {some(sorted(unrated))}.": unrated,
+        f"{some(flagged)}: the record bounds the rating on one side only. One virtual tie keeps it finite, and "
+        "moves the mean that all ratings are centred on. Judge these against closer rivals.": flagged,
+        f"{some(thin)}: judged on fewer than {FEWEST_PROMPTS} prompts, where intervals run narrow.": thin,
+        "The fit did not converge, so don't rely on these ratings.": not found.converged,
+    }
+    return RankResult(
+        **dict(found),
+        control=job.control,
+        intervals=job.intervals,
+        raters=votes["rater"].n_unique(),
+        counts=counts,
+        warnings=warnings + [note for note, applies in notes.items() if applies],
+    )
+
+
+def _skip(comparisons: pl.DataFrame, which: pl.Expr, why: str, warnings: list[str]) -> pl.DataFrame:
+    if not (skipped := comparisons.select((SCORED & which).sum()).item()):
+        return comparisons
+    warnings.append(f"Skipped: {count(skipped, 'comparison')} {why}.")
+    return comparisons.with_columns(failure=pl.when(SCORED & which).then(pl.lit(SKIPPED)).otherwise("failure"))

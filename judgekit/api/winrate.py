@@ -1,0 +1,31 @@
+"""`winrate`: win rates from votes."""
+
+from typing import Any
+
+from judgekit.api import loading
+from judgekit.api.running import too_many_failed
+from judgekit.api.winrate_result import win_rate_result
+from judgekit.records.base import validate
+from judgekit.records.jobs import WinRateJob
+from judgekit.report.winrate import WinRateResult
+
+
+def winrate(votes: Any, **options: Any) -> WinRateResult:
+    """Raw and length-controlled win rates from run folders, files, records or data frames.
+
+    `options` are WinRateJob's other fields, such as `baseline`.
+    """
+    return execute(validate(WinRateJob, {"votes": votes, **options}))
+
+
+def execute(job: WinRateJob) -> WinRateResult:
+    warnings: list[str] = []
+    votes = loading.one_rater(loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline))
+    baselines = loading.find_baselines(votes, job.baseline, job.votes)
+    labels = None
+    if job.human is not None:
+        labels = loading.labels_for(loading.read_labels(job.human, job, warnings), votes, warnings)
+    result = win_rate_result(votes, baselines, labels, job, warnings)
+    if failed := too_many_failed({model.model: model.counts for model in result.models}, job.max_failed):
+        return result.model_copy(update={"warnings": [f"{failed[0].upper()}{failed[1:]}", *result.warnings]})
+    return result

@@ -1,0 +1,111 @@
+"""Groups of options that several jobs share. Each docstring heads its group in `--help`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from judgekit.records.base import Record, suggest
+from judgekit.records.models import Judge, Judges, JudgeSettings, listed, with_defaults
+from judgekit.records.prompts import Response
+from judgekit.records.sources import Location, Renames, Source, Sources
+from judgekit.records.text import LengthUnit
+from judgekit.records.votes import Combine, Vote
+
+Names = Annotated[list[str], listed(str)]
+PublishedScore = Literal["wb-reward", "arena-hard"]
+
+
+class Reading(Record):
+    """How input files are read."""
+
+    columns: Renames = {}
+    """Your own headers, as field=header. For example: prompt=Question,response=Output."""
+    prompts: Source | None = None
+    """A file that gives each id its prompt, reference, category or checklist, where the answers lack them."""
+    keep_reasoning: bool = False
+    """Leave <think> blocks in the answers."""
+    length_unit: LengthUnit = "characters"
+    """How an answer's length is measured. Words don't suit text without spaces."""
+
+    @field_validator("columns")
+    @classmethod
+    def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
+        fields = {*Response.model_fields, *Vote.model_fields}
+        for name in columns.keys() - fields:
+            raise ValueError(f'"{name}" is not a field; write FIELD=HEADER.{suggest(name, fields)}')
+        return columns
+
+
+class ReadingVotes(Reading):
+    """How votes are read."""
+
+    winners: Renames = {}
+    """Your own words for outcomes, as outcome=word. For example: a=1,b=2,tie=0."""
+    combine: Combine | None = None
+    """How the two orders become one outcome. Default: agree for labels, mean for probabilities."""
+
+
+class Labels(Record):
+    """People's labels."""
+
+    human: Source | None = None
+    """People's votes on some of the same pairs, to check the judge against."""
+    ties: Literal["keep", "drop"] = "keep"
+    """Whether agreement counts ties as a third outcome or leaves them out."""
+
+
+class Running(Record):
+    """Where a run is kept."""
+
+    cache: Location | None = None
+    """A store of replies to share between runs: a folder, or a .sqlite file. Default: in the run's folder."""
+
+
+class Gating(Record):
+    """When a result fails."""
+
+    max_failed: float = Field(default=0.05, ge=0, le=1)
+    """The largest share of any model's judgments that may fail."""
+
+
+class Judging(JudgeSettings, Running):
+    """A job that calls judges. Its settings apply to each judge that has none of its own."""
+
+    judge: Judges = []
+    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION."""
+
+    @property
+    def judges(self) -> list[Judge]:
+        return [with_defaults(judge, self) for judge in self.judge]
+
+
+class WinRateOptions(Gating, Labels, ReadingVotes):
+    """Which win rates to give."""
+
+    versus: str | None = None
+    """A candidate to set the others against: gives the paired difference of their win rates."""
+    anchor: Location | None = None
+    """A frozen length control, so that figures stay comparable as models are added."""
+    save_anchor: Location | None = None
+    """Freeze this fit's length control in a file, for --anchor."""
+    score: Annotated[list[PublishedScore], listed(PublishedScore)] = []
+    """A published score to add."""
+    length_margin: float | None = Field(default=None, ge=0)
+    """For wb-reward: a slight win is a tie when the winner is longer by more than this."""
+
+    @model_validator(mode="after")
+    def _margin_is_used(self) -> Self:
+        if self.length_margin is not None and "wb-reward" not in self.score:
+            raise ValueError("length_margin applies to WB-Reward only; add --score wb-reward.")
+        return self
+
+
+class VoteSources(ReadingVotes):
+    """Which votes to use."""
+
+    votes: Sources = Field(min_length=1)
+    """Run folders, or files of votes in our format or another tool's."""
+    responses: Sources = []
+    """A file of the answers that were judged, where the votes lack their text or lengths."""
+    rater: Names = []
+    """Use only this rater's votes. * and ? match several."""

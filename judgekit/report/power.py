@@ -1,0 +1,40 @@
+"""The result of `power`."""
+
+from judgekit.report.blocks import ABSENT, Finding, Section, percent, table
+from judgekit.report.result import Result
+from judgekit.stats.power import Plan
+
+
+class PowerResult(Result):
+    """One plan from stated rates, or one for each candidate of a pilot."""
+
+    power: float
+    plans: list[Plan]
+
+    def findings(self) -> list[Finding]:
+        plan = max(self.plans, key=lambda plan: plan.prompts_needed)
+        text = (
+            f"It takes {plan.prompts_needed:,} prompts to detect a difference of {100 * plan.difference:.3g} points "
+            f"{self.power:.0%} of the time."
+        )
+        if plan.size and plan.smallest_detectable:
+            text += (
+                f" With {plan.size:,}, the smallest that you can detect is {100 * plan.smallest_detectable:.1f} points."
+            )
+        return [Finding(text)]
+
+    def sections(self) -> list[Section]:
+        rows = [
+            [
+                plan.model or "stated rates",
+                f"{plan.spread:.3f}",
+                f"{plan.prompts_needed:,}"
+                + (" ({:,} to {:,})".format(*span) if (span := plan.prompts_needed_range) else ""),
+                f"{plan.size:,}" if plan.size else ABSENT,
+                f"{100 * plan.smallest_detectable:.1f}" if plan.smallest_detectable else ABSENT,
+                percent(plan.power_at_size, 0),
+            ]
+            for plan in self.plans
+        ]
+        headers = ["From", "Spread", "Prompts needed", "Prompts at hand", "Smallest detectable, points", "Power"]
+        return [Section("For the raw win rate, two-sided at 5%", [table(headers, rows)])]

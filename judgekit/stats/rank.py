@@ -1,0 +1,167 @@
+"""Ratings on the Elo scale, rank ranges and head-to-head win rates."""
+
+import math
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, stdtrit
+
+from judgekit.errors import InputError, some
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
+from judgekit.stats.intervals import ALPHA, Floats, interval
+from judgekit.stats.style import style_gap
+
+ELO = 400 / math.log(10)
+MEAN_RATING = 1000
+MOST_MODELS = 2000
+MOST_HEAD_TO_HEAD = 100
+OneSided = Literal["unbeaten", "winless", "one_sided"]
+
+
+class ModelRating(Record):
+    model: str
+    rating: Estimate | None
+    """None for a model that was judged on a single prompt."""
+    rank: int
+    rank_range: tuple[int, int]
+    """The best and worst rank that the data allow, at 95%."""
+    games: float
+    flag: OneSided | None
+    """Set where the record is so one-sided that the data bound the rating on one side only."""
+
+
+class HeadToHead(Record):
+    model: str
+    opponent: str
+    predicted: Estimate
+    """The model's win rate by the ratings, at equal style where that is controlled."""
+    observed: float | None
+    """None if the two never met."""
+    games: float
+
+
+class Ranking(Record):
+    models: list[ModelRating]
+    head_to_head: list[HeadToHead]
+    """Each pair among the best hundred once, the better rated first."""
+    style_effects: dict[str, Estimate]
+    """Elo points for an answer that has all of a feature against one that has none."""
+    converged: bool
+
+
+def rank(
+    table: pl.DataFrame, features: tuple[str, ...] = (), *, resamples: int | None = None, seed: int = 0
+) -> Ranking:
+    """`table` holds scored games between different models. Errors are the bootstrap's if `resamples` is given."""
+    names = sorted({*table["model_a"].unique(), *table["model_b"].unique()})
+    if len(names) > MOST_MODELS:
+        raise InputError(f"There are {len(names):,} models, and the limit is {MOST_MODELS:,}. Is that column right?")
+    numbered = table.select(
+        pl.col("model_a", "model_b").cast(pl.Enum(names)).to_physical(),
+        pl.col("prompt_id").hash().rank("dense") - 1,
+        "score",
+        *map(style_gap, features),
+    )
+    a, b, prompt = (numbered[name].to_numpy().astype(np.intp) for name in ("model_a", "model_b", "prompt_id"))
+    if prompt.max() == 0:
+        raise InputError("Ratings need scored votes on at least two prompts.")
+    varying = [name for name in features if (numbered[name] != 0).any()]
+    style = np.array([numbered[name].to_numpy() for name in varying]).reshape(-1, len(a))
+    scale = np.sqrt((style**2).mean(axis=1))
+    games = Games(len(names), a, b, numbered["score"].to_numpy(), np.ones(len(a)), style / scale[:, None])
+    _check_connected(games, names)
+
+    fit = BradleyTerry(games)
+    covariance = fit.bootstrap(prompt, resamples, seed) if resamples else fit.sandwich(prompt)
+    prompts = _prompts_of_each(numbered, len(names))
+    errors = np.sqrt(np.diag(covariance))
+    effects = {
+        name: interval(fit.parameters[place] * ELO / size, errors[place] * ELO / size, int(prompt.max()) + 1, None)
+        for place, (name, size) in enumerate(zip(varying, scale, strict=True), len(names))
+    }
+    standings = _Standings(names, fit, covariance[: len(names), : len(names)], prompts)
+    return Ranking(
+        models=standings.ratings(),
+        head_to_head=standings.head_to_head(),
+        style_effects=effects,
+        converged=fit.converged,
+    )
+
+
+def _check_connected(games: Games, names: list[str]) -> None:
+    parts = connected_parts(games)
+    if parts.max():
+        listed = "; ".join(f"({some(np.array(names)[parts == part])})" for part in range(min(parts.max() + 1, 8)))
+        raise InputError(
+            f"The models fall into {parts.max() + 1} groups that are not connected by any scored vote, so one scale "
+            f"can't hold them: {listed}. Judge some pairs across the groups, or rank each alone."
+        )
+
+
+def _prompts_of_each(numbered: pl.DataFrame, models: int) -> Ints:
+    sides = [pl.col("prompt_id").cast(pl.Int64) * models + pl.col(f"model_{side}") for side in "ab"]
+    return np.bincount(numbered.select(sides[0].append(sides[1]).unique()).to_series().to_numpy() % models)
+
+
+class _Standings:
+    def __init__(self, names: list[str], fit: BradleyTerry, covariance: Floats, prompts: Ints) -> None:
+        self.names, self.fit, self.prompts = names, fit, prompts
+        self.strengths, self.variances = fit.parameters[: len(names)], np.diag(covariance)
+        self.order = np.argsort(-self.strengths.round(9), kind="stable")
+        self.lead = self.strengths[:, None] - self.strengths
+        self.lead_error = np.sqrt(np.maximum(self.variances[:, None] + self.variances - 2 * covariance, 0))
+        self.fewest = np.maximum(np.minimum(prompts[:, None], prompts), 2)
+        games = fit.games
+        self.won = games.by_pair(games.score) + games.by_pair(1 - games.score).T
+
+    def ratings(self) -> list[ModelRating]:
+        # A rank rests on all of a model's comparisons at once, so each is tested at Bonferroni's level.
+        sizes, places = np.unique(self.fewest, return_inverse=True)
+        margin = stdtrit(sizes - 1, 1 - ALPHA / 2 / (len(self.names) - 1))[places] * self.lead_error
+        ahead = self.lead > margin
+        return [
+            ModelRating(
+                model=self.names[n],
+                rating=self._rating(n),
+                rank=1 + int((self.lead[n] < -1e-9).sum()),
+                rank_range=(1 + int(ahead[:, n].sum()), len(self.names) - int(ahead[n].sum())),
+                games=round(self.fit.met[n].sum(), 6),
+                flag=self._flag(n),
+            )
+            for n in self.order
+        ]
+
+    def _rating(self, n: int) -> Estimate | None:
+        if self.prompts[n] < 2:
+            return None
+        return interval(
+            MEAN_RATING + ELO * self.strengths[n], ELO * math.sqrt(self.variances[n]), int(self.prompts[n]), None
+        )
+
+    def _flag(self, n: int) -> OneSided | None:
+        if self.won[:, n].max() <= 1e-9:
+            return "unbeaten"
+        if self.won[n].max() <= 1e-9:
+            return "winless"
+        sizes = np.bincount(self.fit.group)
+        in_main_group = sizes[self.fit.group[n]] > len(self.names) / 2
+        return None if in_main_group else "one_sided"
+
+    def head_to_head(self) -> list[HeadToHead]:
+        best = self.order[:MOST_HEAD_TO_HEAD]
+        return [self._meeting(n, other) for place, n in enumerate(best, 1) for other in best[place:]]
+
+    def _meeting(self, n: int, other: int) -> HeadToHead:
+        lead = interval(self.lead[n, other], self.lead_error[n, other], int(self.fewest[n, other]), None)
+        value, low, high = expit([lead.value, lead.low, lead.high]).tolist()
+        met = round(self.fit.met[n, other], 6)
+        return HeadToHead(
+            model=self.names[n],
+            opponent=self.names[other],
+            predicted=Estimate(value=value, low=low, high=high, se=lead.se * value * (1 - value), n=lead.n),
+            observed=self.won[n, other] / met if met else None,
+            games=met,
+        )

@@ -1,0 +1,31 @@
+"""How two answers differ in length and formatting."""
+
+import polars as pl
+
+from judgekit.records.tables import STYLES
+
+_FENCED_CODE = r"(?s)```.*?```"
+_MARKUP = {
+    "headers": r"(?m)^#{1,6}[ \t]",
+    "lists": r"(?m)^[ \t]*(?:\d+\.|[-*+])[ \t]",
+    "bold": r"\*\*[^*\n]+\*\*|__[^_\n]+__",
+}
+FEATURES = {None: (), "length": ("length",), "style": ("length", *STYLES)}
+
+
+def with_style_counts(table: pl.DataFrame) -> pl.DataFrame:
+    """Count headers, list items and bold spans outside code, where there is text and no count yet."""
+    return table.with_columns(
+        pl.col(f"{name}_{side}").fill_null(
+            pl.col(f"response_{side}").str.replace_all(_FENCED_CODE, "").str.count_matches(pattern)
+        )
+        for name, pattern in _MARKUP.items()
+        for side in "ab"
+        if table[f"{name}_{side}"].has_nulls()
+    )
+
+
+def style_gap(name: str) -> pl.Expr:
+    """(a - b) / (a + b). It is not centred, so zero means equal style however the pool of models changes."""
+    a, b = pl.col(f"{name}_a"), pl.col(f"{name}_b")
+    return ((a - b) / pl.max_horizontal(a + b, 1)).alias(name)
