@@ -71,10 +71,11 @@ def read_text(path: Path, most: int | None = None) -> str:
 def read_lines(path: Path) -> Iterator[str]:
     room = most_unpacked(path)
     with open_text(path) as file:
+        if path.suffix.lower() == ".gz":  # skipping ahead takes seconds, where counting short lines takes minutes
+            with gzip.open(path) as packed:
+                if packed.seek(room + 1) > room:
+                    raise too_large(path)
         for number, line in enumerate(iter(lambda: file.readline(MOST_LINE_CHARACTERS + 1), ""), 1):
-            room -= len(line)
-            if room < 0:
-                raise too_large(path)
             if len(line) > MOST_LINE_CHARACTERS:
                 raise InputError(
                     f"{path}, line {number}: longer than the limit of {MOST_LINE_CHARACTERS:,} characters."

@@ -39,9 +39,8 @@ class Headers:
         for name in {*self.fields, *self.aliases}.intersection(names):
             if names.count(name) > 1:
                 raise InputError(f'{where}: two columns are called "{name}"; rename or remove one.')
-        return [
-            name if name and name not in names[:place] else f"{name}_{place + 1}" for place, name in enumerate(names)
-        ]
+        first = {name: place for place, name in reversed(list(enumerate(names, 1)))}
+        return [name if name and first[name] == place else f"{name}_{place}" for place, name in enumerate(names, 1)]
 
     def resolved(self, names: Iterable[str]) -> list[str]:
         resolved = list(names)

@@ -1,7 +1,10 @@
 """Rows from CSV, TSV and xlsx, wherever the header is and whatever separates the cells."""
 
 import csv
+import io
+import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -10,7 +13,7 @@ from typing import Any
 
 from judgekit.errors import InputError, shorten, some
 from judgekit.formats import files
-from judgekit.formats.headers import Headers
+from judgekit.formats.headers import Headers, tidy
 
 Row = dict[str, Any]
 Numbered = Iterator[tuple[int, Row]]
@@ -18,6 +21,11 @@ Numbered = Iterator[tuple[int, Row]]
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 _EXCEL_CELL_LIMIT = 32_767
+_EXCEL_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", "#SPILL!", "#ERROR!"})
+_ERROR_CELL = re.compile(rb'(<c [^<>]*t=)"e"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
+_RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
+MOST_SHEET_CELLS = 50_000_000
 
 
 def read_delimited(path: Path, headers: Headers) -> Numbered:
@@ -32,7 +40,7 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
     header = _split(top[start:], separator, trim=False)
     if not headers.known(_split(top[start:], separator)):
         raise _no_header(path, [line for line in top if line.strip()][:1], headers)
-    padded = len(header) > 1 and all(cell != cell.strip() for cell in header[1:])
+    padded = any(header[1:]) and all(cell != cell.strip() for cell in header[1:] if cell)
     reader = csv.reader(chain(top[start:], lines), delimiter=separator, strict=True, skipinitialspace=padded)
 
     def numbered() -> Iterator[tuple[int, Sequence[str]]]:
@@ -52,7 +60,10 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
 
 def _split(lines: list[str], separator: str, trim: bool = True) -> list[str]:
     with suppress(csv.Error):
-        return next(csv.reader([line[:20_000] for line in lines[:1]], delimiter=separator, skipinitialspace=trim), [])
+        start = [line[:20_000] for line in lines[:5]]  # a header cell may wrap
+        with suppress(csv.Error):
+            return next(csv.reader(start, delimiter=separator, skipinitialspace=trim, strict=True), [])
+        return next(csv.reader(start[:1], delimiter=separator, skipinitialspace=trim), [])
     return []
 
 
@@ -60,19 +71,15 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
     """Reads the sheet whose header fits best. Two that fit equally are an error."""
     import fastexcel
 
-    most = files.most_unpacked(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > most:
-                raise files.too_large(path)
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(_checked_workbook(path))
         sheets = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string", whitespace_as_null=False)
             .to_polars()
             .fill_null("")
             for name in book.sheet_names
         }
-    except (zipfile.BadZipFile, fastexcel.FastExcelError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError) as error:
         raise InputError(
             f"{path} is not a workbook that can be read ({shorten(str(error))}); save it again as .xlsx."
         ) from None
@@ -93,15 +100,65 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
     return _under_header(enumerate(sheet[start:].iter_rows(), start + 1), headers, f"{path}, row")
 
 
+def _checked_workbook(path: Path) -> bytes:
+    """The workbook with its error cells as text: read as blanks, they would pass for empty answers."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as checked:
+        if sum(part.file_size for part in archive.infolist()) > files.most_unpacked(path):
+            raise files.too_large(path)
+        for name in dict.fromkeys(archive.namelist()):
+            part = archive.read(name)
+            if "worksheets/" in name:
+                _check_extent(part, path)
+                part = _ERROR_CELL.sub(rb'\1"str"', part)
+            checked.writestr(name, part)
+    return copy.getvalue()
+
+
+def _check_extent(sheet: bytes, path: Path) -> None:
+    """The reader lays out the whole rectangle, so one stray cell far away would use up all memory."""
+    columns, height = {b"A"}, 0
+    for cell in _FILLED_CELL.finditer(sheet):
+        columns.add(cell[1])
+        height = max(height, int(cell[2]))
+    last = max(columns, key=lambda letters: (len(letters), letters))
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+    if width * height > MOST_SHEET_CELLS:
+        raise InputError(
+            f"{path}: a sheet reaches to column {last.decode()} and row {height}, past the limit of "
+            f"{MOST_SHEET_CELLS:,} cells. Delete the stray cells, or save the data as CSV."
+        )
+
+
 def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, where: str) -> Numbered:
     rows = iter(rows)
     number, header = next(rows)
     names = headers.tidied(header, f"{where} {number}")
     width = max(place for place, cell in enumerate(header, 1) if cell.strip())
+    used = [place for place, name in enumerate(headers.resolved(names)) if name in headers.fields]
+    titles = [tidy(cell) for cell in header if cell.strip()]
     for number, cells in rows:
-        if cells == header or not any(map(str.strip, cells)):
+        if cells == header or all(map(_RULE.fullmatch, cells)):  # blank, or the line under a Markdown header
             continue
-        if len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
+        # Joined files may spell their headers differently. The first test spares most rows the tidying.
+        if all(len(cell) < 200 and tidy(cell) in titles for cell in cells if cell.strip()):
+            again = [tidy(cell) for cell in cells if cell.strip()]
+            if again == titles:
+                continue
+            if sorted(again) == sorted(titles):
+                raise InputError(
+                    f"{where} {number}: the header comes again in another order. Use one order, or two files."
+                )
+        for place in used:
+            if place < len(cells) and cells[place] in _EXCEL_ERRORS:
+                raise InputError(
+                    f"{where} {number}: {names[place]} is the spreadsheet error {cells[place]}, which text that starts "
+                    "with =, + or - can turn into. Put the value back; if this is the value, use JSONL."
+                )
+        # A comma in prose has a space after it, and pushes even a blank last cell past the header.
+        if len(cells) > len(header) and (
+            any(map(str.strip, cells[len(header) :])) or any(cell[:1] == " " and cell.strip() for cell in cells[1:-1])
+        ):
             raise InputError(
                 f"{where} {number}: {len(cells)} cells under {width} headers. Put quotes around a cell that holds "
                 "the separator."
