@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,8 @@ from judgekit.formats import json_rows
 
 _WHOLE_FLOAT = re.compile(r"^(\d+)\.0$")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_QUOTED = re.compile(r"""(?<!\S)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+INVISIBLE = "\ufeff\u200b"
 
 
 def is_blank(value: Any) -> bool:
@@ -19,9 +22,14 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
 
 
+def as_name(text: str) -> str:
+    """Names that look alike are alike: macOS stores accents apart, and pasting brings invisible marks."""
+    return unicodedata.normalize("NFC", text).strip().strip(INVISIBLE).strip()
+
+
 def as_id(value: Any) -> str:
     """7, 7.0 and " 7" are one id. 1.1 and "1.10" are two."""
-    return _WHOLE_FLOAT.sub(r"\1", str(value).strip())
+    return _WHOLE_FLOAT.sub(r"\1", as_name(str(value)))
 
 
 def as_text(value: Any) -> str:
@@ -39,6 +47,8 @@ def as_list(value: Any) -> Any:
     if text.startswith("[") and text.endswith("]"):
         with suppress(ValueError):
             return json_rows.parse(text)
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if not _QUOTED.sub("", text[1:-1]).strip():  # numpy prints no commas, so Python would join the entries
+                return [ast.literal_eval(entry) for entry in _QUOTED.findall(text[1:-1])]
             return ast.literal_eval(text)
     return [_BULLET.sub("", line).strip() for line in text.splitlines() if line.strip()]

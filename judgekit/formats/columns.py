@@ -55,7 +55,18 @@ class Columns:
         if (column.str.ends_with(".0")).any():
             column = column.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
         column = column.str.strip_chars()
+        if name != "prompt" and (column.str.len_bytes() != column.str.len_chars()).any():  # as `cells.as_name` does
+            column = column.str.normalize("NFC").str.strip_chars(cells.INVISIBLE).str.strip_chars()
+        if name == "rater":
+            self._refuse_two_spellings(column)
         return column.replace("", None) if (column == "").any() else column
+
+    def _refuse_two_spellings(self, raters: pl.Series) -> None:
+        """One person read as two would agree with themselves, and raise the human-human figure."""
+        first: dict[str, str] = {}
+        for rater in raters.drop_nulls().unique(maintain_order=True):
+            if (known := first.setdefault(rater.lower(), rater)) != rater:
+                self.refuse(raters == rater, "rater", f'write it as "{known}", or give this rater another name')
 
     def number(self, name: str, low: float, high: float, *, whole: bool = False) -> pl.Series:
         """Takes a decimal comma, a percent sign, and for whole numbers a thousands separator."""

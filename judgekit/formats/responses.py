@@ -16,10 +16,23 @@ P = TypeVar("P", bound=Prompt)
 
 ID_ALIASES = {"question_id": "prompt_id", "uid": "prompt_id", "session_id": "prompt_id"}
 PROMPT_ALIASES = {"instruction": "prompt", "question": "prompt", "input": "prompt"}
+# "answer" comes last: beside any of the others it is the answer key.
+_ANSWER_NAMES = (
+    "output",
+    "completion",
+    "model_response",
+    "model_output",
+    "model_answer",
+    "generated_text",
+    "generation",
+    "prediction",
+    "answer",
+)
 _ALIASES = (
     ID_ALIASES
     | PROMPT_ALIASES
-    | {"id": "prompt_id", "idx": "prompt_id", "output": "response", "completion": "response", "answer": "response"}
+    | {"id": "prompt_id", "idx": "prompt_id"}
+    | dict.fromkeys(_ANSWER_NAMES, "response")
     | {"generator": "model", "model_id": "model", "system_prompt": "system", "reference_answer": "reference"}
 )
 FIELDS = frozenset(Response.model_fields)
@@ -66,6 +79,8 @@ def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
     if "input" in row:
         row = row | {"prompt": joined_prompt(row)}
     clean = {name: value for name, value in row.items() if name in fields and not cells.is_blank(value)}
+    # pandas holds a Parquet file's lists as arrays.
+    clean |= {name: value.tolist() for name, value in clean.items() if getattr(value, "ndim", 0)}
     if isinstance(clean.get("prompt"), list):
         clean["messages"] = clean.pop("prompt")
     if isinstance(clean.get("context"), list):
@@ -77,10 +92,24 @@ def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
     if "checklist" in clean:
         clean["checklist"] = cells.as_list(clean["checklist"])
     if "response" in row and "response" in fields:
-        clean["response"] = plain_newlines(cells.as_text(row["response"]))
+        clean["response"] = plain_newlines(_answer_text(row["response"], where))
+    if isinstance(clean.get("finish_reason"), str):  # Gemini writes MAX_TOKENS
+        clean["finish_reason"] = clean["finish_reason"].strip().lower()
     if "messages" in clean:
         _split_conversation(clean, "response" in fields, where)
     return clean
+
+
+def _answer_text(value: Any, where: str) -> str:
+    """An answer saved as the API's message or content blocks is their text. Any other object is a JSON answer."""
+    value = value.tolist() if getattr(value, "ndim", 0) else value
+    parts = value if isinstance(value, list) else [value]
+    if parts and all(isinstance(part, dict) for part in parts):
+        if len(parts) == 1 and parts[0].get("role") == "assistant" and "content" in parts[0]:
+            return validate(Message, parts[0], where).content
+        if any(part.get("type") == "text" and "text" in part for part in parts):
+            return validate(Message, {"role": "assistant", "content": parts}, where).content
+    return cells.as_text(value)
 
 
 def _split_conversation(clean: Row, answered: bool, where: str) -> None:

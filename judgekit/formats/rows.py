@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ import polars as pl
 from pydantic import BaseModel
 
 from judgekit.errors import InputError, shorten, some
-from judgekit.formats import files, json_rows, sheets
+from judgekit.formats import cells, files, json_rows, sheets
 from judgekit.formats.headers import Headers
 from judgekit.formats.sheets import Numbered, Row
 from judgekit.records.sources import is_frame
+
+_ROWS_FOR_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Rows:
     """What a row's number counts: lines, rows or records."""
     numbered: Numbered
     columns: list[str]
-    """The first row's fields."""
+    """The fields of the first rows."""
     dialect: Dialect | None = None
     frame: pl.DataFrame | None = None
     """The same rows, where they came as columns and need no converting."""
@@ -69,11 +71,14 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
         if first is None:
             raise InputError(f"{name} is in {found.name}'s format, but holds nothing to use.")
         numbered = chain([first], numbered)
-    columns = headers.resolved(first[1])
+    numbered = _renamed(numbered, lambda keys, _: headers.resolved(keys))
+    # A row may leave out its blank fields, such as an annotator who skipped that pair.
+    top = list(islice(numbered, _ROWS_FOR_COLUMNS))
+    columns = list(dict.fromkeys(name for _, row in top for name in row))
     if frame is not None:
         frame = frame.rename(dict(zip(frame.columns, columns, strict=True)))
-    stem = Path(source.name.removesuffix(".gz")).stem if is_path else None
-    return Rows(name, stem, unit, _renamed(numbered, lambda keys, _: headers.resolved(keys)), columns, found, frame)
+    stem = cells.as_name(Path(source.name.removesuffix(".gz")).stem) if is_path else None
+    return Rows(name, stem, unit, chain(top, numbered), columns, found, frame)
 
 
 def _open(source: Any, name: str, headers: Headers, warnings: list[str]) -> tuple[str, Numbered, pl.DataFrame | None]:
@@ -113,7 +118,7 @@ def _objects(values: Iterator[tuple[int, Any]], headers: Headers, where: str) ->
                 raise InputError(
                     f"{where} {number}: expected a record with named fields, not {shorten(repr(value), 40)}."
                 )
-            if number == 1 and (inner := _wrapped(value, headers)):
+            if number == 1 and (inner := _wrapped(value, headers) or _by_column(value, headers)):
                 yield from enumerate(inner, 1)
             elif value:
                 yield number, value  # type: ignore[misc]
@@ -130,6 +135,23 @@ def _wrapped(value: Mapping[str, Any], headers: Headers) -> list[Row] | None:
     ]
     fits = len(lists) == 1 and not headers.known(value) and headers.known(lists[0][0]) > 1
     return lists[0] if fits else None
+
+
+def _by_column(value: Mapping[str, Any], headers: Headers) -> list[Row] | None:
+    """The records of a table saved as columns, which pandas' `to_json` does by default."""
+    if not all(isinstance(column, dict | list) for column in value.values()) or headers.known(value) < 2:
+        return None
+    columns = [column if isinstance(column, dict) else dict(enumerate(column)) for column in value.values()]
+    if any(column.keys() != columns[0].keys() for column in columns):
+        return None
+    # One record can look the same, where its prompt and its answer are each a message or a list of them.
+    if any("role" in column or _holds_messages(column.values()) for column in columns):
+        return None
+    return [{name: column[key] for name, column in zip(value, columns, strict=True)} for key in columns[0]]
+
+
+def _holds_messages(values: Iterable[Any]) -> bool:
+    return any(isinstance(value, dict) and not value.keys().isdisjoint(("role", "from")) for value in values)
 
 
 def _renamed(numbered: Numbered, rename: Callable[[tuple[str, ...], int], list[str]]) -> Numbered:
