@@ -11,6 +11,13 @@ from judgekit.formats import files
 MOST_CHARACTERS = 2**20
 MOST_VALUES = 100_000
 MOST_NESTING = 50
+_ADVICE = {
+    "'\\t'": " Use spaces, not tabs.",
+    "escape": " Put a path with backslashes in single quotes.",
+    "end of stream": " Close the quote.",
+    "expected ':'": " Write `name: value`, with a plain space after the colon.",
+    "mapping values": " Check the indent and the space after each colon, and quote a value that holds a colon.",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -20,9 +27,10 @@ class _Loader(yaml.SafeLoader):
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
+                name = key.value.replace("-", "_")  # a job reads both spellings as one key
+                if name in seen:
                     raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
-                seen.add(key.value)
+                seen.add(name)
         return super().construct_mapping(node, deep)
 
 
@@ -36,7 +44,7 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.valu
 _Loader.add_constructor("tag:yaml.org,2002:int", _number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _number)
 _Loader.add_constructor(
-    "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value)
+    "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(str(node.value).lower(), node.value)
 )
 
 
@@ -46,8 +54,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
         _check_size(text, path)
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from None
+        # An unclosed quote or a missing colon is noticed lines after it begins.
+        scanning = isinstance(error, yaml.scanner.ScannerError)
+        mark = (error.context_mark if scanning else None) or error.problem_mark
+        line = f", line {mark.line + 1}" if mark else ""
+        advice = next((advice for cause, advice in _ADVICE.items() if cause in str(error.problem)), "")
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.{advice}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {error}.") from None
     if not isinstance(data, dict):
