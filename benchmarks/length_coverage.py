@@ -58,7 +58,7 @@ class Population:
         self._ids = table["prompt_id"]
         self.lengths = table.drop(keys).to_numpy().T
         self.baseline = table["baseline_length"].to_numpy()
-        self.category = table["category"].rank("dense").to_numpy() - 1
+        self.category = table["category"].rank("dense").cast(pl.Int64).to_numpy() - 1
 
     def nearest(self, longer: float, count: int) -> np.ndarray:
         """The lengths of the models that come nearest to being the longer on this share of prompts."""
@@ -90,6 +90,10 @@ class World:
 
     def _expected(self, strength: float) -> np.ndarray:
         return expit(strength + self._ease) @ self._weights
+
+    def rate_on(self, prompts: np.ndarray) -> float:
+        """The first model's rate on part of the population."""
+        return float(self._expected(self._strengths[0])[prompts].mean())
 
     def draw(self, rng: np.random.Generator, prompts: int) -> tuple[list[Games], np.ndarray, np.ndarray]:
         """Each model's games, the prompts' true ease, and their places in the population."""
@@ -214,19 +218,20 @@ def _adjusted_models(samples: Sequence[Games], category: np.ndarray) -> dict[str
 
 
 def categories(population: Population, runs: int) -> list[dict]:
-    """Each real category's rate, where ease is independent of length and category."""
+    """Each real category's rate, where mean ease runs from -1 in the first category to 1 in the last."""
     rows = []
     for seed, (prompts, effect, longer) in enumerate(itertools.product((200, 805), EFFECTS, LONGER)):
         rng = np.random.default_rng(seed)
         lengths = population.nearest(longer, 1)
-        world = World(lengths, population.baseline, [0.3], effect, np.zeros(len(population.baseline)))
+        world = World(lengths, population.baseline, [0.3], effect, population.category / 2 - 1)
         found = defaultdict(list)
         for _ in range(runs):
             models, _, drawn = world.draw(rng, prompts)
-            (model,) = fit_models(models)
+            model = fit_models(models)[0].within(population.category[drawn])
             for kind in np.unique(population.category):
                 found[kind].append(controlled_rate(model, population.category[drawn] == kind).estimate)
-        rows += [{"prompts": prompts} | summarise(estimates, 0.3) for estimates in found.values()]
+        for kind, estimates in found.items():
+            rows.append({"prompts": prompts} | summarise(estimates, world.rate_on(population.category == kind)))
     return rows
 
 
@@ -234,7 +239,7 @@ STUDIES = {
     "independent": (independent, 2000, ["figure", "prompts", "models"]),
     "tracking": (tracking, 300, ["figure", "link", "models"]),
     "stand-ins": (stand_ins, 300, ["link", "stand_in"]),
-    "categories": (categories, 500, ["prompts"]),
+    "categories": (categories, 400, ["prompts"]),
 }
 
 

@@ -56,7 +56,8 @@ def fit_difficulty(models: Sequence[Games], scales: Sequence[float], items: int)
     seen = np.bincount(item, weight, items)
     usual = np.bincount(item, weight * (term - term.mean()), items) / np.where(seen > 0, seen, 1)
     # On an item that only one model has, the usual term is that model's own, and can't be told from its effect.
-    if not (np.bincount(np.concatenate([np.unique(games.item) for games in models])) > 1).any():
+    shared = np.bincount(np.concatenate([np.unique(games.item) for games in models])).max() > 1
+    if not shared or np.abs(usual).max() < 1e-9:
         usual[:] = 0
     columns = np.stack([np.ones_like(term), term, usual[item]])
     # The coefficients are every strength, every effect, and the trend.

@@ -62,9 +62,10 @@ class LengthFit:
     def categories(self, model: str) -> dict[str, Estimate | None]:
         """The rate in each category, which has its own strength and shares the model's length effect."""
         fitted = self._fitted[model]
+        within = fitted.model.within(fitted.category.rank("dense").fill_null(0).to_numpy().astype(np.intp))
         figures = {}
         for name in fitted.category.drop_nulls().unique().sort():
-            found = rate.controlled_rate(fitted.model, fitted.category.eq_missing(name).to_numpy())
+            found = rate.controlled_rate(within, fitted.category.eq_missing(name).to_numpy())
             figures[name] = found.estimate if found else None
         return figures
 
@@ -88,6 +89,8 @@ class LengthFit:
         """
         if isinstance(self._source, LengthAnchor):
             return self._source
+        if not self._fitted:
+            raise InputError("An anchor needs scored comparisons with lengths, and there are none.")
         items: list[Item] = self._items.rows()
         members = {name: fitted.setting for name, fitted in self._fitted.items()}
         return LengthAnchor.freeze(items, members, self._source.newcomer_setting(), sorted(set(unscored) - set(items)))

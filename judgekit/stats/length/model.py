@@ -14,10 +14,8 @@ from judgekit.stats.length.difficulty import Difficulty
 from judgekit.stats.length.games import Games
 from judgekit.stats.length.logistic import Logistic, fit_logistic
 
-EFFECT = 1
-"""The length effect's place among the coefficients. The strength comes before it, and difficulty after."""
-
-DOUBT = 3
+EFFECT, DOUBT = 1, 3
+"""Places among the coefficients: strength, length effect, then where known the loading on ease and on its doubt."""
 
 OPEN_RIDGE = 0.04
 """A prior standard deviation of 5 log-odds. It matters only when the gaps barely vary."""
@@ -45,12 +43,16 @@ class Regression:
     def _columns(self) -> list[tuple[Floats, float]]:
         """Each column of the open fit, with its prior's precision."""
         games = self.games
-        ease, doubt = self.difficulty.ease[games.item], self.difficulty.doubt[games.item]
-        # The doubt is in standard errors, so a prior of variance one carries the trend's error into this fit.
-        others = [(ease, LOADING_RIDGE), (doubt, 1.0), *((column, OPEN_RIDGE) for column in self.stand_ins)]
-        centred = [(column - games.mean(column), ridge) for column, ridge in others if column.any()]
         own = [(np.ones(len(games.score)), 0.0), (games.length_term(self.scale), OPEN_RIDGE)]
-        return own if games.unanimous else own + centred
+        if games.unanimous:
+            return own
+        ease = self.difficulty.ease[games.item]
+        others = [(ease, LOADING_RIDGE)] if self.has_trend or ease.any() else []
+        if self.has_trend:
+            # The doubt is in standard errors, so a prior of variance one carries the trend's error into this fit.
+            others.append((self.difficulty.doubt[games.item], 1.0))
+        others += [(column, OPEN_RIDGE) for column in self.stand_ins]
+        return own + [(column - games.mean(column), ridge) for column, ridge in others]
 
     @cached_property
     def design(self) -> Floats:
@@ -92,8 +94,9 @@ class Regression:
         """The intercept is free, so that with equal lengths the figure is the raw rate."""
         ridge, centre = self.open_ridge.copy(), np.zeros(len(self.design))
         ridge[EFFECT], centre[EFFECT] = prior.ridge, prior.centre
-        # Left free, the doubt would soak up whatever the shrinkage takes from the effect.
-        ridge[DOUBT:] = PINNED
+        if self.has_trend:
+            # Left free, the doubt would soak up whatever the shrinkage takes from the effect.
+            ridge[DOUBT] = PINNED
         return fit_logistic(self.design, self.games.score, self.games.weight, ridge=ridge, centre=centre)
 
     def predict(self, coefficients: Floats, term: float = 0.0) -> float:

@@ -44,6 +44,7 @@ class Panel:
 
     def setting(self, index: int) -> Setting:
         regression = self.regressions[index]
+        # A lone model has no others to learn from, which spares the fits behind the evidence.
         prior = _prior(self._evidence if len(self._models) > 1 else np.zeros((1, 2)), index)
         return Setting(regression.scale, regression.difficulty, prior, len(self._sources[index]))
 
@@ -64,7 +65,7 @@ class Panel:
 
     @cached_property
     def _evidence(self) -> Floats:
-        """Each model's likelihood for its effect as a normal curve: rows of its precision, and precision times mean.
+        """Each model's likelihood for its effect as a normal curve: its precision, and precision times mean.
 
         The curves are drawn first at the open fits and then at the shrunk ones, where they are used.
         """
