@@ -175,7 +175,8 @@ def labels_for(labels: pl.DataFrame, votes: pl.DataFrame, warnings: list[str]) -
     if astray.height == pairs.height:
         raise InputError(
             " ".join(notes)
-            or f"No label is about a judged pair. The labels name {_names(labels)}; the judge saw {_names(votes)}."
+            or f"No label is about a judged pair. The labels name {_names(labels)}; the judge saw {_names(votes)}. "
+            "If the labels' ids are under another header, pass --columns prompt_id=HEADER."
         )
     if astray.height:
         row = astray.row(0, named=True)

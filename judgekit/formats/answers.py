@@ -1,5 +1,6 @@
 """Joins files of responses into one set of prompts and answers, and says what doesn't fit."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from judgekit.records.answers import Answer, AnswerSet, PromptKey
 from judgekit.records.options import Reading
 from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
+from judgekit.records.votes import Vote
 
 _SHARED = ("reference", "category", "checklist")
 
@@ -33,6 +35,7 @@ class AnswerReader:
         With roles, each source holds models of its own, and one whose name is in use gets another.
         """
         opened = [responses.open_responses(source, self.job.columns, self.warnings) for source in sources]
+        self._check_mapped(opened)
         models: list[list[str]] = [[] for _ in sources]
         # Those with ids go first, so that the others can take their ids.
         for n in sorted(range(len(sources)), key=lambda n: "prompt_id" not in opened[n].columns):
@@ -40,6 +43,15 @@ class AnswerReader:
         for model in self.answers.by_model:
             self._restore_earlier_turns(model)
         return models
+
+    def _check_mapped(self, opened: list[Rows]) -> None:
+        """A header in --columns that no file has is a typo, unless it is meant for the prompts or the labels."""
+        elsewhere = {*Vote.model_fields, *(Prompt.model_fields if self.listed else ())}
+        for name in sorted(self.job.columns.keys() - elsewhere.union(*(rows.mapped for rows in opened))):
+            raise InputError(
+                f'--columns maps {name} to "{self.job.columns[name]}", but no file has that header. '
+                f"{opened[0].name} has {some(opened[0].columns, 12)}."
+            )
 
     def _read(self, rows: Rows, source: Any, default_name: str, *, apart: bool) -> list[str]:
         earlier, names = set(self.answers.by_model), dict[str, str]()
@@ -53,7 +65,7 @@ class AnswerReader:
             answer = self._answer(response, names[given], rows, number)
             samples = self.answers.by_model.setdefault(answer.model, {}).setdefault(answer.key, [])
             slot = (answer.model, answer.key, answer.sample)
-            if any(other.sample == answer.sample for other in samples):
+            if slot in lines or (answer.model in earlier and any(other.sample == answer.sample for other in samples)):
                 first = f"{rows.unit} {lines[slot]}" if slot in lines else "an earlier file"
                 repeats.append(f"{rows.unit} {number} repeats {first} ({describe(answer.key, response)})")
             lines[slot] = number
@@ -175,7 +187,7 @@ def read_prompts(source: Any, job: Reading, warnings: list[str]) -> dict[PromptK
 
 
 def _turns(prompt: Prompt) -> list[str]:
-    return [plain_newlines(turn) for turn in prompt.user_turns]
+    return [unicodedata.normalize("NFC", plain_newlines(turn)) for turn in prompt.user_turns]
 
 
 def _prompt_of(response: Response, prompt_id: str) -> Prompt:

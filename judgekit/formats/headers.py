@@ -24,6 +24,8 @@ class Headers:
     """Other name to field, the likeliest first. One is used only where the field itself is absent."""
     own: Mapping[str, str] = field(default_factory=dict)
     """Field to the user's header."""
+    mapped: set[str] = field(default_factory=set)
+    """The fields of `own` whose header has turned up so far."""
 
     def known(self, cells: Iterable[object]) -> int:
         """How much a row looks like the header row."""
@@ -35,6 +37,7 @@ class Headers:
         names = [tidy(header) for header in headers]
         theirs = {tidy(header): name for name, header in self.own.items() if tidy(header) in names}
         displaced = set(theirs.values())
+        self.mapped.update(displaced)
         names = [theirs.get(name) or (f"unused_{name}" if name in displaced else name) for name in names]
         for name in {*self.fields, *self.aliases}.intersection(names):
             if names.count(name) > 1:

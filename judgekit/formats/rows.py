@@ -43,6 +43,8 @@ class Rows:
     columns: list[str]
     """The fields of the first rows."""
     dialect: Dialect | None = None
+    mapped: frozenset[str] = frozenset()
+    """The fields that were found under the user's own headers."""
     frame: pl.DataFrame | None = None
     """The same rows, where they came as columns and need no converting."""
 
@@ -78,7 +80,7 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
     if frame is not None:
         frame = frame.rename(dict(zip(frame.columns, columns, strict=True)))
     stem = cells.as_name(Path(source.name.removesuffix(".gz")).stem) if is_path else None
-    return Rows(name, stem, unit, chain(top, numbered), columns, found, frame)
+    return Rows(name, stem, unit, chain(top, numbered), columns, found, frozenset(headers.mapped), frame)
 
 
 def _open(source: Any, name: str, headers: Headers, warnings: list[str]) -> tuple[str, Numbered, pl.DataFrame | None]:

@@ -49,6 +49,8 @@ def read_votes(source: Any, job: ReadingVotes, warnings: list[str], kind: RaterK
     rows = open_rows(source, Headers(FIELDS, _ALIASES, job.columns), outside.VOTES, warnings)
     if "input" in rows.columns:
         rows.numbered, rows.frame = ((n, row | {"prompt": joined_prompt(row)}) for n, row in rows.numbered), None
+    for name in sorted((job.columns.keys() & FIELDS) - set(rows.columns) - {"prompt", "prompt_id"}):
+        warnings.append(f'{rows.name} has no column "{job.columns[name]}" to read {name} from.')
     has_outcome = bool({"winner", "p_a", "failure"} & set(rows.columns))
     others = [] if has_outcome else [name for name in rows.columns if name not in FIELDS]
     columns = Columns(rows, [*FIELDS, "id", "idx", *others])
@@ -73,6 +75,11 @@ def _stack_annotators(columns: Columns, others: list[str], winners: dict[str, fl
     """Turn a column for each annotator into a row for each. They are the columns that mostly hold outcomes."""
     words = {name: columns.word(name).drop_nulls().str.to_lowercase() for name in others if name not in ("id", "idx")}
     annotators = [name for name, said in words.items() if 2 * said.is_in(list(winners)).sum() > len(said)]
+    for name in words.keys() - set(annotators):
+        if words[name].is_in(list(winners)).any():
+            warnings.append(
+                f'{columns.rows.name}: the column "{name}" is left out, since most of it is not a, b or tie.'
+            )
     if not annotators:
         lack = columns.rows.lacks('"winner" column, nor one of a, b and tie for each annotator', "winner")
         raise InputError(f"{lack} If outcomes have other names, pass for example --winners a=1,b=2,tie=0.")
@@ -86,6 +93,7 @@ def _stack_annotators(columns: Columns, others: list[str], winners: dict[str, fl
 
 
 def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warnings: list[str]) -> pl.DataFrame:
+    _winners_by_name(columns, winners)
     label = columns.choice(
         "winner", winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners'
     )
@@ -120,6 +128,19 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
     return table.filter(~unlabelled) if unlabelled.any() else table
 
 
+def _winners_by_name(columns: Columns, winners: dict[str, float]) -> None:
+    """People often write the winning model's name."""
+    if not all(name in columns for name in ("winner", "model_a", "model_b")):
+        return
+    if all(word.strip().lower() in winners for word in columns.text("winner").drop_nulls().unique()):
+        return
+    said, a, b = (columns.word(name) for name in ("winner", "model_a", "model_b"))
+    by_name = pl.when(said.str.to_lowercase().is_in(list(winners)) | (a == b)).then(said)
+    columns.frame = columns.frame.with_columns(
+        winner=by_name.when(said == a).then(pl.lit("a")).when(said == b).then(pl.lit("b")).otherwise(said)
+    )
+
+
 def _prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
     if "prompt_id" not in columns and "prompt" not in columns:
         # Beside a prompt, "id" is as likely to number the rows, which would hide that they share prompts.
@@ -147,8 +168,9 @@ def _models(columns: Columns) -> Iterator[pl.Series]:
     named = "model_a" in columns or "model_b" in columns
     has_answers = all(f"response_{side}" in columns or f"hash_{side}" in columns for side in "ab")
     if not named and not has_answers:
-        raise columns.rows.lacks(
-            "model_a and model_b, or response_a and response_b, to say what was compared", "model_a"
+        raise InputError(
+            f"{columns.rows.name} doesn't say which answer is a and which is b: it has no model_a and model_b, nor "
+            "response_a and response_b. Add one of those pairs of columns, or map yours with --columns."
         )
     for name, stand_in in zip(("model_a", "model_b"), UNNAMED, strict=True):
         models = columns.word(name)

@@ -36,10 +36,10 @@ def spec_of(model: str | Callable[..., Any]) -> str:
 def _spec(value: Any) -> Any:
     if callable(value):
         return value
-    provider, _, name = str(value).strip().partition(":")
+    provider, _, name = str(value or "").strip().partition(":")
     if provider not in PROVIDERS or not name:
         raise ValueError(
-            f'"{value}" does not name a model; write openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER '
+            f'"{value or ""}" does not name a model; write openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER '
             f"or python:MODULE:FUNCTION.{suggest(provider, set(PROVIDERS) - {provider})}"
         )
     return f"{provider}:{name.strip()}"

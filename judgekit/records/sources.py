@@ -50,7 +50,9 @@ def _pairs(value: Any) -> Any:
     return {ours.strip(): yours.strip() for ours, _, yours in parts}
 
 
-Location = Annotated[Path, AfterValidator(_beside_job_file)]
+Location = Annotated[
+    Path, BeforeValidator(lambda path: str(path) if type(path) is int else path), AfterValidator(_beside_job_file)
+]
 Source = Annotated[
     Any,
     AfterValidator(_source),

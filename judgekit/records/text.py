@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from typing import Literal
 
 LengthUnit = Literal["characters", "words", "bytes"]
@@ -50,8 +51,10 @@ def plain_newlines(text: str) -> str:
 
 
 def text_hash(text: str) -> str:
-    """Names a text, whatever its line endings and the space around it."""
-    return hashlib.sha256(plain_newlines(text).strip().encode(errors="replace")).hexdigest()[:16]
+    """Names a text, whatever its line endings, the way its accents are stored and the space around it."""
+    return hashlib.sha256(
+        unicodedata.normalize("NFC", plain_newlines(text)).strip().encode(errors="replace")
+    ).hexdigest()[:16]
 
 
 def measure(text: str, unit: LengthUnit = "characters") -> int:

@@ -83,7 +83,7 @@ def agreement_section(judges: list[JudgeCalibration]) -> Section:
     rows = [
         [
             judge.rater if keep else "",
-            "kept" if keep else f"dropped, leaving {percent(judge.share_kept, 0)}",
+            "kept" if keep else f"dropped ({percent(judge.share_kept, 0)} left)",
             rate(figures.judge_human),
             rate(figures.human_human),
             points(figures.gap),

@@ -109,6 +109,8 @@ class BradleyTerry:
         """The covariance of the parameters. `prompt` numbers each game's prompt from zero."""
         games, prompts = self.games, int(prompt.max()) + 1
         residual = games.weight * (games.score - games.predict(self.parameters))
+        if prompts == len(prompt):  # each game is its own prompt, as in an arena
+            return self._covariance(games.information(residual**2) * prompts / (prompts - 1) + self._unseen())
         by_model = sparse.csr_array(
             (np.r_[residual, -residual], (np.r_[prompt, prompt], np.r_[games.a, games.b])), (prompts, games.models)
         )

@@ -61,7 +61,7 @@ def rank(
         raise InputError(f"There are {len(names):,} models, and the limit is {MOST_MODELS:,}. Is that column right?")
     numbered = table.select(
         pl.col("model_a", "model_b").cast(pl.Enum(names)).to_physical(),
-        pl.col("prompt_id").hash().rank("dense") - 1,
+        _numbered_prompts(table["prompt_id"]),
         "score",
         *map(style_gap, features),
     )
@@ -91,6 +91,12 @@ def rank(
     )
 
 
+def _numbered_prompts(ids: pl.Series) -> pl.Expr:
+    if ids.hash().n_unique() == len(ids):
+        return pl.int_range(pl.len()).alias("prompt_id")
+    return pl.col("prompt_id").rank("dense") - 1
+
+
 def _check_connected(games: Games, names: list[str]) -> None:
     parts = connected_parts(games)
     if parts.max():
@@ -102,6 +108,8 @@ def _check_connected(games: Games, names: list[str]) -> None:
 
 
 def _prompts_of_each(numbered: pl.DataFrame, models: int) -> Ints:
+    if numbered["prompt_id"].max() == numbered.height - 1:
+        return np.bincount(np.r_[numbered["model_a"].to_numpy(), numbered["model_b"].to_numpy()])
     sides = [pl.col("prompt_id").cast(pl.Int64) * models + pl.col(f"model_{side}") for side in "ab"]
     return np.bincount(numbered.select(sides[0].append(sides[1]).unique()).to_series().to_numpy() % models)
 

@@ -160,19 +160,22 @@ def test_alpacaeval_raw_rates_equal_the_published_ones(reference_data):
     [
         ("gpt-4o", 80.6, 56.4, 89.15, 0, 7),
         ("aria", 68.0, 28.8, 74.10, 6, 0),
-        ("claude-3-opus-20240229", 53.0, 13.5, 62.03, 0, 9),
-        ("claude-3-haiku-20240307", 30.6, -16.5, 37.83, 0, 11),
+        ("claude-3-opus-20240229", 53.0, 13.5, 62.03, 0, 7),
+        ("claude-3-haiku-20240307", 30.6, -16.5, 37.83, 0, 8),
         ("llava-1.5-7b-hf", 18.0, -47.8, 15.50, 20, 0),
     ],
 )
 def test_wildvision_figures_are_rebuilt_from_our_counts(reference_data, model, wins, reward, score, unparsed, errors):
-    """The source scores failed calls as ties, and unparsed replies as a reward of zero. Ours leaves both out."""
+    """The source scores failed calls as ties, and unparsed replies as a reward of zero. Ours leaves both out.
+
+    Five more of its ties mention an error, but go on to state a verdict, so they count.
+    """
     file = reference_data / f"wildvision/model_judgements/{model}.jsonl.gz"
     result = judgekit.winrate(file, baseline="claude-3-sonnet-20240229", score=["wb-reward", "arena-hard"])
     ours = result.models[0]
     weight = ours.counts.scored + 2 * (ours.strong_wins + ours.strong_losses)
 
-    assert (result.failure_reasons.get("unreadable", 0), result.failure_reasons.get("error", 0)) == (unparsed, errors)
+    assert result.counts.failed == unparsed + errors
     assert ours.wins / 5 == pytest.approx(wins)
     assert ours.wb_reward.value * ours.counts.scored / 5 == pytest.approx(reward)
     assert 100 * (ours.arena_hard_score.value * weight + errors / 2) / (weight + errors) == pytest.approx(

@@ -22,6 +22,10 @@ def test_winners_in_any_case_and_in_arenas_spellings(tmp_path):
     assert votes["p_a"].to_list() == [1, 0.5, 0, 1, 0, 0.5, 0.5, 0.5]
 
 
+def test_a_winner_may_be_a_models_name(tmp_path):
+    assert read(tmp_path, HEADER + "1,x,y,j,y\n2,y,x,j,y\n3,x,y,j,tie\n")["p_a"].to_list() == [0, 1, 0.5]
+
+
 def test_numbers_as_spreadsheets_write_them(tmp_path):
     votes = read(tmp_path, "prompt_id;model_a;model_b;p_a;length_a\n1;x;y;0,25;1.234\n2;x;y;75%;1,234\n3;x;y;NaN;12\n")
     assert votes.select("p_a", "length_a", "failure").rows() == [

@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import judgekit
+from benchmarks.interval_coverage import rating_coverage
 from judgekit.stats.rank import ELO
 from tests.support import cli, vote
 
@@ -31,8 +32,9 @@ def ratings(result):
 
 
 @pytest.mark.parametrize("control", [None, "length"])
-def test_ratings_and_clustered_errors_match_statsmodels(control):
-    votes = battles(length_effect=1.5)
+@pytest.mark.parametrize("cluster", ["prompt_id", "repeat"])
+def test_ratings_and_clustered_errors_match_statsmodels(control, cluster):
+    votes = battles(length_effect=1.5).with_columns(prompt_id=cluster)
     sides = np.column_stack(
         [(votes["model_a"] == n).to_numpy() * 1.0 - (votes["model_b"] == n).to_numpy() for n in NAMES]
     )
@@ -117,3 +119,7 @@ def test_mt_bench_ratings(reference_data, file, expected):
 
     assert [model["rating"]["value"] for model in models] == pytest.approx(expected, abs=0.3)
     assert (models[0]["model"], models[0]["rating"]["n"]) == ("gpt-4", 80)
+
+
+def test_intervals_cover_a_known_answer():
+    assert 0.93 <= rating_coverage(prompts=200, runs=400, each=4, styled=1).mean() <= 0.97
