@@ -84,7 +84,7 @@ def test_asking_for_another_verbosity_moves_the_rate_less_than_published(togethe
     [
         (50, [0.1], 3, 0.1, 500),
         (805, [0.3], 3, 0.02, 400),
-        (200, [0.6, 0.3], 1, 0.5, 400),
+        (200, [0.6, 0.3], 1, 0.5, 250),
         (200, [0.3] * 5, 1, 0.1, 100),
     ],
 )

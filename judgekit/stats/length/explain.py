@@ -15,7 +15,7 @@ from judgekit.stats.length.variance import coefficient
 
 CAVEAT = (
     "The interval leaves out the bias that arises when answer length goes with how hard a prompt is; "
-    "judging more models on the same prompts reduces it."
+    "judging more models on the same prompts, three at least, reduces it."
 )
 LEAST_OVERLAP = 0.2
 STUB_LENGTHS = (0.1, 0.25, 0.5)
