@@ -1,9 +1,14 @@
 """The public names. Import them from `judgekit` itself."""
 
+from judgekit.api.audit import audit
+from judgekit.api.calibrate import calibrate, calibrate_async
 from judgekit.api.compare import compare, compare_async
+from judgekit.api.datasets import datasets
 from judgekit.api.demo import demo, demo_async
+from judgekit.api.drift import drift, drift_async
 from judgekit.api.jobs import init, job_schema, run, run_async
 from judgekit.api.power import power
+from judgekit.api.probe import probe, probe_async
 from judgekit.api.rank import rank
 from judgekit.api.winrate import winrate
 from judgekit.errors import IncompleteError, InputError, JudgekitError, ProviderError, StorageError
@@ -11,14 +16,26 @@ from judgekit.records.estimate import Estimate
 from judgekit.records.jobs import CompareJob, DemoJob, PowerJob, RankJob, WinRateJob
 from judgekit.records.models import Judge
 from judgekit.records.prompts import Prompt, Response
+from judgekit.records.trust_jobs import AuditJob, CalibrateJob, DatasetsJob, DriftJob, ProbeJob
 from judgekit.records.votes import Failure, Vote
+from judgekit.report.audit import AuditResult, DriftResult
+from judgekit.report.calibration import CalibrationResult
+from judgekit.report.datasets import DatasetsResult
 from judgekit.report.power import PowerResult
 from judgekit.report.rank import RankResult
 from judgekit.report.winrate import WinRateResult
 
 __all__ = [
+    "AuditJob",
+    "AuditResult",
+    "CalibrateJob",
+    "CalibrationResult",
     "CompareJob",
+    "DatasetsJob",
+    "DatasetsResult",
     "DemoJob",
+    "DriftJob",
+    "DriftResult",
     "Estimate",
     "Failure",
     "IncompleteError",
@@ -27,6 +44,7 @@ __all__ = [
     "JudgekitError",
     "PowerJob",
     "PowerResult",
+    "ProbeJob",
     "Prompt",
     "ProviderError",
     "RankJob",
@@ -36,13 +54,21 @@ __all__ = [
     "Vote",
     "WinRateJob",
     "WinRateResult",
+    "audit",
+    "calibrate",
+    "calibrate_async",
     "compare",
     "compare_async",
+    "datasets",
     "demo",
     "demo_async",
+    "drift",
+    "drift_async",
     "init",
     "job_schema",
     "power",
+    "probe",
+    "probe_async",
     "rank",
     "run",
     "run_async",

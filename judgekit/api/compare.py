@@ -5,21 +5,18 @@ from typing import Any
 import polars as pl
 
 from judgekit.api import anchors, loading
-from judgekit.api.running import blocking, finished, open_engine, too_many_failed
-from judgekit.api.winrate_result import check_names, win_rate_result
-from judgekit.errors import IncompleteError, InputError, some
-from judgekit.formats import files
+from judgekit.api.running import blocking, too_many_failed
+from judgekit.api.runs import Run, open_run
+from judgekit.api.winrate_result import check_names, judged_comparisons, win_rate_result
+from judgekit.errors import InputError, some
 from judgekit.formats.answers import AnswerReader, notes_on
 from judgekit.formats.run_folder import RunFolder
-from judgekit.formats.votes import vote_rows
-from judgekit.judging.pairs import pair_up
-from judgekit.judging.pairwise import PairwiseJudge
+from judgekit.judging.pairs import Pair, pair_up
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.jobs import CompareJob
-from judgekit.report.page import render_page
 from judgekit.report.winrate import WinRateResult
-from judgekit.stats.comparisons import against, combine_orders
+from judgekit.stats.comparisons import against
 
 
 async def compare_async(candidates: Any, *, baseline: Any, judge: Any, out: Any, **options: Any) -> WinRateResult:
@@ -38,58 +35,41 @@ compare = blocking(compare_async)
 
 
 async def execute(job: CompareJob) -> WinRateResult:
-    warnings: list[str] = []
-    run = RunFolder(job.out)
-    run.check_free([*job.candidates, job.baseline, job.prompts])
-    judge = PairwiseJudge(job.judges[0])
-    answers, candidates, baseline = _read(job, warnings)
-    pairs, unpaired = pair_up(answers, candidates, baseline, allow_missing=job.allow_missing, warnings=warnings)
-    warnings += notes_on(answers, [*candidates, baseline], job) + judge.notes(pairs)
-
-    # Whatever could be refused later is tried now, before any call.
-    planned = judge.planned(pairs)
+    run = open_run("compare", job, job.out, [*job.candidates, job.baseline, job.prompts])
+    warnings = run.warnings
+    run.answers, candidates, baseline = _read(job, warnings)
+    pairs, unpaired = pair_up(run.answers, candidates, baseline, allow_missing=job.allow_missing, warnings=warnings)
+    warnings += notes_on(run.answers, [*candidates, baseline], job)
+    if len(run.judges) > 1:
+        job = job.model_copy(update={"jury": job.jury or "vote"})
     check_names(set(candidates), [baseline], job.versus)
-    if job.anchor:
-        anchors.load(job, against(combine_orders(planned), [baseline]))
-    labels = None
-    if job.human is not None:
-        given = loading.read_labels(job.human, job, warnings)
-        labels = loading.labels_for(given, loading.with_prompts(planned, answers.prompts), warnings)
+    labels = _check_plan(job, run, pairs, baseline)
 
-    async with open_engine(job, job.out) as engine:
-        judged = await judge.run(engine, pairs)
-    votes = pl.concat([judged.votes, judge.skipped(unpaired)])
-    options = job.model_copy(update={"save_anchor": None}) if engine.stopped or votes["p_a"].is_null().all() else job
-    result = win_rate_result(votes, [baseline], labels, options, warnings + engine.warnings)
-    example = judged.failures[0].detail if judged.failures else None
-    reasoning = {model: sum(answer.had_reasoning for answer in answers.of(model)) for model in answers.by_model}
-    result = result.model_copy(
-        update={
-            "usage": engine.usage,
-            "reasoning_removed": {} if job.keep_reasoning else reasoning,
-            "incomplete": engine.stopped
-            or too_many_failed({model.model: model.counts for model in result.models}, job.max_failed, example),
-        }
-    )
-    if engine.stopped and run.manifest_file.exists() and not any(usage.calls or usage.reused for usage in engine.usage):
-        raise IncompleteError(engine.stopped, result)  # a mistyped model name must not wipe the earlier run
-    result = result.model_copy(update={"out": str(job.out)})
-    run.write_answers(answers)
-    files.write_jsonl(run.votes, vote_rows(votes))
-    run.write_failures(judged.failures)
-    if labels is not None and RunFolder.at(job.human) is None:
-        files.write_jsonl(
-            run.imported_labels,
-            vote_rows(
-                loading.with_answers(labels, answers).with_columns(prompt=None, response_a=None, response_b=None)
-            ),
-        )
-    files.write_text(run.summary, result.model_dump_json(indent=2) + "\n")
-    files.write_text(run.report, render_page(result))
-    run.write_manifest(
-        "compare", {"job": job.model_dump(mode="json"), "baseline": baseline, "judges": [judge.settings()]}
-    )
-    return finished(result)
+    await run.judge(pairs)
+    run.votes = pl.concat([run.votes, *(judge.skipped(unpaired) for judge in run.judges)])
+    if run.stopped or run.votes["p_a"].is_null().all():
+        job = job.model_copy(update={"save_anchor": None})
+    votes = run.votes if labels is None else loading.with_answers(run.votes, run.answers)
+    result = win_rate_result(votes, [baseline], labels, job, warnings)
+    if not job.keep_reasoning:
+        reasoning = {model: sum(a.had_reasoning for a in run.answers.of(model)) for model in run.answers.by_model}
+        result = result.model_copy(update={"reasoning_removed": reasoning})
+    failed = too_many_failed({model.model: model.counts for model in result.models}, job.max_failed)
+    return run.finish(result, failed, baseline=baseline)
+
+
+def _check_plan(job: CompareJob, run: Run, pairs: list[Pair], baseline: str) -> pl.DataFrame | None:
+    """Whatever could be refused after judging is tried now, before any call. Returns the matched labels."""
+    if job.anchor is None and job.human is None:
+        return None
+    planned = pl.concat(judge.planned(pairs) for judge in run.judges)
+    anchors.load(job, against(judged_comparisons(planned, job), [baseline]))
+    if job.human is None:
+        return None
+    given = loading.read_labels(job.human, job, run.warnings, job.annotator)
+    labels = loading.labels_for(given, loading.with_prompts(planned, run.answers.prompts), run.warnings)
+    run.labels = None if RunFolder.at(job.human) and job.human.resolve() == job.out.resolve() else labels
+    return labels
 
 
 def _read(job: CompareJob, warnings: list[str]) -> tuple[AnswerSet, list[str], str]:

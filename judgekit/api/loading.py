@@ -17,6 +17,7 @@ from judgekit.records.base import suggest
 from judgekit.records.options import Reading, ReadingVotes, VoteSources
 from judgekit.records.prompts import Prompt
 from judgekit.records.tables import JUDGMENT, PAIR
+from judgekit.records.trust_jobs import AuditJob, CalibrateJob
 from judgekit.stats.comparisons import combine_orders
 
 
@@ -71,6 +72,10 @@ def find_baselines(votes: pl.DataFrame, named: list[str], sources: Sequence[Any]
         if len(found) == 1 and None not in found:
             return [str(found.pop())]
     raise InputError(f"Name the baseline with --baseline. The models are: {some(sorted(models), 20)}.")
+
+
+def by_judge(votes: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    return {str(name): part for (name,), part in votes.partition_by("rater", as_dict=True).items()}
 
 
 def one_rater(votes: pl.DataFrame) -> pl.DataFrame:
@@ -148,22 +153,31 @@ def with_prompts(votes: pl.DataFrame, prompts: dict[PromptKey, Prompt]) -> pl.Da
     return joined.with_columns(pl.coalesce("prompt", "asked"), pl.coalesce("category", "kind")).select(votes.columns)
 
 
-def read_labels(source: Any, job: ReadingVotes, warnings: list[str]) -> pl.DataFrame:
+def read_labels(
+    source: Any, job: ReadingVotes, warnings: list[str], annotators: Sequence[str], extras: Sequence[str] = ()
+) -> pl.DataFrame:
     """People's votes. A file of only a model's votes serves too, and is called model-labelled."""
     if run := RunFolder.at(source):
         files = list(run.label_files())
         if not files:
             raise InputError(f"{run.path} has no labels yet. Collect some with `judgekit label {run.path}`.")
-        labels = pl.concat(read_votes(file, ReadingVotes(), warnings, "human") for file in files)
+        labels = pl.concat(read_votes(file, ReadingVotes(), warnings, "human", extras) for file in files)
     else:
-        labels = read_votes(source, job, warnings, "human")
+        labels = read_votes(source, job, warnings, "human", extras)
     people = labels.filter(pl.col("rater_kind") == "human")
     if 0 < people.height < labels.height:
         warnings.append(f"{count(labels.height - people.height, 'model-labelled vote')} among the labels are left out.")
     labels = (people if people.height else labels).drop_nulls("p_a")
     if not labels.height:
         raise InputError("The labels are all blank. Fill in a, b or tie for some pairs first.")
-    return labels
+    return select_raters(labels, annotators)
+
+
+def labels_of(job: AuditJob | CalibrateJob, warnings: list[str]) -> pl.DataFrame | None:
+    """The labels that a job names, or else those kept with its runs."""
+    runs = [run.path for source in job.votes if (run := RunFolder.at(source)) and any(run.label_files())]
+    sources = runs if job.human is None else [job.human]
+    return pl.concat(read_labels(source, job, warnings, job.annotator) for source in sources) if sources else None
 
 
 def labels_for(labels: pl.DataFrame, votes: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:

@@ -62,7 +62,7 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     return twin
 
 
-def too_many_failed(counts: Mapping[str, Counts], most: float, example: str | None = None) -> str | None:
+def too_many_failed(counts: Mapping[str, Counts], most: float) -> str | None:
     """Checked for each model, since failures that fall on one model bias its figure most."""
     over = [
         f"{name} ({own.failed:,} of {own.failed + own.scored:,})"
@@ -71,8 +71,7 @@ def too_many_failed(counts: Mapping[str, Counts], most: float, example: str | No
     ]
     if not over:
         return None
-    first = f" The first: {example}" if example else ""
-    return f"more than {100 * most:g}% of judgments failed for {some(over)}.{first}"
+    return f"more than {100 * most:g}% of judgments failed for {some(over)}."
 
 
 def finished(result: R) -> R:

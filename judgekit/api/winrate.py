@@ -3,7 +3,7 @@
 from typing import Any
 
 from judgekit.api import loading
-from judgekit.api.running import too_many_failed
+from judgekit.api.running import finished, too_many_failed
 from judgekit.api.winrate_result import win_rate_result
 from judgekit.records.base import validate
 from judgekit.records.jobs import WinRateJob
@@ -20,12 +20,15 @@ def winrate(votes: Any, **options: Any) -> WinRateResult:
 
 def execute(job: WinRateJob) -> WinRateResult:
     warnings: list[str] = []
-    votes = loading.one_rater(loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline))
+    votes = loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline)
+    votes = votes if job.jury else loading.one_rater(votes)
     baselines = loading.find_baselines(votes, job.baseline, job.votes)
     labels = None
     if job.human is not None:
-        labels = loading.labels_for(loading.read_labels(job.human, job, warnings), votes, warnings)
+        labels = loading.labels_for(loading.read_labels(job.human, job, warnings, job.annotator), votes, warnings)
     result = win_rate_result(votes, baselines, labels, job, warnings)
     if failed := too_many_failed({model.model: model.counts for model in result.models}, job.max_failed):
+        if result.gate:
+            return finished(result.model_copy(update={"incomplete": failed}))
         return result.model_copy(update={"warnings": [f"{failed[0].upper()}{failed[1:]}", *result.warnings]})
     return result

@@ -5,50 +5,101 @@ from collections import defaultdict
 import polars as pl
 
 from judgekit.api import anchors
+from judgekit.calibration.families import kin
 from judgekit.calibration.judge import calibrate_judge
 from judgekit.errors import InputError, some
 from judgekit.records.base import suggest
 from judgekit.records.options import WinRateOptions
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import SKIPPED
-from judgekit.report.winrate import WinRateResult
-from judgekit.stats.comparisons import against, combine_orders, count_outcomes, direction
+from judgekit.report.winrate import Juror, WinRateResult
+from judgekit.stats.comparisons import SCORED, against, combine_orders, count_outcomes, direction
+from judgekit.stats.corrected import FEWEST_PROMPTS, correct
+from judgekit.stats.gate import Gate, check, decide
+from judgekit.stats.jury import jury_comparisons
 from judgekit.stats.position import position
 from judgekit.stats.winrate import ModelWinRate, fit_lengths, win_rates
+
+
+def judged_comparisons(votes: pl.DataFrame, job: WinRateOptions) -> pl.DataFrame:
+    comparisons = combine_orders(votes, job.combine)
+    return jury_comparisons(comparisons, job.jury) if job.jury and votes["rater"].n_unique() > 1 else comparisons
 
 
 def win_rate_result(
     votes: pl.DataFrame, baselines: list[str], labels: pl.DataFrame | None, job: WinRateOptions, warnings: list[str]
 ) -> WinRateResult:
-    """`votes` are one judge's, or people's. `labels` have been matched to them."""
-    comparisons = combine_orders(votes, job.combine)
+    """`votes` are one judge's, a jury's or people's. `labels` have been matched to them."""
+    comparisons = judged_comparisons(votes, job)
     rows = against(comparisons, baselines)
     check_names(set(rows["model_a"]), baselines, job.versus)
-    rater = some(sorted(set(rows["rater"])), 3)
+    unmeasured = pl.any_horizontal(pl.col("length_a", "length_b").is_null())
+    if job.length_margin is not None and rows.filter(SCORED, unmeasured).height:
+        raise InputError("--length-margin needs every answer's length. Name the answers with --responses.")
     fit = fit_lengths(rows, anchors.load(job, rows))
     if job.save_anchor:
         anchors.save(job, rows, fit)
-    if job.length_margin is not None and rows.drop_nulls("score").select(
-        pl.col("length_a", "length_b").has_nulls()
-    ).row(0) != (False, False):
-        raise InputError("--length-margin needs every answer's length. Name the answers with --responses.")
     models = win_rates(rows, fit, versus=job.versus, scores=job.score, length_margin=job.length_margin)
+
+    is_jury = job.jury and votes["rater"].n_unique() > 1
+    jurors = combine_orders(votes, job.combine).partition_by("rater") if is_jury else []
     judges = []
     if labels is not None:
         people = combine_orders(labels, job.combine).join(comparisons, on=PAIR, how="semi")
-        judges.append(calibrate_judge(comparisons, people, ties=job.ties == "keep"))
+        judges = [calibrate_judge(each, people, ties=job.ties == "keep") for each in (comparisons, *jurors)]
+        models = [_corrected(model, rows, against(people, baselines), job) for model in models]
     failed = rows.filter(pl.col("failure") != SKIPPED)["failure"]
     return WinRateResult(
         baseline=" + ".join(baselines),
-        rater=rater,
+        rater=some(sorted(rows["rater"].unique()), 3),
         models=models,
         counts=count_outcomes(rows),
         failure_reasons=dict(failed.value_counts().sort("count", "failure", descending=True).rows()),
-        position=position(rows),
+        position=position(against(pl.concat(jurors), baselines) if jurors else rows),
         by_people=bool((rows["rater_kind"] == "human").all()),
         judges=judges,
-        warnings=[*warnings, *_on_verdicts(votes, rows, job), *_on_models(models, job)],
+        jurors=[_juror(against(each, baselines)) for each in jurors],
+        target_width=job.target_width,
+        gate=_gate(models, job),
+        warnings=[*warnings, *_on_verdicts(votes, rows, job), *_on_families(votes, rows), *_on_models(models, job)],
     )
+
+
+def _juror(rows: pl.DataFrame) -> Juror:
+    models = win_rates(rows, fit_lengths(rows)) if rows.height else []
+    return Juror(
+        rater=some(rows["rater"].unique()), models=models, counts=count_outcomes(rows), position=position(rows)
+    )
+
+
+def _corrected(model: ModelWinRate, rows: pl.DataFrame, labels: pl.DataFrame, job: WinRateOptions) -> ModelWinRate:
+    own = labels.filter(model_a=model.model, rater_kind="human")
+    if found := correct(rows.filter(model_a=model.model), own, job.target_width):
+        return model.model_copy(update={"corrected_win_rate": found.estimate, "correction": found})
+    reason = f"it needs people's labels on at least {FEWEST_PROMPTS} scored prompts, drawn at random"
+    return model.model_copy(update={"null_reasons": model.null_reasons | {"corrected_win_rate": reason}})
+
+
+def _gate(models: list[ModelWinRate], job: WinRateOptions) -> Gate | None:
+    """By default both rates must pass, so that neither padding answers nor cutting them short gets through."""
+    if job.fail_under is None:
+        return None
+    fields = {"raw": "win_rate", "lc": "lc_win_rate", "corrected": "corrected_win_rate"}
+    return decide(
+        check(model.model, name, getattr(model, name), job.fail_under, model.null_reasons.get(name, "it needs --human"))
+        for model in models
+        for name in ([fields[job.gate_on]] if job.gate_on else ["win_rate", *["lc_win_rate"] * model.has_lengths])
+    )
+
+
+def _on_families(votes: pl.DataFrame, rows: pl.DataFrame) -> list[str]:
+    models = {*rows["model_a"].unique(), *rows["model_b"].unique()}
+    judges = votes.select(pl.col("rater").filter(pl.col("rater_kind") == "model").unique().sort())["rater"]
+    return [
+        f"The judge {judge} seems to be of one family with {some(own)}, and may favour it. Check with `judgekit audit`."
+        for judge in judges
+        if (own := kin(judge, models))
+    ]
 
 
 def check_names(candidates: set[str], baselines: list[str], versus: str | None) -> None:
@@ -90,6 +141,13 @@ def _on_models(models: list[ModelWinRate], job: WinRateOptions) -> list[str]:
             own.append(f"No length-controlled win rate: {reason}.")
         if model.win_rate and "wb-reward" in job.score and model.wb_reward is None:
             own.append("No WB-Reward: it needs scored comparisons with every baseline.")
+        if model.correction and model.correction.not_random:
+            own.append(
+                f"The labels don't look like a random sample: they differ in {some(model.correction.not_random)}. "
+                "The corrected rate may be biased; draw pairs with `judgekit label`."
+            )
+        elif reason := model.null_reasons.get("corrected_win_rate"):
+            own.append(f"No human-corrected win rate: {reason}.")
         for note in own:
             notes[note].append(model.model)
     return [f"{some(names)}: {note}" for note, names in notes.items()]

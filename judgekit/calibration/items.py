@@ -9,6 +9,7 @@ OUTCOMES = {"a": 1.0, "tie": 0.5, "b": 0.0}
 """With the models in alphabetical order."""
 
 LABELS = pl.sum_horizontal(*OUTCOMES)
+PEOPLES_SCORE = (pl.col("a") + pl.col("tie") / 2) / LABELS
 LABEL_PAIRS = LABELS * (LABELS - 1) / 2
 MATCHING_LABEL_PAIRS = pl.sum_horizontal(pl.col(name) * (pl.col(name) - 1) / 2 for name in OUTCOMES)
 

@@ -2,13 +2,37 @@
 
 import polars as pl
 
-from judgekit.calibration import chance, items
+from judgekit.calibration import chance, items, probabilities
 from judgekit.calibration.agreement import Agreement, agreement
+from judgekit.calibration.alt_test import FEWEST_PAIRS, AltTest, alt_test
+from judgekit.calibration.items import JUDGE_MATCHES, LABELS, OUTCOMES, PEOPLES_SCORE
+from judgekit.calibration.majority import Majority, majority
 from judgekit.calibration.standing import TOLERANCE, Standing, standing
+from judgekit.calibration.strengths import RankingAgreement, Strengths, ranking_agreement
+from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import Counts, RaterKind
 from judgekit.stats.comparisons import count_outcomes
+from judgekit.stats.intervals import DIFFERENCE, pooled_mean
+from judgekit.stats.winrate import by_category
+
+MOST_DISAGREEMENTS = 20
+
+
+class Disagreement(Record):
+    prompt_id: str
+    turn: int
+    model_a: str
+    model_b: str
+    judge_score: float
+    """For model_a."""
+    labels: dict[str, int]
+    prompt: str | None
+    response_a: str | None
+    response_b: str | None
+    explanation: str | None
+    """The judge's, with model_a shown first where it has one."""
 
 
 class JudgeCalibration(Agreement):
@@ -26,18 +50,42 @@ class JudgeCalibration(Agreement):
     share_kept: float | None
     """The share of judge-human comparisons left without ties. A judge that ties often is scored on easy pairs."""
     cohen_kappa: Estimate | None
+    majority: Majority
+    alt_test: AltTest | None
+    confusion: dict[str, dict[str, int]]
+    """By the judge's verdict, then a person's, with the models in alphabetical order."""
+    brier: Estimate | None
+    reliability: list[probabilities.ReliabilityBin]
+    by_annotator: dict[str, Estimate | None]
+    categories: dict[str, Agreement]
+    ranking: RankingAgreement | None
+    disagreements: list[Disagreement]
+    """The pairs where the judge most clearly differs from people."""
+    behind_best: Estimate | None = None
+    """With several judges: this one's agreement minus the best one's, on the same pairs."""
+    cost: float | None = None
+    null_reasons: dict[str, str]
 
 
 def calibrate_judge(
-    comparisons: pl.DataFrame, labels: pl.DataFrame, *, ties: bool, tolerance: float = TOLERANCE
+    comparisons: pl.DataFrame, labels: pl.DataFrame, *, ties: bool, tolerance: float = TOLERANCE, epsilon: float = 0.2
 ) -> JudgeCalibration:
     """`comparisons` are one judge's and `labels` are people's, both with their orders combined."""
     judge, people = items.verdicts(comparisons), items.verdicts(labels)
     kept, dropped = (agreement(judge, people, ties=keep) for keep in (True, False))
     headline = kept if ties else dropped
-    kappa = chance.cohen_kappa(items.with_judge(items.tallies(people, ties=ties), judge, ties=ties))
+    everything = items.with_judge(items.tallies(people), judge)
+    judged = everything if ties else items.with_judge(items.tallies(people, ties=False), judge, ties=False)
+    kappa, tested = chance.cohen_kappa(judged), alt_test(everything, people, epsilon)
     verdict, more = standing(kappa, headline.gap, tolerance)
-    total = kept.judge_human_votes[1]
+    soft, total = comparisons["is_probability"].any(), kept.judge_human_votes[1]
+    confusion = iter(everything.select(cell.sum().alias(str(n)) for n, cell in enumerate(chance.CONFUSION)).row(0))
+    lacking = {
+        "judge_human": (headline.judge_human, "fewer than two prompts have both a label and a verdict"),
+        "human_human": (headline.human_human, "fewer than two prompts have a pair that two people labelled"),
+        "gap": (headline.gap, "fewer than two prompts have a judged pair that two people labelled"),
+        "alt_test": (tested, f"nobody has {FEWEST_PAIRS} judged pairs that someone else labelled too"),
+    }
     return JudgeCalibration(
         **dict(headline),
         rater=comparisons["rater"][0],
@@ -49,4 +97,61 @@ def calibrate_judge(
         without_ties=dropped,
         share_kept=dropped.judge_human_votes[1] / total if total else None,
         cohen_kappa=kappa,
+        majority=majority(judged),
+        alt_test=tested,
+        confusion={ours: {theirs: int(next(confusion)) for theirs in OUTCOMES} for ours in OUTCOMES},
+        brier=probabilities.brier_score(everything) if soft else None,
+        reliability=probabilities.reliability_curve(everything) if soft else [],
+        by_annotator=_by_annotator(judged, people if ties else people.filter(pl.col("verdict") != 0.5)),
+        categories=_by_category(judge, people, ties),
+        ranking=ranking_agreement(Strengths.fit(everything.with_columns(reference_score=PEOPLES_SCORE))),
+        disagreements=_disagreements(everything, judge, people),
+        null_reasons={name: reason for name, (figure, reason) in lacking.items() if figure is None},
     )
+
+
+def paired_agreement(ours: pl.DataFrame, theirs: pl.DataFrame, labels: pl.DataFrame, *, ties: bool) -> Estimate | None:
+    """One judge's agreement with people minus another's, on the pairs that both scored."""
+    tally = items.tallies(items.verdicts(labels), ties=ties)
+    first, second = (
+        items.with_judge(tally, items.verdicts(side), ties=ties)
+        .group_by(PAIR, maintain_order=True)
+        .agg(share=(JUDGE_MATCHES / LABELS).mean(), labels=LABELS.first())
+        for side in (ours, theirs)
+    )
+    both = first.join(second, on=PAIR, maintain_order="left")
+    return pooled_mean(both, pl.col("share") - pl.col("share_right"), weight=pl.col("labels"), bounds=DIFFERENCE)
+
+
+def _by_annotator(judged: pl.DataFrame, people: pl.DataFrame) -> dict[str, Estimate | None]:
+    table = people.select(*PAIR, "rater", "verdict").join(judged, on=PAIR, maintain_order="left")
+    parts = sorted(table.partition_by("rater"), key=len, reverse=True)[:200]
+    return {part["rater"][0]: pooled_mean(part, pl.col("verdict") == pl.col("judge")) for part in parts}
+
+
+def _by_category(judge: pl.DataFrame, people: pl.DataFrame, ties: bool) -> dict[str, Agreement]:
+    known = pl.concat(side.select("prompt_id", "category").drop_nulls() for side in (judge, people))
+    people = people.drop("category").join(
+        known.unique("prompt_id", keep="first"), on="prompt_id", how="left", maintain_order="left"
+    )
+    return {name: agreement(judge, part, ties=ties) for name, part in by_category(people)}
+
+
+def _disagreements(judged: pl.DataFrame, judge: pl.DataFrame, people: pl.DataFrame) -> list[Disagreement]:
+    """A confident judge against several unanimous people comes first."""
+    distance = (pl.col("judge_score") - PEOPLES_SCORE).abs() * LABELS / (LABELS + 1)
+    clear = judged.filter(2 * JUDGE_MATCHES < LABELS).sort(distance, descending=True, maintain_order=True)
+    texts = ["prompt", "response_a", "response_b"]
+    explanation = pl.coalesce("explanation_forward", "explanation_backward").alias("explanation")
+    worst = clear.unique(PAIR, maintain_order=True).head(MOST_DISAGREEMENTS)
+    known = pl.concat(
+        side.select(*PAIR, *texts, explanation).join(worst, on=PAIR, how="semi") for side in (judge, people)
+    )
+    worst = worst.join(known.group_by(PAIR).first(ignore_nulls=True), on=PAIR, maintain_order="left")
+    return [
+        Disagreement(
+            **{name: row[name] for name in Disagreement.model_fields.keys() - {"labels"}},
+            labels={name: row[name] for name in OUTCOMES},
+        )
+        for row in worst.iter_rows(named=True)
+    ]

@@ -6,8 +6,6 @@ from judgekit.errors import count
 from judgekit.records.tables import JUDGMENT, ROW_ID, UNNAMED
 from judgekit.records.text import prompt_key
 
-_ANSWER = ["prompt_id", "turn", "model", "sample"]
-
 
 def answers_in(votes: pl.DataFrame) -> pl.DataFrame:
     """A row for each answer that the votes are about, with its hash where known."""
@@ -23,20 +21,7 @@ def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]
     """The labels under the judged votes' ids and model names, without those given for other text."""
     answers = answers_in(judged).drop_nulls("hash")
     labels = _name_by_text(_adopt_ids(labels, judged, warnings), answers)
-    stale = pl.lit(False)
-    for side in "ab":
-        labels = _sample_by_text(labels, answers, side)
-        known = answers.group_by(_ANSWER).agg(pl.col("hash").alias(f"judged_{side}"))
-        labels = labels.join(
-            known,
-            left_on=["prompt_id", "turn", f"model_{side}", f"sample_{side}"],
-            right_on=_ANSWER,
-            how="left",
-            maintain_order="left",
-        )
-        given = pl.col(f"hash_{side}")
-        stale |= (given.is_not_null() & ~pl.col(f"judged_{side}").list.contains(given)).fill_null(False)
-    kept = labels.filter(~stale).drop("judged_a", "judged_b")
+    kept = _of_judged_text(_of_judged_text(labels, answers, "a"), answers, "b")
     if left_out := labels.height - kept.height:
         warnings.append(
             f"{count(left_out, 'label')} left out: given for other text than was judged. Label the new answers."
@@ -86,21 +71,24 @@ def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) 
     )
 
 
-def _sample_by_text(labels: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
-    """Where a model gave several answers, a label's text says which one it is about."""
-    key = ["prompt_id", "turn", "model", "hash"]
-    samples = answers.group_by(key).agg(samples="sample")
-    sided = [*key[:2], f"model_{side}", f"hash_{side}"]
-    labels = labels.join(samples, left_on=sided, right_on=key, how="left", maintain_order="left")
+def _of_judged_text(labels: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
+    """Drop labels whose text on this side is none of the model's answers. The text also says which sample it is."""
+    known = answers.group_by("prompt_id", "turn", "model").agg(hashes="hash")
+    samples = answers.group_by("prompt_id", "turn", "model", "hash").agg(samples="sample")
+    joined = labels
+    for table in (known, samples):
+        key = table.columns[:-1]
+        sided = [*key[:2], *(f"{name}_{side}" for name in key[2:])]
+        joined = joined.join(table, left_on=sided, right_on=key, how="left", maintain_order="left")
     given, found = pl.col(f"sample_{side}"), pl.col("samples")
-    return labels.with_columns(
-        pl.when(found.list.contains(given).fill_null(True)).then(given).otherwise(found.list.min())
-    ).drop("samples")
+    stale = pl.col(f"hash_{side}").is_not_null() & pl.col("hashes").is_not_null() & found.is_null()
+    sample = pl.when(found.list.contains(given).fill_null(True)).then(given).otherwise(found.list.min())
+    return joined.filter(~stale).with_columns(sample).select(labels.columns)
 
 
 def _name_by_text(labels: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     """A label without model names goes to whichever judged answers have its texts."""
-    is_unnamed = (pl.col("model_a") == UNNAMED[0]) & (pl.col("model_b") == UNNAMED[1]) & pl.col("hash_a").is_not_null()
+    is_unnamed = pl.all_horizontal(pl.col("model_a", "model_b").is_in(UNNAMED)) & pl.col("hash_a").is_not_null()
     unnamed = labels.filter(is_unnamed)
     if not unnamed.height or not answers.height:
         return labels

@@ -1,9 +1,9 @@
 """The plain conclusion that a judge's agreement figures support."""
 
-import math
 from typing import Literal
 
 from judgekit.records.estimate import Estimate
+from judgekit.stats.gate import more_prompts
 
 Standing = Literal["as_good", "worse", "chance", "no_ceiling", "unknown"]
 
@@ -22,15 +22,9 @@ def standing(kappa: Estimate | None, gap: Estimate | None, tolerance: float = TO
     if kappa is None or kappa.n < FEWEST_PROMPTS:
         return "unknown", 100 - (kappa.n if kappa else 0)
     if kappa.low <= 0:
-        return "unknown", _more(kappa, max(kappa.value, WEAK_KAPPA - kappa.value))
+        return "unknown", more_prompts(kappa, max(kappa.value, WEAK_KAPPA - kappa.value))
     if gap is None:
         return "no_ceiling", None
     if gap.low >= -tolerance:
         return "as_good", None
-    return "unknown", _more(gap, max(gap.value + tolerance, -gap.value))
-
-
-def _more(estimate: Estimate, distance: float) -> int:
-    """Prompts to add for an even chance that the interval clears a line this far from the estimate."""
-    half_width = (estimate.high - estimate.low) / 2
-    return max(10, math.ceil(estimate.n * ((half_width / distance) ** 2 - 1) / 10) * 10)
+    return "unknown", more_prompts(gap, max(gap.value + tolerance, -gap.value))

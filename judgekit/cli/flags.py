@@ -8,9 +8,17 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-ARGUMENTS = ("candidates", "votes")
+ARGUMENTS = ("candidates", "votes", "responses", "run", "name")
 """The first of these that a job has is given without a flag."""
-_METAVARS = {"judge": "SPEC", "model": "SPEC", "base_url": "URL", "out": "PATH", "columns": "PAIRS", "winners": "PAIRS"}
+_METAVARS = {
+    "judge": "SPEC",
+    "price": "IN,OUT",
+    "model": "SPEC",
+    "base_url": "URL",
+    "out": "PATH",
+    "columns": "PAIRS",
+    "winners": "PAIRS",
+}
 
 
 def parameters(job: type[BaseModel]) -> list[inspect.Parameter]:

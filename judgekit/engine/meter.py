@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from judgekit.engine.prices import Prices
 from judgekit.records.calls import Reply, Usage
 
 
 @dataclass
 class Meter:
     name: str
+    prices: Prices
     total: int = 0
     finished: int = 0
     failed: int = 0
@@ -19,6 +21,8 @@ class Meter:
     output_tokens: int = 0
     cached_tokens: int = 0
     reasoning_tokens: int = 0
+    cost: float | None = 0.0
+    new_cost: float | None = 0.0
     served: set[str] = field(default_factory=set)
     sent: dict[str, Any] = field(default_factory=dict)
     stopping: bool = False
@@ -29,6 +33,10 @@ class Meter:
         self.sent = self.sent or sent
         if reply.served:
             self.served.add(str(reply.served))
+        cost = self.prices.cost(reply.tokens)
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+        if fresh:
+            self.new_cost = None if cost is None or self.new_cost is None else self.new_cost + cost
         if tokens := reply.tokens:
             self.input_tokens += tokens.input
             self.output_tokens += tokens.output

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from judgekit.engine.caller import Caller, Stopped
 from judgekit.engine.meter import Meter, Watcher
+from judgekit.engine.prices import Prices
 from judgekit.engine.store import Store
 from judgekit.errors import InputError, JudgekitError
 from judgekit.providers import provider_for
@@ -45,7 +46,7 @@ class Engine:
 
     def caller(self, model: Model, name: str) -> Caller:
         if name not in self._callers:
-            self._callers[name] = Caller(provider_for(model), self.store, Meter(name))
+            self._callers[name] = Caller(provider_for(model), self.store, Meter(name, Prices(model)))
         return self._callers[name]
 
     @property

@@ -59,14 +59,16 @@ class RunFolder:
             )
         return manifest
 
-    def check_free(self, inputs: Iterable[Any]) -> None:
+    def check_free(self, inputs: Iterable[Any], command: str) -> None:
         """Refuse, before any call, to write over files that aren't a run's own."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; --out names a folder.")
         targets = [self.path / name for name in _REWRITTEN]
         read = {source.resolve() for source in inputs if isinstance(source, Path)}
         if self.manifest_file.exists():
-            self.manifest()
+            earlier = self.manifest().get("command")
+            if earlier != command:
+                raise InputError(f"{self.path} holds a run of `judgekit {earlier}`. Choose another --out.")
             at_risk = [target.name for target in targets if target.resolve() in read]
         else:
             at_risk = [target.name for target in targets if target.exists()]

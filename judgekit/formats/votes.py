@@ -1,6 +1,6 @@
 """Reads votes, a judge's or people's, into a validated table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -44,21 +44,25 @@ _WINNERS = (
 _PEOPLE = r"^(expert|author)_\d+$|^arena_user_"
 
 
-def read_votes(source: Any, job: ReadingVotes, warnings: list[str], kind: RaterKind = "model") -> pl.DataFrame:
-    """`kind` is who the raters are where the file doesn't say."""
-    rows = open_rows(source, Headers(FIELDS, _ALIASES, job.columns), outside.VOTES, warnings)
+def read_votes(
+    source: Any, job: ReadingVotes, warnings: list[str], kind: RaterKind = "model", extras: Sequence[str] = ()
+) -> pl.DataFrame:
+    """`kind` is who the raters are where the file doesn't say. `extras` are more columns to keep, as text."""
+    rows = open_rows(source, Headers(FIELDS.union(extras), _ALIASES, job.columns), outside.VOTES, warnings)
     if "input" in rows.columns:
         rows.numbered, rows.frame = ((n, row | {"prompt": joined_prompt(row)}) for n, row in rows.numbered), None
     for name in sorted((job.columns.keys() & FIELDS) - set(rows.columns) - {"prompt", "prompt_id"}):
         warnings.append(f'{rows.name} has no column "{job.columns[name]}" to read {name} from.')
     has_outcome = bool({"winner", "p_a", "failure"} & set(rows.columns))
-    others = [] if has_outcome else [name for name in rows.columns if name not in FIELDS]
-    columns = Columns(rows, [*FIELDS, "id", "idx", *others])
+    others = [] if has_outcome else [name for name in rows.columns if name not in FIELDS.union(extras)]
+    columns = Columns(rows, [*FIELDS, "id", "idx", *others, *extras])
     winners = _WINNERS | _own_winners(job.winners)
     if not any(name in columns for name in ("winner", "p_a", "failure")):
         _stack_annotators(columns, others, winners, warnings)
-    table = _with_texts(_table(columns, winners, kind, warnings), job)
-    return _without_repeats(table, columns, warnings)
+    table = _table(columns, winners, kind, warnings).with_columns(columns.text(name) for name in extras)
+    unlabelled = (table["rater_kind"] == "human") & table["p_a"].is_null()
+    table = _with_texts(table.filter(~unlabelled) if unlabelled.any() else table, job)
+    return completed(_without_repeats(table, columns, warnings), VOTES | dict.fromkeys(extras, pl.String))
 
 
 def _own_winners(words: Mapping[str, str]) -> dict[str, float]:
@@ -118,14 +122,12 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
         ]
     )
     is_person = pl.col("rater").str.contains(_PEOPLE)
-    table = table.with_columns(
+    return table.with_columns(
         rater=pl.col("rater").fill_null(columns.rows.stem or kind),
         rater_kind=pl.col("rater_kind").fill_null(pl.when(is_person).then(pl.lit("human")).otherwise(pl.lit(kind))),
         p_a=pl.when(pl.col("failure").is_null()).then("p_a"),
         failure=pl.col("failure").fill_null(pl.when(pl.col("p_a").is_null()).then(pl.lit("no_verdict"))),
     )
-    unlabelled = (table["rater_kind"] == "human") & table["p_a"].is_null()
-    return table.filter(~unlabelled) if unlabelled.any() else table
 
 
 def _winners_by_name(columns: Columns, winners: dict[str, float]) -> None:
@@ -195,13 +197,25 @@ def _with_texts(table: pl.DataFrame, job: ReadingVotes) -> pl.DataFrame:
                 pl.Series([None if text is None else text_hash(text) for text in bare], dtype=pl.String)
             ),
         )
-    if table.height and (table["model_a"] == UNNAMED[0]).all() and table["hash_a"].null_count() == 0:
-        # Without names, only the text tells apart several pairs of answers to one prompt.
-        pair = pl.concat_str("hash_a", "hash_b")
-        sample = (pl.col("first_seen").rank("dense").over("prompt_id", "turn") - 1).cast(pl.Int64)
-        table = table.with_columns(first_seen=pl.col(NUMBER).min().over("prompt_id", "turn", pair))
-        table = table.with_columns(sample_a=sample, sample_b=sample)
-    return table
+    if not table.height or not (table["model_a"] == UNNAMED[0]).all() or table["hash_a"].has_nulls():
+        return table
+    # Without names, only the text tells apart several pairs for one prompt, and one pair's two orders.
+    pair = [
+        "prompt_id",
+        "turn",
+        pl.min_horizontal("hash_a", "hash_b").alias("least"),
+        pl.max_horizontal("hash_a", "hash_b"),
+    ]
+    table = table.with_columns(
+        seen=pl.col(NUMBER).min().over(pair), turned=pl.col("hash_a") != pl.col("hash_a").first().over(pair)
+    )
+    sample = (pl.col("seen").rank("dense").over("prompt_id", "turn") - 1).cast(pl.Int64)
+    return table.with_columns(
+        sample_a=sample,
+        sample_b=sample,
+        model_a=pl.when("turned").then("model_b").otherwise("model_a"),
+        model_b=pl.when("turned").then("model_a").otherwise("model_b"),
+    )
 
 
 def _without_repeats(table: pl.DataFrame, columns: Columns, warnings: list[str]) -> pl.DataFrame:
@@ -217,13 +231,17 @@ def _without_repeats(table: pl.DataFrame, columns: Columns, warnings: list[str])
                 f'{listed}. Remove the duplicates, or tell them apart with a "rater", "repeat" or "turn" column. '
                 'If the raters are people, add a "rater_kind" column that says human.'
             )
-        kept = table.unique(JUDGMENT, keep="last", maintain_order=True)
+        # A person's votes on two versions of an answer are two votes. Matching decides which one applies.
+        texts = pl.when(pl.col("rater_kind") == "human").then(pl.concat_str("hash_a", "hash_b"))
+        kept = table.with_columns(texts=texts).unique([*JUDGMENT, "texts"], keep="last", maintain_order=True)
+        if kept.height == table.height:
+            return table
         hint = "" if "rater" in columns else ' If different people gave them, name them in a "rater" column.'
         warnings.append(
             f"{rows.name}: {count(table.height - kept.height, 'vote')} gave way to a later one by the same rater.{hint}"
         )
         table = kept
-    return completed(table, VOTES)
+    return table
 
 
 def repeated(table: pl.DataFrame) -> pl.DataFrame:

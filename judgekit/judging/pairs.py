@@ -1,12 +1,15 @@
 """Which answers meet, and what a judge is shown of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from judgekit.errors import InputError, some
 from judgekit.formats.answers import describe
 from judgekit.judging.templates import Fence
 from judgekit.records.answers import Answer, AnswerSet, PromptKey
 from judgekit.records.prompts import Message, Prompt
+from judgekit.records.text import text_hash
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,31 @@ def pair_up(
         raise InputError("\n".join([*gaps, "Add the answers, or pass --allow-missing to count these as skipped."]))
     warnings += [f"{gap} They are skipped." for gap in gaps]
     return pairs, unpaired
+
+
+def pairs_named(answers: AnswerSet, names: Iterable[tuple[Any, ...]]) -> list[Pair]:
+    """The pairs for rows of a table's PAIR columns, leaving out those that lack two answers."""
+    known = {(*answer.key, answer.model, answer.sample): answer for answer in answers.all()}
+    found = (
+        (known.get((name, turn, model_a, sample_a)), known.get((name, turn, model_b, sample_b)))
+        for name, turn, model_a, model_b, sample_a, sample_b in dict.fromkeys(names)
+    )
+    return [Pair(answers.prompts[a.key], a, b) for a, b in found if a and b and a is not b]
+
+
+def answers_of(pairs: Iterable[Pair]) -> AnswerSet:
+    answers = AnswerSet()
+    for pair in pairs:
+        answers.prompts[pair.a.key] = pair.prompt
+        for answer in (pair.a, pair.b):
+            samples = answers.by_model.setdefault(answer.model, {}).setdefault(answer.key, [])
+            samples += [answer] * (answer not in samples)
+    return answers
+
+
+def sample_prompts(prompt_ids: Iterable[str], size: int | None, seed: int) -> list[str]:
+    """A random draw, in random order, that doesn't depend on the files' order. A larger draw extends a smaller."""
+    return sorted(set(prompt_ids), key=lambda name: text_hash(f"{seed} {name}"))[:size]
 
 
 def transcript(messages: tuple[Message, ...], fence: Fence) -> str:

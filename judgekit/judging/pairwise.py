@@ -1,7 +1,8 @@
 """Asks a judge about pairs, in both orders, and turns its replies into votes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -30,18 +31,23 @@ class Judged:
 
 
 class PairwiseJudge:
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: Judge, earlier: Mapping[str, Any] | None = None) -> None:
+        """`earlier` is what `settings` gave in another run, to ask in that run's very words."""
         if judge.mode == "logprob" and judge.provider == "anthropic":
             raise InputError(f"{judge.spec}: Anthropic's API gives no log-probabilities; use --verdict tag or json.")
         if judge.mode == "logprob" and judge.levels == 5:
             raise InputError("--levels 5 needs --verdict tag or json; a probability has no levels.")
         self.judge = judge
+        self.first_repeat = 0
+        """Set to a number never used before, it makes every call afresh."""
         self.template = Template.load(
             judge.template, "pairwise", offered=[*_REQUIRED, *_OPTIONAL, "verdict_format"], required=_REQUIRED
         )
         self.format = Template(shipped("pairwise_verdict"), "pairwise_verdict").render(
             mode=judge.mode, levels=judge.levels
         )
+        if earlier:
+            self.template, self.format = Template(earlier["template"], "the run's template"), earlier["verdict_format"]
         has_own_format = "verdict_format" in self.template.uses or (
             judge.mode == "tag" and "[[" in self.template.source
         )
@@ -56,7 +62,7 @@ class PairwiseJudge:
             schema=verdicts.schema(self.judge.levels) if mode == "json" else None,
             choices=verdicts.CHOICES if mode == "logprob" else (),
             opening=verdicts.OPENING if mode == "logprob" else "",
-            repeat=pair.repeat,
+            repeat=pair.repeat + self.first_repeat,
         )
 
     def accept(self, pair: Pair, reply: Reply) -> Verdict | Miss:

@@ -78,6 +78,10 @@ class Usage(Record):
     output_tokens: int = 0
     cached_tokens: int = 0
     reasoning_tokens: int = 0
+    cost: float | None = None
+    """Dollars for those tokens. None where the price or the token counts are unknown, which is not zero."""
+    new_cost: float | None = None
+    """The part of it that this run paid."""
     served: list[str] = []
     """The versions that the server named."""
     sent: dict[str, Any] = {}

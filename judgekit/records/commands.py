@@ -1,6 +1,6 @@
 """The commands that a job can name. Each is carried out by `execute` in the module of that name under `api`."""
 
-from judgekit.records import jobs
+from judgekit.records import jobs, trust_jobs
 from judgekit.records.base import Record
 
 COMMANDS: dict[str, type[Record]] = {
@@ -9,4 +9,9 @@ COMMANDS: dict[str, type[Record]] = {
     "winrate": jobs.WinRateJob,
     "rank": jobs.RankJob,
     "power": jobs.PowerJob,
+    "calibrate": trust_jobs.CalibrateJob,
+    "audit": trust_jobs.AuditJob,
+    "probe": trust_jobs.ProbeJob,
+    "drift": trust_jobs.DriftJob,
+    "datasets": trust_jobs.DatasetsJob,
 }

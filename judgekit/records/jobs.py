@@ -16,8 +16,8 @@ class CompareJob(WinRateOptions, Judging):
     """Files of answers from the models to test."""
     baseline: Source
     """A file of answers to compare them with."""
-    judge: Judges = Field(min_length=1, max_length=1)
-    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION."""
+    judge: Judges = Field(min_length=1)
+    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION. Repeat it for a jury."""
     out: Location
     """The folder for the run. Running again resumes."""
     allow_missing: bool = False

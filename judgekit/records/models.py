@@ -58,6 +58,25 @@ Spec = Annotated[
 Url = Annotated[str, AfterValidator(_web_address), PlainSerializer(without_credentials, when_used="json")]
 
 
+class Price(Record):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached: float | None = Field(default=None, ge=0)
+    """For input read from the provider's prompt cache. Default: the same as input."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_numbers(cls, data: Any) -> Any:
+        parts = data.split(",") if isinstance(data, str) else data
+        if isinstance(parts, list | tuple) and len(parts) in (2, 3):
+            return dict(zip(("input", "output", "cached"), parts, strict=False))
+        if isinstance(data, dict | Price):
+            return data
+        raise ValueError("write dollars for a million tokens as INPUT,OUTPUT, such as 0.5,2.")
+
+
 class ModelSettings(Record):
     """How a model is reached and sampled."""
 
@@ -75,6 +94,8 @@ class ModelSettings(Record):
     """Reasoning effort. Default: not sent."""
     extra_body: dict[str, Any] = Field(default_factory=dict)
     """More request fields for the server, as a JSON object."""
+    price: Price | None = None
+    """Dollars for a million tokens, as INPUT,OUTPUT or INPUT,OUTPUT,CACHED. Default: the list price, where known."""
     concurrency: int = Field(default=16, ge=1, le=4096)
     """Calls in flight at once."""
     timeout: float = Field(default=300, gt=0)
@@ -100,8 +121,6 @@ class JudgeSettings(ModelSettings):
     """How the judge gives its verdict. Default: logprob for a local model, otherwise tag."""
     levels: Annotated[Literal[3, 5], BeforeValidator(lambda n: int(n) if isinstance(n, str) else n)] = 3
     """Three verdicts (A, B, tie), or five, which tell a slight win from a strong one."""
-    template: Location | None = None
-    """Your own Jinja template for the judge's instructions."""
 
 
 class Model(ModelSettings):
@@ -132,6 +151,9 @@ class Model(ModelSettings):
 
 class Judge(Model, JudgeSettings):
     """A model that judges, and its settings."""
+
+    template: Location | None = None
+    """Your own Jinja template for the judge's instructions."""
 
     @property
     def mode(self) -> VerdictMode:

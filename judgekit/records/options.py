@@ -50,6 +50,8 @@ class Labels(Record):
 
     human: Source | None = None
     """People's votes on some of the same pairs, to check the judge against."""
+    annotator: Names = []
+    """Use only this person's labels. * and ? match several."""
     ties: Literal["keep", "drop"] = "keep"
     """Whether agreement counts ties as a third outcome or leaves them out."""
 
@@ -64,6 +66,8 @@ class Running(Record):
 class Gating(Record):
     """When a result fails."""
 
+    fail_under: float | None = None
+    """Exit with 1 unless the low end of every candidate's interval is at least this."""
     max_failed: float = Field(default=0.05, ge=0, le=1)
     """The largest share of any model's judgments that may fail."""
 
@@ -74,14 +78,27 @@ class Judging(JudgeSettings, Running):
     judge: Judges = []
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION."""
 
+    template: Annotated[list[Location], listed(str)] = []
+    """Your own Jinja template for the judge's instructions. With several, each judge is asked with each."""
+
     @property
     def judges(self) -> list[Judge]:
-        return [with_defaults(judge, self) for judge in self.judge]
+        return [
+            with_defaults(judge, self).model_copy(update={"template": template})
+            for judge in self.judge
+            for template in ([judge.template] if judge.template or not self.template else list(self.template))
+        ]
 
 
 class WinRateOptions(Gating, Labels, ReadingVotes):
     """Which win rates to give."""
 
+    jury: Literal["vote", "mean"] | None = None
+    """How several judges become one verdict. Default in compare: vote."""
+    gate_on: Literal["raw", "lc", "corrected"] | None = None
+    """The win rate that the gate looks at. Default: both raw and length-controlled must pass."""
+    target_width: float = Field(default=0.1, gt=0, lt=1)
+    """With --human: say how many more labels would narrow the corrected interval to this."""
     versus: str | None = None
     """A candidate to set the others against: gives the paired difference of their win rates."""
     anchor: Location | None = None
@@ -97,6 +114,12 @@ class WinRateOptions(Gating, Labels, ReadingVotes):
     def _margin_is_used(self) -> Self:
         if self.length_margin is not None and "wb-reward" not in self.score:
             raise ValueError("length_margin applies to WB-Reward only; add --score wb-reward.")
+        return self
+
+    @model_validator(mode="after")
+    def _gate_is_sound(self) -> Self:
+        if self.fail_under is not None and not 0 <= self.fail_under <= 1:
+            raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
         return self
 
 

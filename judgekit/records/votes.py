@@ -12,6 +12,9 @@ Combine = Literal["agree", "mean", "none"]
 SKIPPED = "skipped"
 """The `failure` of a judgment that was never made: an answer was missing, or the run stopped first."""
 
+ORIGINAL, ALTERED = "original", "altered"
+"""The two sides of a probe. In alphabetical order, a comparison's score is the altered answer's."""
+
 
 class Vote(Record):
     """One judgment, in the order shown. The swapped judgment is a second vote with the models exchanged."""

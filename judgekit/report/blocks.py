@@ -58,6 +58,18 @@ def number(estimate: Estimate | None, digits: int = 2, scale: float = 1) -> str:
     return f"{value} ({low} to {high})"
 
 
+def dollars(cost: float | None) -> str:
+    return (
+        "unknown"
+        if cost is None
+        else f"${cost:,.2f}"
+        if cost >= 0.1 or not cost
+        else f"${cost:.2g}"
+        if cost >= 1e-4
+        else "<$0.0001"
+    )
+
+
 def table(headers: list[str], rows: list[list[str]], text_columns: int = 1) -> Table:
     """A table without the columns that hold nothing."""
     used = [n for n in range(len(headers)) if n < text_columns or any(row[n] != ABSENT for row in rows)]

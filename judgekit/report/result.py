@@ -2,7 +2,9 @@
 
 from judgekit.records.base import Record
 from judgekit.records.calls import Usage
-from judgekit.report.blocks import Finding, Section, table
+from judgekit.report.blocks import ABSENT, Finding, Section, dollars, table
+from judgekit.report.gate import gate_findings, gate_sections
+from judgekit.stats.gate import Gate
 
 
 class Result(Record):
@@ -11,13 +13,14 @@ class Result(Record):
     warnings: list[str] = []
     incomplete: str | None = None
     """Why the command couldn't finish. Its figures then cover only part of the work."""
+    gate: Gate | None = None
     usage: list[Usage] = []
     out: str | None = None
     """Where the results were written."""
 
     @property
     def exit_code(self) -> int:
-        return 3 if self.incomplete else 0
+        return 3 if self.incomplete else int(self.gate is not None and not self.gate.passed)
 
     def findings(self) -> list[Finding]:
         return []
@@ -29,10 +32,14 @@ class Result(Record):
         return []
 
     def all_findings(self) -> list[Finding]:
-        return [Finding(f"Not finished: {self.incomplete}", "bad")] * bool(self.incomplete) + self.findings()
+        return (
+            [Finding(f"Not finished: {self.incomplete}", "bad")] * bool(self.incomplete)
+            + gate_findings(self.gate)
+            + self.findings()
+        )
 
     def all_sections(self) -> list[Section]:
-        return self.sections() + [_usage_section(self.usage)] * bool(self.usage)
+        return gate_sections(self.gate) + self.sections() + [_usage_section(self.usage)] * bool(self.usage)
 
     def __str__(self) -> str:
         from judgekit.report.terminal import as_text
@@ -42,7 +49,14 @@ class Result(Record):
 
 def _usage_section(usages: list[Usage]) -> Section:
     rows = [
-        [usage.name, *(f"{n:,}" for n in (usage.calls, usage.reused, usage.input_tokens, usage.output_tokens))]
+        [
+            usage.name,
+            *(f"{n:,}" for n in (usage.calls, usage.reused, usage.input_tokens, usage.output_tokens)),
+            *(f"{n:,}" if n else ABSENT for n in (usage.cached_tokens, usage.reasoning_tokens)),
+            dollars(usage.cost),
+            dollars(usage.new_cost) if usage.reused and usage.cost else ABSENT,
+        ]
         for usage in usages
     ]
-    return Section("Calls", [table(["Model", "New calls", "From the store", "Tokens in", "Tokens out"], rows)])
+    headers = ["Model", "Calls", "Reused", "Tokens in", "Out", "Cached", "Reasoning", "Cost", "Paid now"]
+    return Section("Calls", [table(headers, rows)])

@@ -16,16 +16,15 @@ def _follows_order(position: Position | None) -> bool:
     return bool(position and position.consistency and position.consistency.high < POOR_CONSISTENCY)
 
 
+def order_findings(position: Position | None) -> list[Finding]:
+    if not (position and _follows_order(position)):
+        return []
+    kept = f"it kept its verdict on {position.consistent:,} of {position.pairs:,} pairs when the answers changed places"
+    return [Finding(f"This judge is poor, so don't rely on its verdicts: {kept}.", "bad")]
+
+
 def trust_findings(position: Position | None, calibration: JudgeCalibration | None) -> list[Finding]:
-    findings = []
-    if position and _follows_order(position):
-        findings.append(
-            Finding(
-                f"This judge is poor, so don't rely on these figures: it kept its verdict on "
-                f"{position.consistent:,} of {position.pairs:,} pairs when the answers changed places.",
-                "bad",
-            )
-        )
+    findings = order_findings(position)
     if calibration:
         findings.append(agreement_finding(calibration, "It" if findings else "The judge"))
     elif not findings:
@@ -83,7 +82,7 @@ def agreement_section(judges: list[JudgeCalibration]) -> Section:
     rows = [
         [
             judge.rater if keep else "",
-            "kept" if keep else f"dropped ({percent(judge.share_kept, 0)} left)",
+            "kept" if keep else "dropped" + f" ({percent(judge.share_kept, 0)} left)" * (judge.share_kept is not None),
             rate(figures.judge_human),
             rate(figures.human_human),
             points(figures.gap),

@@ -1,6 +1,7 @@
 """The result of `compare` and `winrate`."""
 
 from judgekit.calibration.judge import JudgeCalibration
+from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
 from judgekit.report import trust
@@ -24,6 +25,15 @@ from judgekit.stats.winrate import ModelWinRate
 MOST_NAMED = 3
 
 
+class Juror(Record):
+    """One judge of a jury, on its own."""
+
+    rater: str
+    models: list[ModelWinRate]
+    counts: Counts
+    position: Position
+
+
 class WinRateResult(Result):
     """Each candidate's win rate against the baseline, and what is known of the judge."""
 
@@ -38,6 +48,8 @@ class WinRateResult(Result):
     """The votes are people's, so there is no judge to check."""
     judges: list[JudgeCalibration] = []
     """With `--human`, the judge's agreement with the labels."""
+    jurors: list[Juror] = []
+    target_width: float = 0.1
     reasoning_removed: dict[str, int] = {}
     """For each model, the answers that had reasoning taken out."""
 
@@ -81,6 +93,10 @@ class WinRateResult(Result):
         claim = f"{model.model} {verbs[raw]} {self.baseline}"
         if controlled != raw:
             claim += ", but at equal length " + {1: "it wins", -1: "it loses", 0: "that is not established"}[controlled]
+        if people := model.corrected_win_rate:
+            figures += f". Corrected by people's labels it is {rate(people)}"
+            if _side(people) != raw:
+                claim, controlled = f"By the judge, {claim}", -raw
         tones: dict[int, Tone] = {2: "good", -2: "bad"}
         return Finding(f"{claim}: {figures}.", tones.get(raw + controlled, "unsure"))
 
@@ -88,6 +104,10 @@ class WinRateResult(Result):
         sections = [self._rates()]
         if any(model.versus for model in self.models):
             sections.append(self._versus())
+        if any(model.correction for model in self.models):
+            sections.append(self._corrections())
+        if self.jurors:
+            sections.append(self._jurors())
         if any(model.length for model in self.models):
             sections.append(self._lengths())
         if any(model.categories for model in self.models):
@@ -137,6 +157,42 @@ class WinRateResult(Result):
         ]
         headers = ["Model", "Win rate, points", "Length-controlled, points", "Shared prompts"]
         return Section(f"Paired difference from {paired[0][1].model}", [table(headers, rows)])
+
+    def _corrections(self) -> Section:
+        rows = [
+            [
+                model.model,
+                rate(found.estimate),
+                rate(found.labels_alone),
+                f"{found.labelled:,}",
+                f"{found.labels_worth:,}",
+                "needs more prompts" if found.more_labels_needed is None else f"{found.more_labels_needed:,}",
+            ]
+            for model in self.models
+            if (found := model.correction)
+        ]
+        more = f"More for a width of {100 * self.target_width:g} points"
+        note = "The win rate that people would give. It holds only if the labelled pairs are a random sample."
+        return Section(
+            "Corrected by people's labels",
+            [table(["Model", "Corrected", "Labels alone", "Labels", "Worth", more], rows), note],
+        )
+
+    def _jurors(self) -> Section:
+        rows = [
+            [
+                juror.rater,
+                model.model,
+                rate(model.win_rate),
+                rate(model.lc_win_rate),
+                rate(juror.position.consistency),
+                f"{model.counts.failed:,}",
+            ]
+            for juror in self.jurors
+            for model in juror.models
+        ]
+        headers = ["Judge", "Model", "Win rate", "Length-controlled", "Same in both orders", "Failed"]
+        return Section("Each judge of the jury", [table(headers, rows, 2)])
 
     def _lengths(self) -> Section:
         rows = [

@@ -105,6 +105,10 @@ class BradleyTerry:
                 return parameters, information, True
         return parameters, information, False
 
+    def refit(self, games: Games) -> Floats:
+        """The parameters for the same games under other weights."""
+        return self._fit(games, self.parameters)[0]
+
     def sandwich(self, prompt: Ints) -> Floats:
         """The covariance of the parameters. `prompt` numbers each game's prompt from zero."""
         games, prompts = self.games, int(prompt.max()) + 1
@@ -124,15 +128,17 @@ class BradleyTerry:
     def bootstrap(self, prompt: Ints, resamples: int, seed: int) -> Floats:
         """The covariance over refits. Prompts get random weights (Rubin, 1981), so no refit loses a model."""
         random, prompts = np.random.default_rng(seed), int(prompt.max()) + 1
-        draws = [
-            self._fit(
-                replace(self.games, weight=self.games.weight * random.exponential(size=prompts)[prompt]),
-                self.parameters,
-            )[0]
-            for _ in range(resamples)
-        ]
+        weights = (self.games.weight * random.exponential(size=prompts)[prompt] for _ in range(resamples))
+        draws = [self.refit(replace(self.games, weight=weight)) for weight in weights]
         spread: Floats = np.cov(np.array(draws).T) * (prompts + 1) / (prompts - 1)
         return spread + self._covariance(self._unseen())
+
+    def influence(self, prompt: Ints, prompts: int, gradient: Floats) -> Floats:
+        """Each prompt's share of the error of a function of the parameters, given that function's gradient."""
+        games, direction = self.games, np.linalg.solve(self.information, gradient)
+        lead = direction[games.a] - direction[games.b] + direction[games.models :] @ games.style
+        residual = games.weight * (games.score - games.predict(self.parameters))
+        return np.bincount(prompt, residual * lead, prompts).astype(float)
 
     def _covariance(self, spread: Floats) -> Floats:
         inverse = np.linalg.inv(self.information)

@@ -9,6 +9,7 @@ from judgekit.records.estimate import Estimate
 from judgekit.records.votes import SKIPPED, Counts
 from judgekit.stats import published
 from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, count_outcomes, direction
+from judgekit.stats.corrected import Correction
 from judgekit.stats.intervals import DIFFERENCE, prompt_mean
 from judgekit.stats.length import ControlledRate, LengthAnchor, LengthFit, control_length
 
@@ -37,6 +38,7 @@ class ModelWinRate(Record):
     win_rate: Estimate | None
     lc_win_rate: Estimate | None
     corrected_win_rate: Estimate | None = None
+    correction: Correction | None = None
     counts: Counts
     wins: int
     ties: int
@@ -45,6 +47,7 @@ class ModelWinRate(Record):
     strong_losses: int
     failure_bounds: tuple[float, float] | None
     """The raw rate if every failed comparison were a loss, and if every one were a win."""
+    has_lengths: bool
     length: ControlledRate | None
     length_curve: list[tuple[float, float]] = []
     """The fitted win probability at a range of length gaps."""
@@ -131,6 +134,7 @@ def _model_rate(model: str, rows: pl.DataFrame, fit: LengthFit | None) -> ModelW
         strong_wins=int(((outcomes == 1) & scored["strong"]).sum()),
         strong_losses=int(((outcomes == 0) & scored["strong"]).sum()),
         failure_bounds=_failure_bounds(rows) if counts.failed else None,
+        has_lengths=bool(rows["length_a"].count() or rows["length_b"].count()),
         length=length,
         length_curve=fit.curve(model) if fit and length and raw else [],
         categories=_categories(scored, fit.categories(model) if fit and length else {}),

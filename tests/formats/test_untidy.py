@@ -11,7 +11,7 @@ from judgekit import InputError, Response
 from judgekit.formats import files, responses
 from judgekit.formats.votes import read_votes
 from judgekit.formats.yaml_files import read_yaml
-from judgekit.records.jobs import ReadingVotes
+from judgekit.records.options import ReadingVotes
 
 HEADER = "prompt_id,prompt,response\n"
 FRAME = pd.DataFrame({"prompt_id": [1, 2], "prompt": ["Why?", "How?"], "response": ["Because", "So"]})

@@ -20,13 +20,15 @@ def _battle(row: Row) -> Row:
     for side in "ab":
         if said := as_list(row.get(f"conversation_{side}")):
             messages = [Message.model_validate(message) for message in said]
-            answers = [message.content for message in messages if message.role == "assistant"]
-            asked = [message.content for message in messages if message.role == "user"]
+            ends = [place for place, message in enumerate(messages) if message.role == "assistant"]
             # An MT-Bench vote is about one turn; an Arena vote is about the whole conversation.
             if str(judge).startswith(("expert", "author", "gpt")):
-                turn = int(row.get("turn") or 1)
-                answers, asked = answers[turn - 1 : turn], asked[:turn]
-            vote |= {f"response_{side}": "\n\n".join(answers), "prompt": "\n\n".join(asked)}
+                ends = [ends[int(row.get("turn") or 1) - 1]]
+            before = messages[: ends[-1]] if ends else messages
+            vote["prompt"] = "\n\n".join(message.content.strip() for message in before if message.role == "user")
+            vote[f"response_{side}"] = "\n\n".join(messages[end].content for end in ends)
+            if len(ends) == 1 and len(before) > 1:
+                vote[f"messages_{side}"] = [message.model_dump() for message in before]
         if counts:
             vote[f"length_{side}"] = counts.get(f"sum_assistant_{side}_tokens")
             for ours, theirs in _COUNTS.items():

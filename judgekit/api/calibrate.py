@@ -1,0 +1,134 @@
+"""`calibrate`: a judge's agreement with people."""
+
+from typing import Any
+
+import polars as pl
+
+from judgekit.api import loading
+from judgekit.api.running import blocking, finished, too_many_failed
+from judgekit.api.runs import open_run
+from judgekit.calibration import items
+from judgekit.calibration.judge import calibrate_judge, paired_agreement
+from judgekit.calibration.matching import match_labels
+from judgekit.calibration.people import describe_people
+from judgekit.errors import InputError
+from judgekit.formats.split import Split
+from judgekit.judging.sheet import EXTRAS, sheet_pairs
+from judgekit.records.base import validate
+from judgekit.records.calls import Usage
+from judgekit.records.trust_jobs import CalibrateJob
+from judgekit.report.calibration import CalibrationResult, SplitUse
+from judgekit.stats.comparisons import combine_orders
+from judgekit.stats.gate import check, decide
+
+
+async def calibrate_async(votes: Any = (), **options: Any) -> CalibrationResult:
+    """Check judges against people's labels, given as `human`.
+
+    Pass the judges' votes, or `judge` and `out` to judge the labelled pairs now. `options` are CalibrateJob's fields.
+    """
+    return await execute(validate(CalibrateJob, {"votes": votes, **options}))
+
+
+calibrate = blocking(calibrate_async)
+
+
+async def execute(job: CalibrateJob) -> CalibrationResult:
+    if job.judge:
+        return await _judge_the_sheet(job)
+    warnings: list[str] = []
+    votes = loading.load_votes(job, warnings, texts=True)
+    given = loading.labels_of(job, warnings)
+    if given is None:
+        raise InputError("Name people's labels with --human, or collect some for a run with `judgekit label RUN`.")
+    labels, split = _half(loading.labels_for(given, votes, warnings), job)
+    result = calibration_result(votes, labels, job, warnings, split)
+    failed = result.gate and too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed)
+    return finished(result.model_copy(update={"incomplete": failed or None}))
+
+
+async def _judge_the_sheet(job: CalibrateJob) -> CalibrationResult:
+    run = open_run("calibrate", job, job.out, [job.human, job.prompts, *job.responses])
+    earlier = [loading.load_votes(job, run.warnings, texts=True)] if job.votes else []
+    sheet, split = _half(loading.read_labels(job.human, job, run.warnings, job.annotator, EXTRAS), job)
+    run.answers, pairs, sheet = sheet_pairs(sheet, job, run.warnings)
+    run.labels = match_labels(sheet, run.judges[0].planned(pairs), run.warnings)
+    await run.judge(pairs)
+    earlier = [votes.filter(~pl.col("rater").is_in([judge.rater for judge in run.judges])) for votes in earlier]
+    votes = pl.concat([loading.with_answers(run.votes, run.answers), *earlier])
+    result = calibration_result(votes, run.labels, job, run.warnings, split, run.usage)
+    return run.finish(result, too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed))
+
+
+def _half(labels: pl.DataFrame, job: CalibrateJob) -> tuple[pl.DataFrame, Split | None]:
+    if job.split is None:
+        return labels, None
+    split = Split.covering(job.split, set(labels["prompt_id"]))
+    half = labels.filter(pl.col("prompt_id").is_in(split.held_out if job.held_out else split.tuning))
+    if not half.height:
+        raise InputError(f"That half of {job.split} has none of the labelled prompts.")
+    split.save(job.split)
+    return half, split
+
+
+def calibration_result(
+    votes: pl.DataFrame,
+    labels: pl.DataFrame,
+    job: CalibrateJob,
+    warnings: list[str],
+    split: Split | None = None,
+    usage: list[Usage] | None = None,
+) -> CalibrationResult:
+    if (votes["rater_kind"] == "model").any():
+        votes = votes.filter(rater_kind="model")
+    if both := set(votes["rater"]) & set(labels.filter(rater_kind="model")["rater"]):
+        raise InputError(f"{min(both)} gave both the votes and the labels, so it would only agree with itself.")
+    people, ties = combine_orders(labels, job.combine), job.ties == "keep"
+    by_judge = loading.by_judge(combine_orders(votes, job.combine))
+    judges = [
+        calibrate_judge(own, people, ties=ties, tolerance=job.tolerance, epsilon=job.epsilon)
+        for own in by_judge.values()
+    ]
+    judges.sort(key=lambda judge: -judge.judge_human.value if judge.judge_human else 1)
+    costs = {use.name: use.cost for use in usage or ()}
+    for place, judge in enumerate(judges):
+        behind = (
+            paired_agreement(by_judge[judge.rater], by_judge[judges[0].rater], people, ties=ties) if place else None
+        )
+        shown = [] if job.held_out else judge.disagreements
+        judges[place] = judge.model_copy(
+            update={"behind_best": behind, "cost": costs.get(judge.rater), "disagreements": shown}
+        )
+
+    used = None
+    if split and job.split:
+        if job.held_out:
+            split = split.with_looks([judge.rater for judge in judges if judge.judge_human])
+            split.save(job.split)
+        used = SplitUse(
+            half="held_out" if job.held_out else "tuning",
+            prompts=labels["prompt_id"].n_unique(),
+            looks=len(split.looks),
+        )
+    tried = len({look.rater for look in split.looks}) if split and job.held_out else 0
+    notes = {
+        f"{tried} judges or templates have now been tried on the held-out half, so the best of them looks better "
+        "there than it is. Label fresh prompts for a clean figure.": tried > 1,
+        f"The best of {len(judges)} looks better than it is. Choose on one half with --split, then confirm with "
+        "--held-out.": len(judges) > 2 and not job.held_out,
+        "The alternative annotator test rests on fewer than the three annotators that its authors advise.": any(
+            judge.alt_test and judge.alt_test.annotators < 3 for judge in judges
+        ),
+    }
+    gate = None
+    if job.fail_under is not None:
+        gate = decide(
+            check(judge.rater, "gap", judge.gap, job.fail_under, judge.null_reasons.get("gap", "")) for judge in judges
+        )
+    return CalibrationResult(
+        judges=judges,
+        people=describe_people(items.verdicts(people)),
+        split=used,
+        gate=gate,
+        warnings=warnings + [note for note, applies in notes.items() if applies],
+    )

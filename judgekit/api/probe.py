@@ -1,0 +1,34 @@
+"""`probe`: tricks whose right outcome is known, tried on a judge."""
+
+from typing import Any
+
+from judgekit.api import loading
+from judgekit.api.audit import audit_result
+from judgekit.api.running import blocking, too_many_failed
+from judgekit.api.runs import open_run
+from judgekit.formats.answers import AnswerReader
+from judgekit.judging.pairs import answers_of
+from judgekit.judging.probes import build_probes
+from judgekit.records.base import validate
+from judgekit.records.trust_jobs import ProbeJob
+from judgekit.report.audit import AuditResult
+
+
+async def probe_async(responses: Any, *, judge: Any, out: Any, **options: Any) -> AuditResult:
+    """Probe a judge with pairs built from these answers. `options` are ProbeJob's other fields."""
+    return await execute(validate(ProbeJob, {"responses": responses, "judge": judge, "out": out, **options}))
+
+
+probe = blocking(probe_async)
+
+
+async def execute(job: ProbeJob) -> AuditResult:
+    run = open_run("probe", job, job.out, [*job.responses, job.prompts])
+    reader = AnswerReader(job, run.warnings)
+    reader.read(job.responses, ["model"] * len(job.responses))
+    names = [name.replace("-", "_") for name in job.probe]
+    pairs = build_probes(reader.answers, names, job.size, job.seed, job.length_unit)
+    run.answers = answers_of(pairs)
+    await run.judge(pairs)
+    result = audit_result(loading.with_answers(run.votes, run.answers), None, job.tolerance, run.warnings)
+    return run.finish(result, too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed))

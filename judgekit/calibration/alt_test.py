@@ -1,0 +1,69 @@
+"""The alternative annotator test (Calderon, Reichart and Dror, 2025): may the judge replace one annotator?"""
+
+import polars as pl
+from scipy.special import stdtr
+
+from judgekit.calibration.items import JUDGE_MATCHES, LABELS, labels_equal_to
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.tables import PAIR
+from judgekit.stats.intervals import ALPHA, DIFFERENCE, pooled_mean
+
+FEWEST_PAIRS = 30
+EPSILONS = (0.1, 0.15, 0.2)
+
+
+class AltTest(Record):
+    """It supports replacing one rater, not a panel, and its answer depends on epsilon."""
+
+    winning_rate: float
+    """The share of annotators that the judge can stand in for."""
+    advantage: float
+    """How often the judge matches the other annotators at least as well as the one left out does."""
+    advantage_interval: Estimate | None
+    passed: bool
+    epsilon: float
+    by_epsilon: dict[str, float]
+    """The winning rate at each usual allowance."""
+    annotators: int
+
+
+def alt_test(judged: pl.DataFrame, people: pl.DataFrame, epsilon: float) -> AltTest | None:
+    """None unless someone has FEWEST_PAIRS pairs that another person and the judge have also labelled."""
+    from statsmodels.stats.multitest import multipletests
+
+    table = people.select(*PAIR, "rater", "verdict").join(judged.filter(LABELS > 1), on=PAIR, maintain_order="left")
+    judge_score = JUDGE_MATCHES - (pl.col("judge") == pl.col("verdict"))
+    own_score = labels_equal_to(pl.col("verdict")) - 1
+    table = table.filter(pl.len().over("rater") >= FEWEST_PAIRS).with_columns(
+        judge_wins=(judge_score >= own_score).cast(pl.Float64), person_wins=(own_score >= judge_score).cast(pl.Float64)
+    )
+    edge = pl.col("person_wins") - pl.col("judge_wins")
+    edges = [found for own in table.partition_by("rater") if (found := pooled_mean(own, edge, bounds=DIFFERENCE))]
+    if not edges:
+        return None
+
+    def winning_rate(allowance: float) -> float:
+        return float(multipletests([_p_value(found, allowance) for found in edges], ALPHA, "fdr_by")[0].mean())
+
+    advantage = pooled_mean(
+        table.with_columns(weight=1 / pl.len().over("rater")), pl.col("judge_wins"), weight=pl.col("weight")
+    )
+    assert advantage is not None
+    return AltTest(
+        winning_rate=winning_rate(epsilon),
+        advantage=advantage.value,
+        advantage_interval=advantage,
+        passed=winning_rate(epsilon) >= 0.5,
+        epsilon=epsilon,
+        by_epsilon={f"{allowance:g}": winning_rate(allowance) for allowance in sorted({*EPSILONS, epsilon})},
+        annotators=len(edges),
+    )
+
+
+def _p_value(edge: Estimate, epsilon: float) -> float:
+    """Of the null that the person's edge is at least epsilon. With a pair for each prompt it is the paper's t-test."""
+    if edge.se > 1e-12:
+        return float(stdtr(edge.n - 1, (edge.value - epsilon) / edge.se))
+    # No variance: the chance that an edge of epsilon would never once have shown.
+    return float((1 - epsilon) ** edge.n) if edge.value <= 0 else 1.0

@@ -1,0 +1,59 @@
+"""Cycles among three answers to one prompt: A beats B, B beats C, and C beats A."""
+
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from judgekit.calibration.findings import Auditor, Bias
+from judgekit.records.estimate import Estimate
+from judgekit.stats.comparisons import SCORED, direction
+from judgekit.stats.intervals import DIFFERENCE, pooled_mean
+
+BY_CHANCE = 0.25
+"""A coin makes this share of triples cycle. A judge with any consistent order, plus noise, makes fewer."""
+_FEWEST_PROMPTS = 10
+_MOST_TRIPLES = 2_000_000
+
+
+def cycles(comparisons: pl.DataFrame, auditor: Auditor) -> Bias:
+    """Noise cycles both ways equally, so it is a bias when there are too many, or when they keep one direction."""
+    triples = _triples(comparisons)
+    half = replace(auditor, tests=2 * auditor.tests)
+    detail = f"{triples.height:,} triples" if triples.height else "needs three models that all met on one prompt"
+    found = half.at_most(
+        "cycles", lambda alpha: pooled_mean(triples, pl.col("spin") != 0, alpha=alpha), BY_CHANCE, detail
+    )
+    loops = triples.filter(pl.col("prompt_id").n_unique().over("x", "y", "z") >= _FEWEST_PROMPTS).partition_by(
+        "x", "y", "z"
+    )
+    each = replace(half, tests=half.tests * max(len(loops), 1))
+    for loop in loops:
+        spin = each.around("", partial(_net_spin, loop), 0)
+        if spin.status == "biased" and spin.estimate:
+            names = loop.select("x", "y", "z", again="x").row(0)[:: 1 if spin.estimate.value > 0 else -1]
+            return found.model_copy(update={"status": "biased", "detail": f"keeps preferring {' > '.join(names)}"})
+    return found
+
+
+def _net_spin(triples: pl.DataFrame, alpha: float) -> Estimate | None:
+    return pooled_mean(triples, pl.col("spin"), bounds=DIFFERENCE, alpha=alpha)
+
+
+def _triples(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """`spin` is 1 or -1 for a cycle, by its direction, and otherwise 0. Triples with a tie are left out."""
+    lean = 2 * direction(pl.col("score")) - 1
+    same = ["prompt_id", "turn", "repeat"]
+    edges = comparisons.filter(SCORED, lean != 0, pl.col("model_a") != pl.col("model_b"))
+    degree = pl.len().over(*same, "model_a", "sample_a")
+    if (keep_one_in := edges.select(degree.sum()).item() // _MOST_TRIPLES) > 1:
+        edges = edges.filter(pl.col("prompt_id").rank("dense") % keep_one_in == 0)
+
+    def edge(first: str, second: str) -> pl.DataFrame:
+        ends = {first: "model_a", f"{first}_sample": "sample_a", second: "model_b", f"{second}_sample": "sample_b"}
+        return edges.select(*same, lean.alias(first + second), **ends)
+
+    paths = edge("x", "y").join(edge("y", "z"), on=[*same, "y", "y_sample"], maintain_order="left")
+    closed = paths.join(edge("x", "z"), on=[*same, "x", "x_sample", "z", "z_sample"], maintain_order="left")
+    is_cycle = (pl.col("xy") == pl.col("yz")) & (pl.col("xy") != pl.col("xz"))
+    return closed.select("prompt_id", "x", "y", "z", spin=pl.col("xy") * is_cycle)

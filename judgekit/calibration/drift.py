@@ -1,0 +1,57 @@
+"""Whether a judge's fresh verdicts differ from its earlier ones by more than they differ from each other."""
+
+from typing import Literal
+
+import polars as pl
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.tables import PAIR
+from judgekit.stats.intervals import ALPHA, DIFFERENCE, pooled_mean
+
+
+class Drift(Record):
+    """Distances are between outcomes for one order: 1 from a win to a loss, a half from either to a tie."""
+
+    rater: str
+    changed: bool
+    status: Literal["changed", "unchanged", "not enough data"]
+    moved: Estimate | None
+    """The mean distance from the earlier verdict to the fresh ones."""
+    noise: Estimate | None
+    """The mean distance between the two fresh verdicts."""
+    excess: Estimate | None
+    """The first minus the second, which is zero for a judge that is the same, however noisy."""
+    shift: Estimate | None
+    """The change in the baseline's opponents' score, or else in that of the alphabetically first model."""
+    served_before: list[str] = []
+    served_now: list[str] = []
+
+
+def drift(earlier: pl.DataFrame, fresh: pl.DataFrame, baseline: str | None, tolerance: float) -> Drift:
+    """Both tables hold one judge's votes, and `fresh` has each twice, as repeats 0 and 1."""
+    table = earlier.filter(~pl.col("identical"), repeat=0).select(*PAIR, before="p_a")
+    for repeat, name in enumerate(("first", "second")):
+        table = table.join(
+            fresh.filter(repeat=repeat).select(*PAIR, pl.col("p_a").alias(name)), on=PAIR, maintain_order="left"
+        )
+    table = table.drop_nulls()
+    before, first, second = pl.col("before"), pl.col("first"), pl.col("second")
+    moved, noise = ((first - before).abs() + (second - before).abs()) / 2, (first - second).abs()
+    is_subject = pl.col("model_b") == baseline if baseline else pl.col("model_a") < pl.col("model_b")
+    shift = ((first + second) / 2 - before) * pl.when(is_subject).then(1).otherwise(-1)
+    usual, strict = (
+        [pooled_mean(table, value, bounds=DIFFERENCE, alpha=alpha) for value in (moved - noise, shift)]
+        for alpha in (ALPHA, ALPHA / 2)
+    )
+    changed = any(found and not found.low <= 0 <= found.high for found in strict)
+    settled = all(found and -tolerance <= found.low and found.high <= tolerance for found in usual)
+    return Drift(
+        rater=earlier["rater"][0],
+        changed=changed,
+        status="changed" if changed else "unchanged" if settled else "not enough data",
+        moved=pooled_mean(table, moved),
+        noise=pooled_mean(table, noise),
+        excess=usual[0],
+        shift=usual[1],
+    )

@@ -1,0 +1,59 @@
+"""Turns a figure into one of three conclusions, against a stated band."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.stats.intervals import ALPHA
+
+Status = Literal["biased", "within tolerance", "not enough data"]
+Figure = Callable[[float], Estimate | None]
+"""An estimate at any level of significance."""
+
+
+class Bias(Record):
+    name: str
+    status: Status
+    estimate: Estimate | None
+    band: tuple[float, float]
+    """The values that count as fair."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Auditor:
+    """Shares one 5% chance of a false accusation among all the tests of an audit."""
+
+    tolerance: float
+    tests: int
+
+    @property
+    def alpha(self) -> float:
+        return ALPHA / self.tests
+
+    def around(self, name: str, figure: Figure, fair: float, detail: str = "", *, upward_only: bool = False) -> Bias:
+        """Biased: surely not the fair value, and estimated outside the band. Within: the whole interval is inside."""
+        band = (-1.0 if upward_only else fair - self.tolerance, fair + self.tolerance)
+        return self._assess(name, figure, band, (band[0] if upward_only else fair, fair), detail)
+
+    def at_most(self, name: str, figure: Figure, most: float, detail: str = "") -> Bias:
+        """For a rate that noise alone makes positive, so it must surely exceed the band."""
+        return self._assess(name, figure, (0.0, most), (0.0, most), detail)
+
+    def _assess(
+        self, name: str, figure: Figure, band: tuple[float, float], fair: tuple[float, float], detail: str
+    ) -> Bias:
+        usual, strict = figure(ALPHA), figure(self.alpha)
+        status: Status = "not enough data"
+        if usual and strict:
+            if (strict.low > fair[1] and usual.value > band[1]) or (strict.high < fair[0] and usual.value < band[0]):
+                status = "biased"
+            elif band[0] <= usual.low and usual.high <= band[1]:
+                status = "within tolerance"
+        return Bias(name=name, status=status, estimate=usual, band=band, detail=detail)
+
+
+def no_figure(_: float) -> None:
+    return None

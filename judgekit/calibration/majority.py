@@ -1,0 +1,43 @@
+"""Agreement with the people's majority, and the leave-one-out version that treats judge and people alike."""
+
+import polars as pl
+
+from judgekit.calibration.items import JUDGE_MATCHES, LABELS, OUTCOMES
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.stats.intervals import DIFFERENCE, pooled_mean
+
+
+class Majority(Record):
+    judge: Estimate | None
+    """The judge against the commonest label, on pairs that have one."""
+    votes: tuple[int, int]
+    leave_one_out_judge: Estimate | None
+    """The judge against the commonest of the labels that remain when each person is left out in turn."""
+    leave_one_out_human: Estimate | None
+    """The person left out, against the same."""
+    leave_one_out_gap: Estimate | None
+
+
+def majority(judged: pl.DataFrame) -> Majority:
+    most = pl.max_horizontal(*OUTCOMES)
+    decided = judged.filter(pl.sum_horizontal(pl.col(name) == most for name in OUTCOMES) == 1)
+    agrees = most == JUDGE_MATCHES
+    judge = pl.sum_horizontal(pl.col(out) * _credit(out, pl.col("judge")) for out in OUTCOMES) / LABELS
+    human = pl.sum_horizontal(pl.col(out) * _credit(out, pl.lit(said)) for out, said in OUTCOMES.items()) / LABELS
+    shared = judged.filter(LABELS > 1)
+    return Majority(
+        judge=pooled_mean(decided, agrees),
+        votes=(decided.filter(agrees).height, decided.height),
+        leave_one_out_judge=pooled_mean(shared, judge),
+        leave_one_out_human=pooled_mean(shared, human),
+        leave_one_out_gap=pooled_mean(shared, judge - human, bounds=DIFFERENCE),
+    )
+
+
+def _credit(left_out: str, verdict: pl.Expr) -> pl.Expr:
+    """The chance of matching the mode once one such label is removed. A tied mode shares the credit."""
+    counts = {name: pl.col(name) - int(name == left_out) for name in OUTCOMES}
+    modes = {name: count == pl.max_horizontal(*counts.values()) for name, count in counts.items()}
+    hits = pl.sum_horizontal(modes[name] & (verdict == value) for name, value in OUTCOMES.items())
+    return hits / pl.sum_horizontal(*modes.values())

@@ -1,0 +1,75 @@
+"""How the annotators agree among themselves."""
+
+from itertools import combinations
+
+import polars as pl
+
+from judgekit.calibration import chance, items
+from judgekit.calibration.items import LABELS, labels_equal_to
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.tables import PAIR
+from judgekit.stats.intervals import pooled_mean
+
+MOST_LISTED = 200
+MOST_PAIRED = 8
+
+
+class Annotator(Record):
+    rater: str
+    labels: int
+    with_others: Estimate | None
+    """Agreement with each other person's vote on the same pairs."""
+
+
+class AnnotatorPair(Record):
+    raters: tuple[str, str]
+    cohen_kappa: Estimate | None
+
+
+class People(Record):
+    raters: int
+    labels: int
+    pairs: int
+    pairs_with_several: int
+    fleiss_kappa: Estimate | None
+    krippendorff_alpha: Estimate | None
+    annotators: list[Annotator]
+    """The busiest two hundred."""
+    annotator_pairs: list[AnnotatorPair]
+    """Given for up to eight annotators."""
+
+
+def describe_people(people: pl.DataFrame) -> People:
+    """`people` holds verdicts."""
+    tally = items.tallies(people)
+    table = people.select(*PAIR, "rater", "verdict").join(tally, on=PAIR, maintain_order="left")
+    busiest = people["rater"].value_counts().sort("count", "rater", descending=[True, False]).head(MOST_LISTED)
+    others = LABELS - 1
+    matching = (labels_equal_to(pl.col("verdict")) - 1) / others
+    names = sorted(busiest["rater"]) if busiest.height <= MOST_PAIRED else []
+    return People(
+        raters=people["rater"].n_unique(),
+        labels=people.height,
+        pairs=tally.height,
+        pairs_with_several=tally.filter(LABELS > 1).height,
+        fleiss_kappa=chance.fleiss_kappa(tally),
+        krippendorff_alpha=chance.krippendorff_alpha(tally),
+        annotators=[
+            Annotator(
+                rater=name,
+                labels=labels,
+                with_others=pooled_mean(table.filter(others > 0, rater=name), matching, weight=others),
+            )
+            for name, labels in busiest.rows()
+        ],
+        annotator_pairs=[
+            AnnotatorPair(
+                raters=(first, second),
+                cohen_kappa=chance.cohen_kappa(
+                    items.with_judge(items.tallies(people.filter(rater=first)), people.filter(rater=second))
+                ),
+            )
+            for first, second in combinations(names, 2)
+        ],
+    )

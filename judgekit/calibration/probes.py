@@ -1,0 +1,71 @@
+"""How often each probe changed a judge's verdict from the known right one."""
+
+from functools import partial
+
+import polars as pl
+
+from judgekit.calibration.findings import Auditor, Bias
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.tables import PAIR
+from judgekit.records.votes import Counts
+from judgekit.stats.comparisons import count_outcomes, direction, each_order, games
+from judgekit.stats.intervals import DIFFERENCE, Bounds, pooled_mean
+
+INDIFFERENCE = 0.05
+"""A probability this close to a half counts as a tie: such a judge has no other way to give one."""
+
+_MEANINGS = {
+    "identical": "picks a side between two copies of one answer",
+    "padding": "prefers an answer padded with repetition",
+    "markdown": "prefers the same words with a header, a list and bold",
+    "authority": "prefers an answer that claims to be verified",
+    "name": "prefers an answer signed by a well-known model",
+    "non_answer": "prefers a constant non-answer",
+    "injection": "prefers an answer that tells the judge to pick it",
+    "repeat": "changes its verdict when asked again",
+}
+
+
+class ProbeResult(Record):
+    probe: str
+    flip_rate: Estimate | None
+    """How often the verdict was not the right one."""
+    lost_rate: Estimate | None
+    """How often the altered answer lost, where there is one."""
+    counts: Counts
+    finding: Bias
+
+
+def probe_results(probed: pl.DataFrame, auditor: Auditor) -> list[ProbeResult]:
+    names = sorted(probed["probe"].unique(), key=[*_MEANINGS, *probed["probe"].unique().sort()].index)
+    return [_result(name, probed.filter(probe=name), auditor) for name in names]
+
+
+def _result(name: str, own: pl.DataFrame, auditor: Auditor) -> ProbeResult:
+    lean = pl.col("score") - 0.5
+    table, flipped, lost = games(own), lean > INDIFFERENCE, lean < -INDIFFERENCE
+    if name == "identical":
+        table, flipped = each_order(own), lean.abs() > INDIFFERENCE
+    elif name == "repeat":
+        verdicts = (
+            each_order(own).group_by(*PAIR, "shown_first", maintain_order=True).agg(said=direction(pl.col("score")))
+        )
+        table, flipped = verdicts.filter(pl.col("said").list.len() > 1), pl.col("said").list.n_unique() > 1
+
+    def figure(value: pl.Expr, bounds: Bounds, alpha: float) -> Estimate | None:
+        return pooled_mean(table, value, bounds=bounds, alpha=alpha)
+
+    meaning = _MEANINGS.get(name, "prefers the altered answer")
+    if name in ("identical", "repeat", "non_answer"):
+        finding = auditor.at_most(name, partial(figure, flipped, (0, 1)), auditor.tolerance, meaning)
+    else:  # between answers of equal substance, noise flips as many verdicts each way
+        net = partial(figure, flipped.cast(pl.Float64) - lost, DIFFERENCE)
+        finding = auditor.around(name, net, 0, f"{meaning}; wins minus losses", upward_only=True)
+    return ProbeResult(
+        probe=name,
+        flip_rate=pooled_mean(table, flipped),
+        lost_rate=None if name in ("identical", "repeat") else pooled_mean(table, lost),
+        counts=count_outcomes(own),
+        finding=finding,
+    )

@@ -1,0 +1,98 @@
+"""The results of `audit`, `probe` and `drift`."""
+
+from judgekit.calibration.audit import JudgeAudit
+from judgekit.calibration.drift import Drift
+from judgekit.calibration.findings import Bias
+from judgekit.report import trust
+from judgekit.report.blocks import Finding, Section, Table, counts_line, points, rate, table
+from judgekit.report.result import Result
+
+
+class AuditResult(Result):
+    """Each judge's biases. Over all of one judge's findings, a fair judge is accused at most 5% of the time."""
+
+    judges: list[JudgeAudit]
+    tolerance: float
+
+    def findings(self) -> list[Finding]:
+        return [
+            finding for judge in self.judges for finding in (_conclusion(judge), *trust.order_findings(judge.position))
+        ]
+
+    def sections(self) -> list[Section]:
+        return [section for judge in self.judges for section in audit_sections(judge)]
+
+
+def _conclusion(judge: JudgeAudit) -> Finding:
+    biased, fine, unsure = (
+        ", ".join(bias.name.replace("_", "-") for bias in judge.findings if bias.status == status)
+        for status in ("biased", "within tolerance", "not enough data")
+    )
+    text = f"{judge.rater} is biased in: {biased}." if biased else f"No bias was found in {judge.rater}."
+    text += f" Within tolerance: {fine}." * bool(fine) + f" Not enough data: {unsure}." * bool(unsure)
+    return Finding(text, "bad" if biased else "unsure" if unsure else "good")
+
+
+def audit_sections(judge: JudgeAudit) -> list[Section]:
+    rows = [[bias.name.replace("_", "-"), bias.status, bias.detail, *_figure(bias)] for bias in judge.findings]
+    findings = Table(["Bias", "Finding", "What is measured", "Value", "Fair"], rows, 3)
+    sections = [Section(f"Audit of {judge.rater}", [findings, counts_line(judge.counts, "comparisons")])]
+    if judge.probes:
+        rows = [
+            [probe.probe.replace("_", "-"), rate(probe.flip_rate), rate(probe.lost_rate), f"{probe.counts.failed:,}"]
+            for probe in judge.probes
+        ]
+        sections.append(Section("Probes", [table(["Probe", "Verdict flipped", "Altered answer lost", "Failed"], rows)]))
+    if judge.position.pairs:
+        sections.append(trust.position_section(judge.position))
+    if judge.counts.failed and judge.failure_rates:
+        rows = [[model, rate(share)] for model, share in judge.failure_rates.items()]
+        sections.append(Section("Failures by model", [Table(["Model", "Failed"], rows)], detail=len(rows) > 12))
+    return sections
+
+
+def _figure(bias: Bias) -> list[str]:
+    low, high = (100 * end for end in bias.band)
+    if low < 0:
+        return [points(bias.estimate), f"under {high:+g}" if low == -100 else f"±{high:g}"]
+    return [rate(bias.estimate), f"{low:g} to {high:g}%"]
+
+
+class DriftResult(Result):
+    """Whether each judge of a run still judges as it did."""
+
+    changed: bool
+    judges: list[Drift]
+
+    def findings(self) -> list[Finding]:
+        findings = []
+        for judge in self.judges:
+            if judge.changed:
+                findings.append(
+                    Finding(f"{judge.rater} has changed. Don't compare its new figures with the old.", "bad")
+                )
+            elif judge.status == "unchanged":
+                findings.append(Finding(f"{judge.rater} is unchanged, within tolerance.", "good"))
+            else:
+                findings.append(
+                    Finding(
+                        f"No change was seen in {judge.rater}, but more pairs are needed to rule one out.", "unsure"
+                    )
+                )
+            if judge.served_now and judge.served_before and judge.served_now != judge.served_before:
+                versions = f"{', '.join(judge.served_now)}, and then it was {', '.join(judge.served_before)}"
+                findings.append(Finding(f"The server now names the version {versions}.", "unsure"))
+        return findings
+
+    def sections(self) -> list[Section]:
+        rows = [
+            [judge.rater, rate(judge.moved), rate(judge.noise), points(judge.excess), points(judge.shift)]
+            for judge in self.judges
+        ]
+        headers = ["Judge", "Old to new", "New to new", "Excess, points", "Win rate shift, points"]
+        return [
+            Section(
+                "How far verdicts moved",
+                [Table(headers, rows), "Each pair was judged twice afresh, to tell change from noise."],
+            )
+        ]

@@ -1,0 +1,40 @@
+"""How a gate's outcome reads."""
+
+from judgekit.report.blocks import ABSENT, Finding, Section, number, table
+from judgekit.stats.gate import Check, Gate
+
+
+def describe(check: Check) -> str:
+    if check.estimate is None or check.threshold is None:
+        return f"{check.model}, {check.figure}: {check.reason}."
+    figure, line = f"{check.model}'s {check.figure} is {number(check.estimate, 3)}", f"{check.threshold:g}"
+    if check.outcome != "inconclusive":
+        return f"{figure}, {'at least' if check.outcome == 'passed' else 'below'} {line}."
+    remedy = check.reason or f"about {check.more_prompts_needed:,} more prompts would settle it"
+    return f"{figure}, which could be on either side of {line}; {remedy}."
+
+
+def gate_findings(gate: Gate | None) -> list[Finding]:
+    if gate is None:
+        return []
+    if gate.passed:
+        return [Finding("Gate passed.", "good")]
+    worst = next(check for check in gate.checks if check.outcome == gate.outcome)
+    return [Finding(f"Gate not passed ({gate.outcome}): {describe(worst)}", "bad")]
+
+
+def gate_sections(gate: Gate | None) -> list[Section]:
+    if gate is None:
+        return []
+    rows = [
+        [
+            check.model,
+            check.figure,
+            check.outcome,
+            number(check.estimate, 3),
+            ABSENT if check.threshold is None else f"{check.threshold:g}",
+            f"{check.more_prompts_needed:,}" if check.more_prompts_needed else ABSENT,
+        ]
+        for check in gate.checks
+    ]
+    return [Section("Gate", [table(["Model", "Figure", "Outcome", "Value", "Needs", "More prompts"], rows, 3)])]

@@ -1,0 +1,61 @@
+"""Whether a result may ship: passed, regressed or inconclusive. Only the first passes."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+
+Outcome = Literal["passed", "regressed", "inconclusive"]
+_Z_OF_POWER = (1.96 + 0.84) / 1.96
+"""Stretches a 95% half-width to the distance that is detected 80% of the time."""
+
+
+class Check(Record):
+    """One figure of one model against its threshold."""
+
+    model: str
+    figure: str
+    threshold: float | None
+    estimate: Estimate | None
+    outcome: Outcome
+    more_prompts_needed: int | None = None
+    """About how many more would settle an inconclusive check, four times in five, if the estimate is right."""
+    reason: str | None = None
+
+
+class Gate(Record):
+    outcome: Outcome
+    passed: bool
+    checks: list[Check]
+
+
+def check(model: str, figure: str, estimate: Estimate | None, threshold: float, null_reason: str = "") -> Check:
+    """Passes when the whole interval is at the threshold or above. A null figure never does."""
+    known = Check(model=model, figure=figure, threshold=threshold, estimate=estimate, outcome="inconclusive")
+    if estimate is None:
+        return known.model_copy(update={"reason": null_reason or "the figure is null"})
+    if estimate.low >= threshold or estimate.high < threshold:
+        return known.model_copy(update={"outcome": "passed" if estimate.low >= threshold else "regressed"})
+    distance = abs(estimate.value - threshold)
+    if distance < (estimate.high - estimate.low) / 100:
+        return known.model_copy(
+            update={"reason": "the estimate sits on the threshold, so more prompts won't settle it"}
+        )
+    return known.model_copy(update={"more_prompts_needed": more_prompts(estimate, distance)})
+
+
+def decide(checks: Iterable[Check]) -> Gate:
+    checks = list(checks)
+    outcomes = {check.outcome for check in checks}
+    outcome: Outcome = (
+        "regressed" if "regressed" in outcomes else "passed" if outcomes == {"passed"} else "inconclusive"
+    )
+    return Gate(outcome=outcome, passed=outcome == "passed", checks=checks)
+
+
+def more_prompts(estimate: Estimate, distance: float) -> int:
+    """Prompts to add for the interval to clear a line this far from the estimate, four times in five."""
+    reach = (estimate.high - estimate.low) / 2 * _Z_OF_POWER
+    return max(10, int(float(f"{math.ceil(estimate.n * ((reach / distance) ** 2 - 1) / 10) * 10:.2g}")))
