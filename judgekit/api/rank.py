@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.api.loading import load_votes
+from judgekit.api.loading import load_votes, models_in
 from judgekit.errors import InputError, count, some
 from judgekit.records.base import validate
 from judgekit.records.jobs import RankJob
@@ -43,8 +43,9 @@ def rank_result(votes: pl.DataFrame, job: RankJob, warnings: list[str]) -> RankR
     resamples = job.resamples if job.intervals == "bootstrap" else None
     found = ranking.rank(scored, features, resamples=resamples, seed=job.seed)
 
-    judges = votes.select(pl.col("rater").filter(pl.col("rater_kind") == "model").unique().sort())["rater"]
-    unrated = {*votes["model_a"].unique(), *votes["model_b"].unique()} - {model.model for model in found.models}
+    raters = votes["rater"].unique()
+    judges = votes.filter(rater_kind="model")["rater"].unique().sort() if len(raters) > 1 else raters
+    unrated = models_in(comparisons.filter(~SCORED)) - {model.model for model in found.models}
     flagged = [f"{model.model} ({model.flag.replace('_', '-')})" for model in found.models if model.flag]
     thin = [model.model for model in found.models if not model.rating or model.rating.n < FEWEST_PROMPTS]
     notes = {
@@ -60,7 +61,7 @@ def rank_result(votes: pl.DataFrame, job: RankJob, warnings: list[str]) -> RankR
         **dict(found),
         control=job.control,
         intervals=job.intervals,
-        raters=votes["rater"].n_unique(),
+        raters=len(raters),
         counts=counts,
         warnings=warnings + [note for note, applies in notes.items() if applies],
     )

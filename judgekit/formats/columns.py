@@ -52,14 +52,15 @@ class Columns:
         if column.dtype.is_integer():
             return column.cast(pl.String)
         column = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
-        if (column.str.ends_with(".0")).any():
-            column = column.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
-        column = column.str.strip_chars()
-        if name != "prompt" and (column.str.len_bytes() != column.str.len_chars()).any():  # as `cells.as_name` does
-            column = column.str.normalize("NFC").str.strip_chars(cells.INVISIBLE).str.strip_chars()
+        spellings = column.unique()  # usually few, and usually clean already
+        tidy = spellings.str.strip_chars()
+        if name != "prompt":  # as `cells.as_name` does
+            tidy = tidy.str.normalize("NFC").str.strip_chars(cells.INVISIBLE).str.strip_chars()
+        tidy = tidy.str.replace(r"^(\d+)\.0$", "$1").replace("", None)
+        column = column if tidy.equals(spellings) else column.replace(spellings, tidy)
         if name == "rater":
             self._refuse_two_spellings(column)
-        return column.replace("", None) if (column == "").any() else column
+        return column
 
     def _refuse_two_spellings(self, raters: pl.Series) -> None:
         """One person read as two would agree with themselves, and raise the human-human figure."""
@@ -75,7 +76,7 @@ class Columns:
         if self.frame[name].dtype.is_numeric():
             given = numbers = self.frame[name].cast(pl.Float64).fill_nan(None)
         else:
-            given = self.word(name)
+            given = self.text(name).str.strip_chars().replace("", None)
             numbers = given.cast(pl.Float64, strict=False).fill_nan(None)
             if numbers.null_count() > given.null_count() or (whole and (numbers % 1 != 0).any()):
                 given = given.set(
@@ -88,6 +89,11 @@ class Columns:
         span = f" from {low:g} to {high:g}" if high < 1000 else f" of at least {low:g}" if low >= 0 else ""
         self.refuse(wrong, name, f"use a {'whole ' if whole else ''}number{span}")
         return numbers
+
+    def whole(self, name: str, default: int) -> pl.Series:
+        if name not in self:
+            return pl.repeat(default, self.frame.height, dtype=pl.Int64, eager=True).alias(name)
+        return self.number(name, 0, 1e9, whole=True).fill_null(default).cast(pl.Int64)
 
     def _typed_numbers(self, name: str, given: pl.Series, *, whole: bool, small: bool) -> pl.Series:
         text = pl.col(name).str.replace("−", "-", literal=True)
@@ -114,6 +120,8 @@ class Columns:
 
     def choice(self, name: str, meanings: dict[str, Any], kind: type[pl.DataType], advice: str) -> pl.Series:
         """Each word's meaning, whatever its case. Any other word is an error."""
+        if name not in self:
+            return self._absent(name, kind)
         words = self.word(name)
         known = {word: meanings.get(" ".join(word.lower().split())) for word in words.drop_nulls().unique()}
         meant = words.replace_strict(known, default=None, return_dtype=kind) if known else self._absent(name, kind)

@@ -12,7 +12,7 @@ from judgekit.formats.headers import Headers
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
 from judgekit.formats.rows import open_rows
 from judgekit.records.options import ReadingVotes
-from judgekit.records.tables import JUDGMENT, ROW_ID, STYLES, UNNAMED, VOTES, completed
+from judgekit.records.tables import JUDGMENT, ROW_ID, STYLES, UNNAMED, VOTES, completed, has_one_vote_a_prompt
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 from judgekit.records.votes import RaterKind, Vote
 
@@ -112,7 +112,7 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
             *(columns.text(name) for name in ("prompt", "response_a", "response_b", "explanation")),
             *(columns.flag(name) for name in ("strong", "identical")),
             *(
-                columns.number(name, 0, 1e9, whole=True).fill_null(default).cast(pl.Int64)
+                columns.whole(name, default)
                 for name, default in {"turn": 1, "repeat": 0, "sample_a": 0, "sample_b": 0}.items()
             ),
             *(columns.number(f"{name}_{side}", 0, 1e12, whole=True) for name in ("length", *STYLES) for side in "ab"),
@@ -121,10 +121,12 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
             probability.is_not_null().alias("is_probability"),
         ]
     )
-    is_person = pl.col("rater").str.contains(_PEOPLE)
+    unnamed = pl.lit(columns.rows.stem or kind)
+    rater = pl.col("rater").fill_null(unnamed) if "rater" in columns else unnamed
+    rater_kind = pl.when(rater.str.contains(_PEOPLE)).then(pl.lit("human")).otherwise(pl.lit(kind))
     return table.with_columns(
-        rater=pl.col("rater").fill_null(columns.rows.stem or kind),
-        rater_kind=pl.col("rater_kind").fill_null(pl.when(is_person).then(pl.lit("human")).otherwise(pl.lit(kind))),
+        rater=rater,
+        rater_kind=pl.col("rater_kind").fill_null(rater_kind) if "rater_kind" in columns else rater_kind,
         p_a=pl.when(pl.col("failure").is_null()).then("p_a"),
         failure=pl.col("failure").fill_null(pl.when(pl.col("p_a").is_null()).then(pl.lit("no_verdict"))),
     )
@@ -246,6 +248,8 @@ def _without_repeats(table: pl.DataFrame, columns: Columns, warnings: list[str])
 
 def repeated(table: pl.DataFrame) -> pl.DataFrame:
     """The rows that share their judgment with another. Hashing first keeps the usual case quick."""
+    if has_one_vote_a_prompt(table):
+        return table.clear()
     is_self = (pl.col("model_a") == pl.col("model_b")) & (pl.col("sample_a") == pl.col("sample_b"))  # has no order
     table = table.filter(~is_self) if table.select(is_self.any()).item() else table
     hashes = table.select(JUDGMENT).hash_rows()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 UNNAMED = ("left", "right")
@@ -50,3 +51,9 @@ def completed(table: pl.DataFrame, schema: dict[str, Any]) -> pl.DataFrame:
         pl.col(name).cast(kind) if name in table.columns else pl.lit(None, kind).alias(name)
         for name, kind in schema.items()
     )
+
+
+def has_one_vote_a_prompt(table: pl.DataFrame) -> bool:
+    """True of an arena's votes, and then there is nothing to group. Sorting hashes is the quickest check."""
+    hashes = np.sort(table["prompt_id"].hash().to_numpy())
+    return bool((hashes[1:] != hashes[:-1]).all())

@@ -6,7 +6,7 @@ A table of comparisons has a vote's columns with the models in alphabetical orde
 
 import polars as pl
 
-from judgekit.records.tables import JUDGMENT, SIDED
+from judgekit.records.tables import JUDGMENT, SIDED, has_one_vote_a_prompt
 from judgekit.records.votes import SKIPPED, Combine, Counts
 
 SCORED = pl.col("failure").is_null()
@@ -65,8 +65,8 @@ def _exchange(where: pl.Expr, table: pl.DataFrame) -> list[pl.Expr]:
 
 
 def _merge_orders(table: pl.DataFrame) -> pl.DataFrame:
-    if table.select(JUDGMENT).hash_rows().n_unique() == table.height:
-        return table  # every vote is a lone order
+    if has_one_vote_a_prompt(table):
+        return table
     empty = [name for name in table.columns if name not in JUDGMENT and table[name].null_count() == table.height]
     merged = table.drop(empty).group_by(JUDGMENT, maintain_order=True).first(ignore_nulls=True)
     return merged.with_columns(pl.lit(None, table.schema[name]).alias(name) for name in empty).select(table.columns)

@@ -6,12 +6,14 @@ from typing import Literal
 import numpy as np
 import polars as pl
 from scipy.special import expit, stdtrit
+from threadpoolctl import threadpool_limits
 
 from judgekit.errors import InputError, some
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.records.tables import has_one_vote_a_prompt
 from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
-from judgekit.stats.intervals import ALPHA, Floats, interval
+from judgekit.stats.intervals import ALPHA, Floats, critical_value, interval
 from judgekit.stats.style import style_gap
 
 ELO = 400 / math.log(10)
@@ -61,7 +63,9 @@ def rank(
         raise InputError(f"There are {len(names):,} models, and the limit is {MOST_MODELS:,}. Is that column right?")
     numbered = table.select(
         pl.col("model_a", "model_b").cast(pl.Enum(names)).to_physical(),
-        _numbered_prompts(table["prompt_id"]),
+        pl.int_range(pl.len()).alias("prompt_id")
+        if has_one_vote_a_prompt(table)
+        else pl.col("prompt_id").rank("dense") - 1,
         "score",
         *map(style_gap, features),
     )
@@ -74,8 +78,9 @@ def rank(
     games = Games(len(names), a, b, numbered["score"].to_numpy(), np.ones(len(a)), style / scale[:, None])
     _check_connected(games, names)
 
-    fit = BradleyTerry(games)
-    covariance = fit.bootstrap(prompt, resamples, seed) if resamples else fit.sandwich(prompt)
+    with threadpool_limits(1):  # on matrices this small, BLAS spends longer waking its threads than computing
+        fit = BradleyTerry(games)
+        covariance = fit.bootstrap(prompt, resamples, seed) if resamples else fit.sandwich(prompt)
     prompts = _prompts_of_each(numbered, len(names))
     errors = np.sqrt(np.diag(covariance))
     effects = {
@@ -89,12 +94,6 @@ def rank(
         style_effects=effects,
         converged=fit.converged,
     )
-
-
-def _numbered_prompts(ids: pl.Series) -> pl.Expr:
-    if ids.hash().n_unique() == len(ids):
-        return pl.int_range(pl.len()).alias("prompt_id")
-    return pl.col("prompt_id").rank("dense") - 1
 
 
 def _check_connected(games: Games, names: list[str]) -> None:
@@ -160,16 +159,30 @@ class _Standings:
 
     def head_to_head(self) -> list[HeadToHead]:
         best = self.order[:MOST_HEAD_TO_HEAD]
-        return [self._meeting(n, other) for place, n in enumerate(best, 1) for other in best[place:]]
-
-    def _meeting(self, n: int, other: int) -> HeadToHead:
-        lead = interval(self.lead[n, other], self.lead_error[n, other], int(self.fewest[n, other]), None)
-        value, low, high = expit([lead.value, lead.low, lead.high]).tolist()
-        met = round(self.fit.met[n, other], 6)
-        return HeadToHead(
-            model=self.names[n],
-            opponent=self.names[other],
-            predicted=Estimate(value=value, low=low, high=high, se=lead.se * value * (1 - value), n=lead.n),
-            observed=self.won[n, other] / met if met else None,
-            games=met,
+        pairs = tuple(best[side] for side in np.triu_indices(len(best), 1))
+        lead, error, prompts = self.lead[pairs], self.lead_error[pairs], self.fewest[pairs]
+        sizes, places = np.unique(prompts, return_inverse=True)
+        margin = np.array([critical_value(size) for size in sizes])[places] * error
+        chance, low, high = expit([lead, lead - margin, lead + margin])
+        columns = (
+            *pairs,
+            chance,
+            low,
+            high,
+            error * chance * (1 - chance),
+            prompts,
+            self.won[pairs],
+            self.fit.met[pairs].round(6),
         )
+        return [
+            HeadToHead(
+                model=self.names[model],
+                opponent=self.names[other],
+                predicted=Estimate(value=value, low=low, high=high, se=se, n=n),
+                observed=won / met if met else None,
+                games=met,
+            )
+            for model, other, value, low, high, se, n, won, met in zip(
+                *(column.tolist() for column in columns), strict=True
+            )
+        ]
