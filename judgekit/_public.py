@@ -2,27 +2,35 @@
 
 from judgekit.api.audit import audit
 from judgekit.api.calibrate import calibrate, calibrate_async
+from judgekit.api.checklist import checklist, checklist_async
 from judgekit.api.compare import compare, compare_async
 from judgekit.api.datasets import datasets
 from judgekit.api.demo import demo, demo_async
 from judgekit.api.drift import drift, drift_async
+from judgekit.api.generate import generate, generate_async
+from judgekit.api.grade import grade, grade_async
 from judgekit.api.jobs import init, job_schema, run, run_async
 from judgekit.api.power import power
 from judgekit.api.probe import probe, probe_async
 from judgekit.api.rank import rank
+from judgekit.api.scores import scores
 from judgekit.api.winrate import winrate
 from judgekit.errors import IncompleteError, InputError, JudgekitError, ProviderError, StorageError
 from judgekit.records.estimate import Estimate
+from judgekit.records.grades import Grade, Rubric
+from judgekit.records.grading_jobs import ChecklistJob, GenerateJob, GradeJob, ScoresJob
 from judgekit.records.jobs import CompareJob, DemoJob, PowerJob, RankJob, WinRateJob
-from judgekit.records.models import Judge
+from judgekit.records.models import Judge, Model
 from judgekit.records.prompts import Prompt, Response
 from judgekit.records.trust_jobs import AuditJob, CalibrateJob, DatasetsJob, DriftJob, ProbeJob
 from judgekit.records.votes import Failure, Vote
 from judgekit.report.audit import AuditResult, DriftResult
 from judgekit.report.calibration import CalibrationResult
+from judgekit.report.ci import assert_passes
 from judgekit.report.datasets import DatasetsResult
 from judgekit.report.power import PowerResult
 from judgekit.report.rank import RankResult
+from judgekit.report.scores import ScoresResult, WrittenResult
 from judgekit.report.winrate import WinRateResult
 
 __all__ = [
@@ -30,6 +38,7 @@ __all__ = [
     "AuditResult",
     "CalibrateJob",
     "CalibrationResult",
+    "ChecklistJob",
     "CompareJob",
     "DatasetsJob",
     "DatasetsResult",
@@ -38,10 +47,14 @@ __all__ = [
     "DriftResult",
     "Estimate",
     "Failure",
+    "GenerateJob",
+    "Grade",
+    "GradeJob",
     "IncompleteError",
     "InputError",
     "Judge",
     "JudgekitError",
+    "Model",
     "PowerJob",
     "PowerResult",
     "ProbeJob",
@@ -50,13 +63,20 @@ __all__ = [
     "RankJob",
     "RankResult",
     "Response",
+    "Rubric",
+    "ScoresJob",
+    "ScoresResult",
     "StorageError",
     "Vote",
     "WinRateJob",
     "WinRateResult",
+    "WrittenResult",
+    "assert_passes",
     "audit",
     "calibrate",
     "calibrate_async",
+    "checklist",
+    "checklist_async",
     "compare",
     "compare_async",
     "datasets",
@@ -64,6 +84,10 @@ __all__ = [
     "demo_async",
     "drift",
     "drift_async",
+    "generate",
+    "generate_async",
+    "grade",
+    "grade_async",
     "init",
     "job_schema",
     "power",
@@ -72,5 +96,6 @@ __all__ = [
     "rank",
     "run",
     "run_async",
+    "scores",
     "winrate",
 ]

@@ -4,15 +4,16 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.api import loading
-from judgekit.api.running import blocking, finished, too_many_failed
-from judgekit.api.runs import open_run
+from judgekit.api import grades, loading
+from judgekit.api.running import blocking, finished, mind_failures, too_many_failed
+from judgekit.api.runs import Run
 from judgekit.calibration import items
 from judgekit.calibration.judge import calibrate_judge, paired_agreement
 from judgekit.calibration.matching import match_labels
 from judgekit.calibration.people import describe_people
 from judgekit.errors import InputError
 from judgekit.formats.split import Split
+from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.sheet import EXTRAS, sheet_pairs
 from judgekit.records.base import validate
 from judgekit.records.calls import Usage
@@ -37,23 +38,30 @@ async def execute(job: CalibrateJob) -> CalibrationResult:
     if job.judge:
         return await _judge_the_sheet(job)
     warnings: list[str] = []
-    votes = loading.load_votes(job, warnings, texts=True)
-    given = loading.labels_of(job, warnings)
+    of_grades = grades.are_grades(job.votes[0], job)
+    if of_grades:
+        votes, given = grades.load_as_votes(job, warnings)
+    else:
+        votes, given = loading.load_votes(job, warnings, texts=True), loading.labels_of(job, warnings)
     if given is None:
         raise InputError("Name people's labels with --human, or collect some for a run with `judgekit label RUN`.")
     labels, split = _half(loading.labels_for(given, votes, warnings), job)
     result = calibration_result(votes, labels, job, warnings, split)
-    failed = result.gate and too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed)
-    return finished(result.model_copy(update={"incomplete": failed or None}))
+    if of_grades:
+        judges = [judge.model_copy(update={"ranking": None}) for judge in result.judges]
+        result = result.model_copy(update={"of_grades": True, "judges": judges})
+    return finished(mind_failures(result, {judge.rater: judge.counts for judge in result.judges}, job), job)
 
 
 async def _judge_the_sheet(job: CalibrateJob) -> CalibrationResult:
-    run = open_run("calibrate", job, job.out, [job.human, job.prompts, *job.responses])
+    assert job.out is not None
+    run = Run.open("calibrate", job, job.out, [job.human, job.prompts, *job.responses])
+    judges = [PairwiseJudge(judge) for judge in job.judges]
     earlier = [loading.load_votes(job, run.warnings, texts=True)] if job.votes else []
     sheet, split = _half(loading.read_labels(job.human, job, run.warnings, job.annotator, EXTRAS), job)
     run.answers, pairs, sheet = sheet_pairs(sheet, job, run.warnings)
-    run.labels = match_labels(sheet, run.judges[0].planned(pairs), run.warnings)
-    await run.judge(pairs)
+    run.labels = match_labels(sheet, judges[0].planned(pairs), run.warnings)
+    await run.judge_pairs(judges, pairs)
     earlier = [votes.filter(~pl.col("rater").is_in([judge.rater for judge in run.judges])) for votes in earlier]
     votes = pl.concat([loading.with_answers(run.votes, run.answers), *earlier])
     result = calibration_result(votes, run.labels, job, run.warnings, split, run.usage)

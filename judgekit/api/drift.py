@@ -37,10 +37,11 @@ drift = blocking(drift_async)
 async def execute(job: DriftJob) -> DriftResult:
     earlier = RunFolder(job.run)
     manifest = earlier.manifest()
-    if manifest["command"] not in ("compare", "calibrate") or not earlier.votes.is_file():
-        raise InputError(f"{job.run} is a run of `judgekit {manifest['command']}`; drift needs one that judged pairs.")
-    run = Run("drift", job, RunFolder(job.out), judges=_judges(job, manifest["judges"]))
-    run.folder.check_free([], "drift")
+    if manifest["command"] not in ("compare", "calibrate") or earlier.grades.is_file():
+        raise InputError(
+            f"drift needs a run of compare or calibrate that showed the judge pairs, and {job.run} isn't one."
+        )
+    run, judges = Run.open("drift", job, job.out, []), _judges(job, manifest["judges"])
     votes = read_votes(earlier.votes, ReadingVotes(), run.warnings)
     pairs = _pairs(job, earlier, votes)
     run.answers = answers_of(pairs)
@@ -49,15 +50,15 @@ async def execute(job: DriftJob) -> DriftResult:
     pending = job.out / "pending.json"
     number = json_rows.read_document(pending) if pending.exists() else time.time_ns()
     files.write_text(pending, str(number))
-    for judge in run.judges:
+    for judge in judges:
         judge.first_repeat = number
-    await run.judge(pairs)
+    await run.judge_pairs(judges, pairs)
     if not run.stopped:
         pending.unlink()
 
     served_before = {use["name"]: use["served"] for use in json_rows.read_document(earlier.summary)["usage"]}
     found, counts = [], {}
-    for judge, then, use in zip(run.judges, manifest["judges"], run.usage, strict=True):
+    for judge, then, use in zip(judges, manifest["judges"], run.usage, strict=True):
         fresh = run.votes.filter(rater=judge.rater)
         drifted = measure_drift(votes.filter(rater=then["rater"]), fresh, manifest.get("baseline"), job.tolerance)
         found.append(

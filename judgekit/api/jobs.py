@@ -21,9 +21,21 @@ SCHEMA_FILE = "judgekit.schema.json"
 
 
 async def run_async(job: Record | str | Path) -> Result:
-    """Carry out a job, given as an object or a YAML file. Paths in a file are relative to it."""
-    if isinstance(job, str | Path):
-        job = _job_from(read_yaml(Path(job)), str(job), Path(job).parent)
+    """Carry out a job, given as an object or a YAML file. Paths in a file are relative to it.
+
+    A file may list `steps`. They run in order until one fails, and the last one's result is returned.
+    """
+    steps = _steps_in(Path(job)) if isinstance(job, str | Path) else [job]
+    done: list[Result] = []
+    for step in steps:
+        done.append(await _execute(step))
+        if done[-1].exit_code:
+            break
+    warnings = list(dict.fromkeys(warning for result in done for warning in result.warnings))
+    return done[-1].model_copy(update={"warnings": warnings, "usage": [use for result in done for use in result.usage]})
+
+
+async def _execute(job: Record) -> Result:
     command = next((name for name, kind in COMMANDS.items() if isinstance(job, kind)), None)
     if command is None:
         raise InputError(f"run takes a job or a YAML file's path, not a {type(job).__name__}.")
@@ -35,15 +47,38 @@ async def run_async(job: Record | str | Path) -> Result:
 run = blocking(run_async)
 
 
-def _job_from(fields: dict[str, Any], where: str, folder: Path) -> Record:
-    # Flags have dashes, so people write them here too. A key with no value is a line left unfinished.
-    fields = {str(name).replace("-", "_"): value for name, value in fields.items() if value is not None}
+def _steps_in(path: Path) -> list[Record]:
+    """Every step is checked before the first runs. Keys beside `steps` apply to each step that has them."""
+    fields = _keys(read_yaml(path))
+    if "steps" not in fields:
+        return [_job_from(fields, {}, str(path), path.parent)]
+    steps = fields.pop("steps")
+    if not isinstance(steps, list) or not steps or not all(isinstance(step, dict) for step in steps):
+        raise InputError(f'{path}: steps must be a list of jobs, each with a "command".')
+    jobs = [_job_from(_keys(step), fields, f"{path}, step {n}", path.parent) for n, step in enumerate(steps, 1)]
+    known = {name for job in jobs for name in type(job).model_fields}
+    for name in fields.keys() - known:
+        raise InputError(f'{path}: no step takes "{name}".{suggest(name, known)}')
+    return jobs
+
+
+def _keys(fields: dict[Any, Any]) -> dict[str, Any]:
+    """Flags have dashes, so people write them here too. A key with no value is a line left unfinished."""
+    return {str(name).replace("-", "_"): value for name, value in fields.items() if value is not None}
+
+
+def _job_from(fields: dict[str, Any], shared: dict[str, Any], where: str, folder: Path) -> Record:
     command = str(fields.pop("command", "compare"))
     if command not in COMMANDS:
         raise InputError(
             f'{where}: the command "{command}" is unknown.{suggest(command, COMMANDS)} Use {some(COMMANDS, 30)}.'
         )
-    return validate(COMMANDS[command], fields, where, {"folder": folder})
+    return validate(
+        COMMANDS[command],
+        {name: value for name, value in shared.items() if name in COMMANDS[command].model_fields} | fields,
+        where,
+        {"folder": folder},
+    )
 
 
 def job_schema() -> dict[str, Any]:
@@ -54,7 +89,9 @@ def job_schema() -> dict[str, Any]:
         definition["properties"]["command"] = {"const": command}
         if command != "compare":
             definition["required"] = ["command", *definition.get("required", ())]
-    jobs = [{"$ref": f"#/$defs/{kind.__name__}"} for kind in COMMANDS.values()]
+    jobs: list[dict[str, Any]] = [{"$ref": f"#/$defs/{kind.__name__}"} for kind in COMMANDS.values()]
+    steps = {"type": "array", "items": {"type": "object", "properties": {"command": {"enum": list(COMMANDS)}}}}
+    jobs.append({"type": "object", "required": ["steps"], "properties": {"steps": steps}})
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "judgekit job", "anyOf": jobs, **schema}
 
 

@@ -29,6 +29,10 @@ def load_votes(
     votes = select_raters(pl.concat(_votes_of(source, job, warnings, texts) for source in sources), job.rater)
     if not probes and votes["probe"].null_count() < votes.height:
         votes = votes.filter(pl.col("probe").is_null())
+    if stopped_early(sources):
+        warnings.append(
+            "A run here used --stop-early. Only its raw win rate's interval from `winrate` allows for that."
+        )
     if not votes.height:
         raise InputError("There are no votes on real pairs: every row is blank or a probe.")
     if len(baselines) == 1 and baselines[0] not in models_in(votes):
@@ -78,13 +82,13 @@ def by_judge(votes: pl.DataFrame) -> dict[str, pl.DataFrame]:
     return {str(name): part for (name,), part in votes.partition_by("rater", as_dict=True).items()}
 
 
-def one_rater(votes: pl.DataFrame) -> pl.DataFrame:
+def one_rater(votes: pl.DataFrame, *, jury: bool = True) -> pl.DataFrame:
     """People are pooled, but judges never silently: their figures aren't the same thing."""
     raters = votes.select(pl.when(pl.col("rater_kind") == "human").then(pl.lit("people")).otherwise("rater").unique())
     if raters.height > 1:
         raise InputError(
-            f"The votes come from several raters: {some(sorted(raters.to_series()), 20)}. Pick one with --rater, or "
-            "combine them with --jury."
+            f"These come from several raters: {some(sorted(raters.to_series()), 20)}. "
+            f"Pick one with --rater{', or combine them with --jury' * jury}."
         )
     return votes
 
@@ -100,6 +104,11 @@ def _votes_of(source: Any, job: ReadingVotes, warnings: list[str], texts: bool) 
     if remeasure:
         votes = votes.with_columns(length_a=pl.lit(None, pl.Float64), length_b=pl.lit(None, pl.Float64))
     return with_answers(votes, run_answers(run, job)) if texts or remeasure else votes
+
+
+def stopped_early(sources: Sequence[Any]) -> bool:
+    """Whether any source is a run that was free to stop on its own results, which biases ordinary intervals."""
+    return any((run := RunFolder.at(source)) and run.manifest()["job"].get("stop_early") for source in sources)
 
 
 def run_answers(run: RunFolder, job: Reading | None = None) -> AnswerSet:

@@ -12,6 +12,7 @@ from judgekit.records.jobs import PowerJob
 from judgekit.report.power import PowerResult
 from judgekit.stats import power as planning
 from judgekit.stats.comparisons import SCORED, against, combine_orders
+from judgekit.stats.intervals import prompt_means
 from judgekit.stats.winrate import paired_rows
 
 USUAL_DIFFERENCE = 0.05
@@ -39,7 +40,7 @@ def _from_rates(job: PowerJob) -> planning.Plan:
 
 
 def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
-    votes = loading.one_rater(loading.load_votes(job, warnings, baselines=job.baseline))
+    votes = loading.one_rater(loading.load_votes(job, warnings, baselines=job.baseline), jury=False)
     baselines = loading.find_baselines(votes, job.baseline, job.votes)
     rows = against(combine_orders(votes, job.combine), baselines).filter(SCORED)
     models = set(rows["model_a"])
@@ -48,7 +49,7 @@ def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
     for model in sorted(models - {job.versus}):
         own = rows.filter(model_a=model)
         own = paired_rows(own, rows.filter(model_a=job.versus)) if job.versus else own
-        outcomes = own.group_by("prompt_id", maintain_order=True).agg(pl.col("score").mean())["score"].to_numpy()
+        outcomes = prompt_means(own, pl.col("score"))
         plan = planning.plan_from_pilot(outcomes, job.difference or USUAL_DIFFERENCE, job.size, job.power)
         plans += [plan.model_copy(update={"model": model})] if plan else []
         flat += [] if plan else [model]

@@ -5,9 +5,10 @@ from typing import Any
 from judgekit.api import loading
 from judgekit.api.audit import audit_result
 from judgekit.api.running import blocking, too_many_failed
-from judgekit.api.runs import open_run
+from judgekit.api.runs import Run
 from judgekit.formats.answers import AnswerReader
 from judgekit.judging.pairs import answers_of
+from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.probes import build_probes
 from judgekit.records.base import validate
 from judgekit.records.trust_jobs import ProbeJob
@@ -23,12 +24,12 @@ probe = blocking(probe_async)
 
 
 async def execute(job: ProbeJob) -> AuditResult:
-    run = open_run("probe", job, job.out, [*job.responses, job.prompts])
+    run = Run.open("probe", job, job.out, [*job.responses, job.prompts])
     reader = AnswerReader(job, run.warnings)
     reader.read(job.responses, ["model"] * len(job.responses))
     names = [name.replace("-", "_") for name in job.probe]
     pairs = build_probes(reader.answers, names, job.size, job.seed, job.length_unit)
     run.answers = answers_of(pairs)
-    await run.judge(pairs)
+    await run.judge_pairs([PairwiseJudge(judge) for judge in job.judges], pairs)
     result = audit_result(loading.with_answers(run.votes, run.answers), None, job.tolerance, run.warnings)
     return run.finish(result, too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed))

@@ -10,10 +10,16 @@ from typing import Any, ParamSpec, TypeVar
 
 from judgekit.engine.runner import Engine
 from judgekit.errors import IncompleteError, some
-from judgekit.records.options import Running
+from judgekit.formats import files
+from judgekit.records.base import Record
+from judgekit.records.options import Checking, Running
 from judgekit.records.votes import Counts
+from judgekit.report import terminal
+from judgekit.report.ci import as_junit, as_markdown
+from judgekit.report.gate import describe_outlook
 from judgekit.report.progress import progress_bars
 from judgekit.report.result import Result
+from judgekit.stats.gate import Outlook
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -62,6 +68,12 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     return twin
 
 
+def announce(outlook: Outlook | None) -> None:
+    """Say what a gate can show before anything is spent on it."""
+    if outlook:
+        terminal.say(terminal.console(stderr=True), describe_outlook(outlook))
+
+
 def too_many_failed(counts: Mapping[str, Counts], most: float) -> str | None:
     """Checked for each model, since failures that fall on one model bias its figure most."""
     over = [
@@ -74,8 +86,21 @@ def too_many_failed(counts: Mapping[str, Counts], most: float) -> str | None:
     return f"more than {100 * most:g}% of judgments failed for {some(over)}."
 
 
-def finished(result: R) -> R:
-    """A script must not mistake part of a run for the whole, so that is raised, with the result inside."""
+def mind_failures(result: R, counts: Mapping[str, Counts], job: Checking) -> R:
+    """For a command that judges nothing itself, too many failures stop a gate, and are otherwise a warning."""
+    if not (failed := too_many_failed(counts, job.max_failed)):
+        return result
+    if result.gate:
+        return result.model_copy(update={"incomplete": failed})
+    return result.model_copy(update={"warnings": [failed[0].upper() + failed[1:], *result.warnings]})
+
+
+def finished(result: R, job: Record) -> R:
+    """Write the summaries for CI. Then raise if the run is incomplete, so that a script can't take part for whole."""
+    if isinstance(job, Checking):
+        for path, render in ((job.junit, as_junit), (job.markdown, as_markdown)):
+            if path:
+                files.write_text(path, render(result))
     if result.incomplete:
         raise IncompleteError(result.incomplete, result)
     return result

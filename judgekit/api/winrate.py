@@ -3,7 +3,7 @@
 from typing import Any
 
 from judgekit.api import loading
-from judgekit.api.running import finished, too_many_failed
+from judgekit.api.running import finished, mind_failures
 from judgekit.api.winrate_result import win_rate_result
 from judgekit.records.base import validate
 from judgekit.records.jobs import WinRateJob
@@ -26,9 +26,5 @@ def execute(job: WinRateJob) -> WinRateResult:
     labels = None
     if job.human is not None:
         labels = loading.labels_for(loading.read_labels(job.human, job, warnings, job.annotator), votes, warnings)
-    result = win_rate_result(votes, baselines, labels, job, warnings)
-    if failed := too_many_failed({model.model: model.counts for model in result.models}, job.max_failed):
-        if result.gate:
-            return finished(result.model_copy(update={"incomplete": failed}))
-        return result.model_copy(update={"warnings": [f"{failed[0].upper()}{failed[1:]}", *result.warnings]})
-    return result
+    result = win_rate_result(votes, baselines, labels, job, warnings, stopped_early=loading.stopped_early(job.votes))
+    return finished(mind_failures(result, {model.model: model.counts for model in result.models}, job), job)

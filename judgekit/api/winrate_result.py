@@ -18,7 +18,7 @@ from judgekit.stats.corrected import FEWEST_PROMPTS, correct
 from judgekit.stats.gate import Gate, check, decide
 from judgekit.stats.jury import jury_comparisons
 from judgekit.stats.position import position
-from judgekit.stats.winrate import ModelWinRate, fit_lengths, win_rates
+from judgekit.stats.winrate import ModelWinRate, after_early_stop, fit_lengths, win_rates
 
 
 def judged_comparisons(votes: pl.DataFrame, job: WinRateOptions) -> pl.DataFrame:
@@ -27,12 +27,20 @@ def judged_comparisons(votes: pl.DataFrame, job: WinRateOptions) -> pl.DataFrame
 
 
 def win_rate_result(
-    votes: pl.DataFrame, baselines: list[str], labels: pl.DataFrame | None, job: WinRateOptions, warnings: list[str]
+    votes: pl.DataFrame,
+    baselines: list[str],
+    labels: pl.DataFrame | None,
+    job: WinRateOptions,
+    warnings: list[str],
+    *,
+    stopped_early: bool = False,
 ) -> WinRateResult:
     """`votes` are one judge's, a jury's or people's. `labels` have been matched to them."""
     comparisons = judged_comparisons(votes, job)
     rows = against(comparisons, baselines)
     check_names(set(rows["model_a"]), baselines, job.versus)
+    if stopped_early:
+        labels, job = None, job.model_copy(update={"gate_on": job.gate_on or "raw", "save_anchor": None})
     unmeasured = pl.any_horizontal(pl.col("length_a", "length_b").is_null())
     if job.length_margin is not None and rows.filter(SCORED, unmeasured).height:
         raise InputError("--length-margin needs every answer's length. Name the answers with --responses.")
@@ -40,6 +48,8 @@ def win_rate_result(
     if job.save_anchor:
         anchors.save(job, rows, fit)
     models = win_rates(rows, fit, versus=job.versus, scores=job.score, length_margin=job.length_margin)
+    if stopped_early:
+        models = [after_early_stop(model, rows.filter(model_a=model.model)) for model in models]
 
     is_jury = job.jury and votes["rater"].n_unique() > 1
     jurors = combine_orders(votes, job.combine).partition_by("rater") if is_jury else []
@@ -55,10 +65,11 @@ def win_rate_result(
         models=models,
         counts=count_outcomes(rows),
         failure_reasons=dict(failed.value_counts().sort("count", "failure", descending=True).rows()),
-        position=position(against(pl.concat(jurors), baselines) if jurors else rows),
+        position=position(against(pl.concat(jurors), baselines) if jurors else rows, anytime=stopped_early),
         by_people=bool((rows["rater_kind"] == "human").all()),
         judges=judges,
-        jurors=[_juror(against(each, baselines)) for each in jurors],
+        jurors=[_juror(against(each, baselines)) for each in jurors if not stopped_early],
+        stop_early=stopped_early,
         target_width=job.target_width,
         gate=_gate(models, job),
         warnings=[*warnings, *_on_verdicts(votes, rows, job), *_on_families(votes, rows), *_on_models(models, job)],
@@ -82,11 +93,11 @@ def _corrected(model: ModelWinRate, rows: pl.DataFrame, labels: pl.DataFrame, jo
 
 def _gate(models: list[ModelWinRate], job: WinRateOptions) -> Gate | None:
     """By default both rates must pass, so that neither padding answers nor cutting them short gets through."""
-    if job.fail_under is None:
+    if job.threshold is None:
         return None
     fields = {"raw": "win_rate", "lc": "lc_win_rate", "corrected": "corrected_win_rate"}
     return decide(
-        check(model.model, name, getattr(model, name), job.fail_under, model.null_reasons.get(name, "it needs --human"))
+        check(model.model, name, getattr(model, name), job.threshold, model.null_reasons.get(name, "it needs --human"))
         for model in models
         for name in ([fields[job.gate_on]] if job.gate_on else ["win_rate", *["lc_win_rate"] * model.has_lengths])
     )

@@ -8,10 +8,12 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-ARGUMENTS = ("candidates", "votes", "responses", "run", "name")
+ARGUMENTS = ("candidates", "votes", "grades", "responses", "run", "prompts", "name")
 """The first of these that a job has is given without a flag."""
 _METAVARS = {
     "judge": "SPEC",
+    "checklist": "auto|FILE",
+    "rubric": "NAME|FILE",
     "price": "IN,OUT",
     "model": "SPEC",
     "base_url": "URL",

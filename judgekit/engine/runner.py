@@ -106,9 +106,10 @@ class Engine:
 
         workers = [asyncio.create_task(work(queue))]
         try:
-            waiting = asyncio.create_task(answered.wait())
-            await asyncio.wait([waiting, *workers], timeout=HEAD_START, return_when=asyncio.FIRST_COMPLETED)
-            waiting.cancel()
+            if not meter.calls:
+                waiting = asyncio.create_task(answered.wait())
+                await asyncio.wait([waiting, *workers], timeout=HEAD_START, return_when=asyncio.FIRST_COMPLETED)
+                waiting.cancel()
             more = min(caller.provider.model.concurrency, len(tasks)) - 1
             workers += [asyncio.create_task(work(queue)) for _ in range(more)]
             done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)

@@ -63,6 +63,8 @@ class AnswerReader:
             if given not in names:
                 names[given] = _distinct_name(given, source, default_name, earlier) if apart else given
             answer = self._answer(response, names[given], rows, number)
+            if response.generated_by:
+                self.answers.generated_by[answer.model] = response.generated_by
             samples = self.answers.by_model.setdefault(answer.model, {}).setdefault(answer.key, [])
             slot = (answer.model, answer.key, answer.sample)
             if slot in lines or (answer.model in earlier and any(other.sample == answer.sample for other in samples)):
@@ -102,6 +104,7 @@ class AnswerReader:
             system=response.system or (listed.system if listed else None),
             context=response.context or (listed.context if listed else None),
             finish_reason=response.finish_reason,
+            cost=response.cost,
             had_reasoning=bare != response.response,
         )
 
@@ -171,7 +174,7 @@ class AnswerReader:
                 prompts[name, turn] = prompts[name, turn].model_copy(update={"prompt": None, "messages": asked})
 
 
-def read_prompts(source: Any, job: Reading, warnings: list[str]) -> dict[PromptKey, Prompt]:
+def read_prompts(source: Any, job: Reading, warnings: list[str], *, need_text: bool = False) -> dict[PromptKey, Prompt]:
     rows = responses.open_prompts(source, job.columns, warnings)
     if not {"prompt", "messages", "prompt_id"} & set(rows.columns):
         raise rows.lacks('"prompt" column', "prompt")
@@ -179,9 +182,14 @@ def read_prompts(source: Any, job: Reading, warnings: list[str]) -> dict[PromptK
     for number, prompt in responses.records(rows, Prompt):
         if not (prompt.prompt_id or prompt.user_turns):
             raise InputError(f'{rows.where(number)}: there is no "prompt", "messages" or "prompt_id".')
+        if need_text and not prompt.user_turns:
+            raise InputError(
+                f'{rows.where(number)}: there is no "prompt". Add one, or map yours with --columns prompt=HEADER.'
+            )
         key = (prompt.prompt_id or prompt_key(*prompt.user_turns), prompt.turn)
         prompt = prompt.model_copy(update={"prompt_id": key[0]})
-        if prompts.setdefault(key, prompt) != prompt:
+        known = prompts.setdefault(key, prompt)
+        if known != prompt and not ("response" in rows.columns and known.user_turns == prompt.user_turns):
             raise InputError(f"{rows.where(number)}: {describe(key, prompt)} appears earlier with other details.")
     return prompts
 

@@ -13,6 +13,8 @@ from judgekit.formats import json_rows
 _WHOLE_FLOAT = re.compile(r"^(\d+)\.0$")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _QUOTED = re.compile(r"""(?<!\S)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+FORMULA_START = r"[\t\r]|\s*[=+\-@]"
+"""A spreadsheet runs a cell that begins like this, unless an apostrophe comes first."""
 INVISIBLE = "\ufeff\u200b"
 
 

@@ -126,6 +126,8 @@ def _split_conversation(clean: Row, answered: bool, where: str) -> None:
         if not given or given == messages[-1].content.strip():
             last = plain_newlines(messages.pop().content)
             clean |= {"response": last} if answered else {}
+    if answered and messages and messages[-1].role == "tool":
+        clean.setdefault("response", "")  # an agent that stopped without a last word
     if any(system):
         clean["system"] = "\n\n".join(dict.fromkeys(system))
     if len(messages) == 1 and messages[0].role == "user":

@@ -33,6 +33,7 @@ class RunFolder:
             path / name for name in _REWRITTEN[:6]
         )
         self.imported_labels, self.summary, self.report = (path / name for name in _REWRITTEN[6:])
+        self.checklists = path / "checklists.jsonl"
         self.labels = path / "labels.jsonl"
 
     @classmethod
@@ -110,6 +111,7 @@ def response_row(answer: Answer, answers: AnswerSet) -> dict[str, object]:
         "system": answer.system,
         "context": answer.context,
         "finish_reason": answer.finish_reason,
+        "cost": answer.cost,
     }
     given = {name: value for name, value in optional.items() if value or (name == "turn" and value is not False)}
     return {"prompt_id": answer.prompt_id, "model": answer.model, **given, "response": answer.text, "hash": answer.hash}

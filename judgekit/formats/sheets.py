@@ -13,6 +13,7 @@ from typing import Any
 
 from judgekit.errors import InputError, shorten, some
 from judgekit.formats import files
+from judgekit.formats.cells import FORMULA_START
 from judgekit.formats.headers import Headers, tidy
 
 Row = dict[str, Any]
@@ -25,6 +26,8 @@ _EXCEL_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#N
 _ERROR_CELL = re.compile(rb'(<c [^<>]*t=)"e"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
 _RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
+_GUARD = re.compile(f"^'(?='*(?:{FORMULA_START}))")
+"""The apostrophe that keeps a spreadsheet from running a cell. It is no part of the text."""
 MOST_SHEET_CELLS = 50_000_000
 
 
@@ -47,7 +50,7 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
         line = start + 1
         try:
             for cells in reader:
-                yield line, [cell.strip() for cell in cells] if padded else cells
+                yield line, [_GUARD.sub("", cell.strip() if padded else cell) for cell in cells]
                 line = start + reader.line_num + 1
         except csv.Error as error:
             raise InputError(

@@ -9,11 +9,13 @@ from judgekit.errors import InputError, count, some
 from judgekit.formats import outside
 from judgekit.formats.columns import NUMBER, Columns
 from judgekit.formats.headers import Headers
+from judgekit.formats.identities import prompt_ids, raters
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
 from judgekit.formats.rows import open_rows
+from judgekit.formats.writing import sparse_rows
 from judgekit.records.options import ReadingVotes
-from judgekit.records.tables import JUDGMENT, ROW_ID, STYLES, UNNAMED, VOTES, completed, has_one_vote_a_prompt
-from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
+from judgekit.records.tables import JUDGMENT, STYLES, UNNAMED, VOTES, completed, has_one_vote_a_prompt
+from judgekit.records.text import measure, plain_newlines, remove_reasoning, text_hash
 from judgekit.records.votes import RaterKind, Vote
 
 FIELDS = frozenset({*Vote.model_fields, *(f"{style}_{side}" for style in STYLES for side in "ab")})
@@ -41,7 +43,6 @@ _WINNERS = (
     }
     | dict.fromkeys(("both_bad", "tie (bothbad)", "tie (inconsistent)"), 0.5)
 )
-_PEOPLE = r"^(expert|author)_\d+$|^arena_user_"
 
 
 def read_votes(
@@ -106,9 +107,9 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
     table = pl.DataFrame(
         [
             columns.frame[NUMBER],
-            _prompt_ids(columns, warnings),
+            prompt_ids(columns, warnings),
             *_models(columns),
-            *(columns.word(name) for name in ("rater", "probe", "failure", "category", "hash_a", "hash_b")),
+            *(columns.word(name) for name in ("probe", "failure", "category", "hash_a", "hash_b")),
             *(columns.text(name) for name in ("prompt", "response_a", "response_b", "explanation")),
             *(columns.flag(name) for name in ("strong", "identical")),
             *(
@@ -116,17 +117,12 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
                 for name, default in {"turn": 1, "repeat": 0, "sample_a": 0, "sample_b": 0}.items()
             ),
             *(columns.number(f"{name}_{side}", 0, 1e12, whole=True) for name in ("length", *STYLES) for side in "ab"),
-            columns.choice("rater_kind", {"human": "human", "model": "model"}, pl.String, 'use "human" or "model"'),
             probability.fill_null(label) if "winner" in columns else probability,
             probability.is_not_null().alias("is_probability"),
         ]
     )
-    unnamed = pl.lit(columns.rows.stem or kind)
-    rater = pl.col("rater").fill_null(unnamed) if "rater" in columns else unnamed
-    rater_kind = pl.when(rater.str.contains(_PEOPLE)).then(pl.lit("human")).otherwise(pl.lit(kind))
     return table.with_columns(
-        rater=rater,
-        rater_kind=pl.col("rater_kind").fill_null(rater_kind) if "rater_kind" in columns else rater_kind,
+        *raters(columns, kind),
         p_a=pl.when(pl.col("failure").is_null()).then("p_a"),
         failure=pl.col("failure").fill_null(pl.when(pl.col("p_a").is_null()).then(pl.lit("no_verdict"))),
     )
@@ -143,29 +139,6 @@ def _winners_by_name(columns: Columns, winners: dict[str, float]) -> None:
     columns.frame = columns.frame.with_columns(
         winner=by_name.when(said == a).then(pl.lit("a")).when(said == b).then(pl.lit("b")).otherwise(said)
     )
-
-
-def _prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
-    if "prompt_id" not in columns and "prompt" not in columns:
-        # Beside a prompt, "id" is as likely to number the rows, which would hide that they share prompts.
-        if name := next((name for name in ("id", "idx") if name in columns), None):
-            columns.frame = columns.frame.rename({name: "prompt_id"})
-        else:
-            warnings.append(
-                f"{columns.rows.name} has no prompt_id or prompt, so each row counts as its own prompt. If rows share "
-                "prompts, the intervals are too narrow."
-            )
-            return (f"{ROW_ID}{columns.rows.name} " + columns.frame[NUMBER].cast(pl.String)).alias("prompt_id")
-    ids = columns.word("prompt_id")
-    if ids.null_count() and "prompt" in columns:
-        prompts = columns.word("prompt")
-        ids = ids.fill_null(
-            prompts.replace_strict(
-                {text: prompt_key(text) for text in prompts.drop_nulls().unique()}, default=None, return_dtype=pl.String
-            )
-        )
-    columns.refuse(ids.is_null(), "prompt_id", "every vote needs its prompt's id or text")
-    return ids
 
 
 def _models(columns: Columns) -> Iterator[pl.Series]:
@@ -267,6 +240,4 @@ def vote_rows(votes: pl.DataFrame) -> Iterator[dict[str, object]]:
     table = votes.with_columns(
         winner=pl.when(~pl.col("is_probability")).then(label), p_a=pl.when("is_probability").then("p_a")
     ).with_columns(pl.col("length_a", "length_b").cast(pl.Int64))
-    defaults = {name: field.default for name, field in Vote.model_fields.items()}
-    for row in table.select(list(defaults)).iter_rows(named=True):
-        yield {name: value for name, value in row.items() if value is not None and value != defaults[name]}
+    return sparse_rows(table, Vote)

@@ -29,6 +29,10 @@ class Pair:
     def identical(self) -> bool:
         return self.a.text.strip() == self.b.text.strip() and self.a.history == self.b.history
 
+    @property
+    def needs_a_call(self) -> bool:
+        return self.probe is not None or not self.identical
+
 
 @dataclass(frozen=True, slots=True)
 class Unpaired:

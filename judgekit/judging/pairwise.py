@@ -1,43 +1,32 @@
 """Asks a judge about pairs, in both orders, and turns its replies into votes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
-
-import polars as pl
 
 from judgekit.engine.runner import Engine
 from judgekit.errors import InputError
 from judgekit.judging import verdicts
-from judgekit.judging.pairs import Pair, Unpaired, shown, texts_of
-from judgekit.judging.raters import failure_of, printable, rater_name
+from judgekit.judging.pairs import Pair, shown, texts_of
+from judgekit.judging.raters import Judged, failure_of, rater_name
 from judgekit.judging.templates import Template, shipped
+from judgekit.judging.voter import Voter
 from judgekit.records.calls import Miss, Reply, Request
 from judgekit.records.models import Judge
-from judgekit.records.tables import VOTES, completed
 from judgekit.records.verdicts import Verdict
-from judgekit.records.votes import SKIPPED, Failure
+from judgekit.records.votes import Failure
 
 _REQUIRED = ("prompt", "response_a", "response_b")
 _OPTIONAL = ("system", "context", "reference", "checklist")
-_P_A = {"a": 1.0, "tie": 0.5, "b": 0.0, None: None}
 _TIE = Verdict("tie")
 
 
-@dataclass
-class Judged:
-    votes: pl.DataFrame
-    failures: list[Failure]
-
-
-class PairwiseJudge:
+class PairwiseJudge(Voter):
     def __init__(self, judge: Judge, earlier: Mapping[str, Any] | None = None) -> None:
         """`earlier` is what `settings` gave in another run, to ask in that run's very words."""
-        if judge.mode == "logprob" and judge.provider == "anthropic":
-            raise InputError(f"{judge.spec}: Anthropic's API gives no log-probabilities; use --verdict tag or json.")
         if judge.mode == "logprob" and judge.levels == 5:
             raise InputError("--levels 5 needs --verdict tag or json; a probability has no levels.")
         self.judge = judge
+        self.gives_probabilities = judge.mode == "logprob"
         self.first_repeat = 0
         """Set to a number never used before, it makes every call afresh."""
         self.template = Template.load(
@@ -86,36 +75,10 @@ class PairwiseJudge:
 
     async def run(self, engine: Engine, pairs: Sequence[Pair]) -> Judged:
         games = [game for pair in pairs for game in (pair, pair.swapped())]
-        asked = [game for game in games if _needs_a_call(game)]
+        asked = [game for game in games if game.needs_a_call]
         outcomes = iter(await engine.run(engine.caller(self.judge, self.rater), asked, self.request, self.accept))
-        judged = [(game, next(outcomes) if _needs_a_call(game) else _TIE) for game in games]
-        return Judged(self._votes(judged), list(self._failures(judged)))
-
-    def _votes(self, judged: list[tuple[Pair, Verdict | Miss | None]]) -> pl.DataFrame:
-        games = [game for game, _ in judged]
-        said = [outcome if isinstance(outcome, Verdict) else Verdict() for _, outcome in judged]
-        columns = {
-            "prompt_id": [game.a.prompt_id for game in games],
-            "turn": [game.a.turn for game in games],
-            "category": [game.prompt.category for game in games],
-            "repeat": [game.repeat for game in games],
-            "probe": [game.probe for game in games],
-            "identical": [not _needs_a_call(game) for game in games],
-            "p_a": [_P_A[verdict.winner] if verdict.p_a is None else verdict.p_a for verdict in said],
-            "strong": [verdict.strong for verdict in said],
-            "explanation": [verdict.explanation and printable(verdict.explanation) for verdict in said],
-            "failure": [SKIPPED if outcome is None else getattr(outcome, "reason", None) for _, outcome in judged],
-            **{
-                f"{name}_{side}": [getattr(getattr(game, side), name) for game in games]
-                for name in ("model", "sample", "length", "hash")
-                for side in "ab"
-            },
-        }
-        return self._signed(pl.DataFrame(columns, schema={name: VOTES[name] for name in columns}))
-
-    def planned(self, pairs: Sequence[Pair]) -> pl.DataFrame:
-        """The votes that judging these pairs would fill in."""
-        return self._votes([(pair, None) for pair in pairs])
+        judged = [(game, next(outcomes) if game.needs_a_call else _TIE) for game in games]
+        return Judged(list(self._failures(judged)), votes=self._votes(judged))
 
     def settings(self) -> dict[str, object]:
         """What it takes to ask this judge the same way again."""
@@ -126,25 +89,7 @@ class PairwiseJudge:
             "verdict_format": self.format,
         }
 
-    def skipped(self, unpaired: Iterable[Unpaired]) -> pl.DataFrame:
-        rows = [(*gap.key, gap.candidate, gap.baseline) for gap in unpaired]
-        schema = {name: VOTES[name] for name in ("prompt_id", "turn", "model_a", "model_b")}
-        table = pl.DataFrame(rows, schema=schema, orient="row")
-        return self._signed(
-            table.with_columns(failure=pl.lit(SKIPPED), repeat=0, sample_a=0, sample_b=0, strong=False, identical=False)
-        )
-
-    def _signed(self, votes: pl.DataFrame) -> pl.DataFrame:
-        signed = votes.with_columns(
-            rater=pl.lit(self.rater), rater_kind=pl.lit("model"), is_probability=self.judge.mode == "logprob"
-        )
-        return completed(signed, VOTES)
-
     def _failures(self, judged: list[tuple[Pair, Verdict | Miss | None]]) -> Iterator[Failure]:
         for game, miss in judged:
             if isinstance(miss, Miss):
                 yield failure_of(miss, self.rater, game.a, game.b)
-
-
-def _needs_a_call(pair: Pair) -> bool:
-    return pair.probe is not None or not pair.identical

@@ -1,7 +1,11 @@
 """A judge as a rater: its name, and the record of its failures."""
 
 import json
+from dataclasses import dataclass
 
+import polars as pl
+
+from judgekit.errors import InputError
 from judgekit.records.answers import Answer
 from judgekit.records.calls import Miss
 from judgekit.records.models import Judge
@@ -9,8 +13,17 @@ from judgekit.records.text import text_hash
 from judgekit.records.votes import Failure
 
 
+@dataclass
+class Judged:
+    failures: list[Failure]
+    votes: pl.DataFrame | None = None
+    grades: pl.DataFrame | None = None
+
+
 def rater_name(judge: Judge, *instructions: str) -> str:
     """The judge's name, then a fingerprint of everything that can change its verdicts."""
+    if judge.mode == "logprob" and judge.provider == "anthropic":
+        raise InputError(f"{judge.spec}: Anthropic's API gives no log-probabilities; use --verdict tag or json.")
     settings = judge.model_dump(mode="json", include={"model", "revision", "temperature", "effort", "extra_body"})
     fingerprint = text_hash(json.dumps([settings, judge.mode, instructions], sort_keys=True))[:6]
     return f"{judge.name or judge.spec}#{fingerprint}"

@@ -85,6 +85,7 @@ class OpenAIProvider(HostedProvider):
             logprobs=read_logprobs((choice.get("logprobs") or {}).get("content")),
             tokens=tokens,
             served=raw.get("model"),
+            refusal=str(message.get("refusal") or ""),
             detail=str(message.get("refusal") or choice.get("finish_reason") or ""),
         )
 

@@ -73,7 +73,7 @@ class Weights:
 
     @torch.inference_mode()
     def write(self, request: Request, room: int, temperature: float) -> Json:
-        ids = self.encode(request.messages)
+        ids = self.encode(request.messages, request.opening)
         room = min(room, self.window - len(ids))
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
         prompt = torch.tensor([ids], device=self.device)
@@ -84,7 +84,7 @@ class Weights:
         )[0, len(ids) :].tolist()
         finished = written[-1] in ends
         return {
-            "text": self.tokenizer.decode(written[:-1] if finished else written),
+            "text": request.opening + self.tokenizer.decode(written[:-1] if finished else written),
             "stop": "done" if finished else "cut",
             "tokens": [len(ids), len(written)],
         }

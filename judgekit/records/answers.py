@@ -24,6 +24,7 @@ class Answer:
     system: str | None = None
     context: str | None = None
     finish_reason: str | None = None
+    cost: float | None = None
     had_reasoning: bool = False
 
     @property
@@ -35,6 +36,7 @@ class Answer:
 class AnswerSet:
     prompts: dict[PromptKey, Prompt] = field(default_factory=dict)
     by_model: dict[str, dict[PromptKey, list[Answer]]] = field(default_factory=dict)
+    generated_by: dict[str, str] = field(default_factory=dict)
 
     def of(self, model: str) -> list[Answer]:
         return [answer for samples in self.by_model[model].values() for answer in samples]

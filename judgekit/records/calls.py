@@ -16,7 +16,7 @@ class Request:
     choices: tuple[str, ...] = ()
     """The reply should be one of these words, with log-probabilities."""
     opening: str = ""
-    """Words that lead up to a choice, for a provider that can start the reply itself."""
+    """The reply's first words, for a provider that can start the reply itself."""
     greedy: bool = True
     """Prefer temperature 0, where the user set none."""
     repeat: int = 0
@@ -53,6 +53,8 @@ class Reply:
     tokens: Tokens | None = None
     served: str | None = None
     """The model's version, as the server named it."""
+    refusal: str = ""
+    """The model's words, where the provider sends a refusal apart from the text."""
     detail: str = ""
     """What the provider said about a refusal or an error."""
 

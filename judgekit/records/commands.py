@@ -1,11 +1,15 @@
 """The commands that a job can name. Each is carried out by `execute` in the module of that name under `api`."""
 
-from judgekit.records import jobs, trust_jobs
+from judgekit.records import grading_jobs, jobs, trust_jobs
 from judgekit.records.base import Record
 
 COMMANDS: dict[str, type[Record]] = {
     "demo": jobs.DemoJob,
     "compare": jobs.CompareJob,
+    "generate": grading_jobs.GenerateJob,
+    "checklist": grading_jobs.ChecklistJob,
+    "grade": grading_jobs.GradeJob,
+    "scores": grading_jobs.ScoresJob,
     "winrate": jobs.WinRateJob,
     "rank": jobs.RankJob,
     "power": jobs.PowerJob,

@@ -1,17 +1,29 @@
 """Groups of options that several jobs share. Each docstring heads its group in `--help`."""
 
-from typing import Annotated, Literal, Self
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from judgekit.records.base import Record, suggest
+from judgekit.records.grades import Grade, Rubric
 from judgekit.records.models import Judge, Judges, JudgeSettings, listed, with_defaults
 from judgekit.records.prompts import Response
-from judgekit.records.sources import Location, Renames, Source, Sources
+from judgekit.records.sources import Location, Renames, Source, Sources, beside_job_file
 from judgekit.records.text import LengthUnit
 from judgekit.records.votes import Combine, Vote
 
+
+def _rubric_source(value: Any, info: ValidationInfo) -> Any:
+    """A bare word names a shipped rubric. Anything with a dot or a slash is a file."""
+    if isinstance(value, Path) or (isinstance(value, str) and not re.fullmatch(r"[\w-]+", value)):
+        return beside_job_file(Path(value), info)
+    return Rubric.model_validate(value) if isinstance(value, dict) else value
+
+
 Names = Annotated[list[str], listed(str)]
+RubricSource = Annotated[Rubric | Path | str, BeforeValidator(_rubric_source)]
 PublishedScore = Literal["wb-reward", "arena-hard"]
 
 
@@ -30,7 +42,7 @@ class Reading(Record):
     @field_validator("columns")
     @classmethod
     def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
-        fields = {*Response.model_fields, *Vote.model_fields}
+        fields = {*Response.model_fields, *Vote.model_fields, *Grade.model_fields}
         for name in columns.keys() - fields:
             raise ValueError(f'"{name}" is not a field; write FIELD=HEADER.{suggest(name, fields)}')
         return columns
@@ -63,13 +75,42 @@ class Running(Record):
     """A store of replies to share between runs: a folder, or a .sqlite file. Default: in the run's folder."""
 
 
-class Gating(Record):
+class Checking(Record):
     """When a result fails."""
 
     fail_under: float | None = None
     """Exit with 1 unless the low end of every candidate's interval is at least this."""
     max_failed: float = Field(default=0.05, ge=0, le=1)
     """The largest share of any model's judgments that may fail."""
+    junit: Location | None = None
+    """Write the gate's checks here as JUnit XML."""
+    markdown: Location | None = None
+    """Write a summary here, for a pull request."""
+
+
+class Gating(Checking):
+    """When a candidate may ship."""
+
+    margin: float | None = Field(default=None, ge=0)
+    """Exit with 1 unless every candidate is surely no worse than the baseline by more than this."""
+
+
+class StoppingEarly(Record):
+    """Stopping as soon as the gate is settled."""
+
+    stop_early: bool = False
+    """Judge in random order, and stop once the gate on the raw win rate or score is settled."""
+    seed: int = Field(default=0, ge=0)
+    """For that order."""
+
+
+class Checklists(Record):
+    """What answers are checked against."""
+
+    checklist: Literal["auto"] | Source | None = Field(default=None, union_mode="left_to_right")
+    """A file of checklists for the prompts, or auto to have the judge write them into the run's folder."""
+    rubric: RubricSource | None = None
+    """A shipped rubric's name, or a YAML file."""
 
 
 class Judging(JudgeSettings, Running):
@@ -120,7 +161,15 @@ class WinRateOptions(Gating, Labels, ReadingVotes):
     def _gate_is_sound(self) -> Self:
         if self.fail_under is not None and not 0 <= self.fail_under <= 1:
             raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
+        if self.margin is not None and self.margin > 0.5:
+            raise ValueError("margin is a distance below a win rate of 0.5, such as 0.05.")
         return self
+
+    @property
+    def threshold(self) -> float | None:
+        """The win rate that the gate asks for."""
+        lines = [self.fail_under, None if self.margin is None else round(0.5 - self.margin, 12)]
+        return max((line for line in lines if line is not None), default=None)
 
 
 class VoteSources(ReadingVotes):

@@ -1,6 +1,7 @@
 """Prompts, and the responses that models gave to them."""
 
 import json
+import re
 from collections import Counter
 from typing import Annotated, Any
 
@@ -66,24 +67,42 @@ def _tool_call(call: Any) -> str:
     return f"Tool call: {details.get('name') or details.get('function')}({written})"
 
 
-class Item(Record):
-    """One yes-or-no question of a checklist."""
+def _plain_id(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,40}", name):
+        raise ValueError(f'the id "{name[:50]}" must be up to 40 letters, digits, dots, dashes or underscores.')
+    return name
 
-    id: Name
+
+class Item(Record):
+    """One yes-or-no question of a checklist or a rubric."""
+
+    id: Annotated[Name, AfterValidator(_plain_id)]
     question: Name
+    weight: float = 1
+    """The points for a yes. With a negative weight, the question describes a fault."""
+    must_pass: bool = False
+    only: str | None = None
+    """Ask it only of prompts in this category."""
+    miss: str | None = None
+    """What to call the rate at which it is not passed."""
 
 
 def _number_items(items: Any) -> Any:
     if not isinstance(items, list | tuple):
         return items
     written = ({"question": item} if isinstance(item, str) else item for item in items)
+    written = (_from_healthbench(item) if isinstance(item, dict) and "criterion" in item else item for item in written)
     return [{"id": str(n), **item} if isinstance(item, dict) else item for n, item in enumerate(written, 1)]
 
 
+def _from_healthbench(item: dict[str, Any]) -> dict[str, Any]:
+    return {"question": item["criterion"], "weight": item.get("points", 1)}
+
+
 def _distinct_ids(items: tuple[Item, ...]) -> tuple[Item, ...]:
-    for name, times in Counter(item.id for item in items).items():
+    for name, times in Counter(item.id.upper() for item in items).items():
         if times > 1:
-            raise ValueError(f'the item id "{name}" is used {times} times; give each item its own.')
+            raise ValueError(f'the item id "{name.lower()}" is used {times} times; give each item its own.')
     return items
 
 
@@ -120,3 +139,7 @@ class Response(Prompt):
     """Defaults to the file's name."""
     sample: int = Field(default=0, ge=0, le=10**6)
     finish_reason: str | None = None
+    cost: float | None = Field(default=None, ge=0)
+    """Dollars spent on producing it."""
+    generated_by: str | None = None
+    """The spec of the model, which tells whether a judge is of its family."""

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, PlainSerializer
 IN_MEMORY = "<in memory>"
 
 
-def _beside_job_file(path: Path, info: ValidationInfo) -> Path:
+def beside_job_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
 
@@ -21,7 +21,7 @@ def is_frame(value: Any) -> bool:
 
 def _source(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, str | os.PathLike):
-        return _beside_job_file(Path(value), info)
+        return beside_job_file(Path(value), info)
     if is_frame(value):
         return value
     if isinstance(value, list | tuple | Iterator):
@@ -51,7 +51,7 @@ def _pairs(value: Any) -> Any:
 
 
 Location = Annotated[
-    Path, BeforeValidator(lambda path: str(path) if type(path) is int else path), AfterValidator(_beside_job_file)
+    Path, BeforeValidator(lambda path: str(path) if type(path) is int else path), AfterValidator(beside_job_file)
 ]
 Source = Annotated[
     Any,

@@ -57,3 +57,15 @@ def has_one_vote_a_prompt(table: pl.DataFrame) -> bool:
     """True of an arena's votes, and then there is nothing to group. Sorting hashes is the quickest check."""
     hashes = np.sort(table["prompt_id"].hash().to_numpy())
     return bool((hashes[1:] != hashes[:-1]).all())
+
+
+GRADES: dict[str, Any] = {
+    **dict.fromkeys(("prompt_id", "model", "rater", "rater_kind", "item", "failure", "category", "stratum"), pl.String),
+    **dict.fromkeys(("turn", "sample", "scale"), pl.Int64),
+    **dict.fromkeys(("score", "weight", "cost"), pl.Float64),
+    "must_pass": pl.Boolean,
+    **dict.fromkeys(("hash", "question", "miss", "prompt", "response", "explanation"), pl.String),
+}
+
+ANSWER = ["prompt_id", "turn", "model", "sample"]
+GRADING = [*ANSWER, "rater", "item"]

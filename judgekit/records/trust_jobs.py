@@ -6,19 +6,21 @@ from pydantic import Field, model_validator
 
 from judgekit.records.base import Record
 from judgekit.records.models import Judges
-from judgekit.records.options import Gating, Judging, Labels, Names, Reading, VoteSources
+from judgekit.records.options import Checking, Judging, Labels, Names, Reading, VoteSources
 from judgekit.records.sources import Location, Source, Sources
 
 
-class CalibrateJob(Gating, Labels, VoteSources, Judging):
+class CalibrateJob(Checking, Labels, VoteSources, Judging):
     """Set a judge's agreement with people beside theirs with each other."""
 
     votes: Sources = []
-    """Run folders or files of a judge's votes. Without them, --judge judges the labelled pairs."""
+    """Run folders or files of a judge's votes or grades. Without them, --judge judges the labelled pairs."""
     human: Source | None = None
     """People's labels. Default: those in the run folders."""
     out: Location | None = None
     """With --judge: the folder for the run."""
+    pass_mark: float | None = None
+    """For grades: the lowest score that counts as a pass. Default: the middle of the scale."""
     epsilon: float = Field(default=0.2, ge=0, lt=1)
     """The alternative annotator test's allowance: 0.2 for experts, 0.15 for skilled raters, 0.1 for a crowd."""
     tolerance: float = Field(default=0.05, gt=0, lt=1)

@@ -26,6 +26,8 @@ class CalibrationResult(Result):
     judges: list[JudgeCalibration]
     people: People
     split: SplitUse | None = None
+    of_grades: bool = False
+    """Each "pair" is then an answer (model_a) and an item (model_b), `a` is yes, and the categories are the items."""
 
     def findings(self) -> list[Finding]:
         best, *others = self.judges
@@ -45,7 +47,10 @@ class CalibrationResult(Result):
         sections = [trust.agreement_section(self.judges), self._measures(), *self._alt_test(), self._annotators()]
         for judge in self.judges:
             of = f": {judge.rater}" * (len(self.judges) > 1)
-            sections += [Section(title + of, parts, detail or bool(of)) for title, parts, detail in _details(judge)]
+            sections += [
+                Section(title + of, parts, detail or bool(of))
+                for title, parts, detail in _details(judge, self.of_grades)
+            ]
         return sections
 
     def _measures(self) -> Section:
@@ -103,9 +108,9 @@ class CalibrationResult(Result):
         )
 
 
-def _details(judge: JudgeCalibration) -> list[tuple[str, list[Table | str], bool]]:
+def _details(judge: JudgeCalibration, of_grades: bool) -> list[tuple[str, list[Table | str], bool]]:
     confusion = [[f"Judge: {said}", *(f"{n:,}" for n in row.values())] for said, row in judge.confusion.items()]
-    note = "a is the model whose name comes first in the alphabet."
+    note = "a is yes, or a pass; b is no." if of_grades else "a is the model whose name comes first in the alphabet."
     details: list[tuple[str, list[Table | str], bool]] = [
         ("Confusion", [Table(["", "People: a", "tie", "b"], confusion), note], False)
     ]
@@ -116,7 +121,7 @@ def _details(judge: JudgeCalibration) -> list[tuple[str, list[Table | str], bool
         ]
         details.append(
             (
-                "Agreement by category",
+                f"Agreement by {'item' if of_grades else 'category'}",
                 [table(["Category", "Judge-human", "Human-human", "Gap, points"], rows)],
                 len(rows) > 12,
             )
@@ -132,7 +137,9 @@ def _details(judge: JudgeCalibration) -> list[tuple[str, list[Table | str], bool
             [
                 shorten(pair.prompt or f"id {pair.prompt_id}", 48),
                 f"{pair.model_a} / {pair.model_b}",
-                pair.model_a if pair.judge_score > 0.5 else pair.model_b if pair.judge_score < 0.5 else "tie",
+                ("tie", *(("yes", "no") if of_grades else (pair.model_a, pair.model_b)))[
+                    (pair.judge_score > 0.5) - (pair.judge_score < 0.5)
+                ],
                 "/".join(map(str, pair.labels.values())),
             ]
             for pair in judge.disagreements[:_SHOWN_DISAGREEMENTS]

@@ -1,7 +1,7 @@
 """How a gate's outcome reads."""
 
 from judgekit.report.blocks import ABSENT, Finding, Section, number, table
-from judgekit.stats.gate import Check, Gate
+from judgekit.stats.gate import Check, Gate, Outlook
 
 
 def describe(check: Check) -> str:
@@ -12,6 +12,14 @@ def describe(check: Check) -> str:
         return f"{figure}, {'at least' if check.outcome == 'passed' else 'below'} {line}."
     remedy = check.reason or f"about {check.more_prompts_needed:,} more prompts would settle it"
     return f"{figure}, which could be on either side of {line}; {remedy}."
+
+
+def describe_outlook(outlook: Outlook) -> str:
+    return (
+        f"On {outlook.prompts:,} prompts, a candidate as good as the baseline has about a "
+        f"{outlook.chance_if_equal:.0%} chance of passing this gate. A margin of {outlook.margin_supported:.2g} would "
+        "let it pass four times in five."
+    )
 
 
 def gate_findings(gate: Gate | None) -> list[Finding]:
@@ -37,4 +45,5 @@ def gate_sections(gate: Gate | None) -> list[Section]:
         ]
         for check in gate.checks
     ]
-    return [Section("Gate", [table(["Model", "Figure", "Outcome", "Value", "Needs", "More prompts"], rows, 3)])]
+    notes = [describe_outlook(gate.outlook)] if gate.outlook and not gate.passed else []
+    return [Section("Gate", [table(["Model", "Figure", "Outcome", "Value", "Needs", "More prompts"], rows, 3), *notes])]

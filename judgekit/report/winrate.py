@@ -48,6 +48,8 @@ class WinRateResult(Result):
     """The votes are people's, so there is no judge to check."""
     judges: list[JudgeCalibration] = []
     """With `--human`, the judge's agreement with the labels."""
+    stop_early: bool = False
+    """The intervals are then valid at any stopping time, and so wider."""
     jurors: list[Juror] = []
     target_width: float = 0.1
     reasoning_removed: dict[str, int] = {}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from statistics import NormalDist
 from typing import Literal
 
 from judgekit.records.base import Record
@@ -10,6 +11,8 @@ from judgekit.records.estimate import Estimate
 Outcome = Literal["passed", "regressed", "inconclusive"]
 _Z_OF_POWER = (1.96 + 0.84) / 1.96
 """Stretches a 95% half-width to the distance that is detected 80% of the time."""
+USUAL_SPREAD = math.sqrt(0.2)
+"""Of a win rate with a fifth of ties, and of a pass rate's change when a fifth of the prompts change outcome."""
 
 
 class Check(Record):
@@ -25,10 +28,22 @@ class Check(Record):
     reason: str | None = None
 
 
+class Outlook(Record):
+    """What a gate can show with this many prompts, known before any is judged."""
+
+    prompts: int
+    margin: float
+    chance_if_equal: float
+    """The chance that a candidate as good as the baseline passes."""
+    margin_supported: float
+    """The margin that such a candidate would pass four times in five."""
+
+
 class Gate(Record):
     outcome: Outcome
     passed: bool
     checks: list[Check]
+    outlook: Outlook | None = None
 
 
 def check(model: str, figure: str, estimate: Estimate | None, threshold: float, null_reason: str = "") -> Check:
@@ -53,6 +68,17 @@ def decide(checks: Iterable[Check]) -> Gate:
         "regressed" if "regressed" in outcomes else "passed" if outcomes == {"passed"} else "inconclusive"
     )
     return Gate(outcome=outcome, passed=outcome == "passed", checks=checks)
+
+
+def outlook(prompts: int, margin: float, spread: float) -> Outlook:
+    """For a candidate exactly as good as the baseline, whose outcomes have this standard deviation."""
+    se = spread / math.sqrt(prompts)
+    return Outlook(
+        prompts=prompts,
+        margin=margin,
+        chance_if_equal=NormalDist().cdf(margin / se - 1.96),
+        margin_supported=1.96 * _Z_OF_POWER * se,
+    )
 
 
 def more_prompts(estimate: Estimate, distance: float) -> int:

@@ -94,8 +94,28 @@ def prompt_mean(
     table: pl.DataFrame, value: pl.Expr, *, bounds: Bounds | None = RATE, alpha: float = ALPHA
 ) -> Estimate | None:
     """The mean over prompts, each weighing one however many turns, samples or raters it has."""
+    means = prompt_means(table, value)
+    return ratio(means, np.ones(len(means)), bounds, alpha)
+
+
+def prompt_means(table: pl.DataFrame, value: pl.Expr) -> Floats:
     prompts = table.group_by("prompt_id", maintain_order=True).agg(value=value.cast(pl.Float64).mean())
-    return pooled_mean(prompts, pl.col("value"), bounds=bounds, alpha=alpha)
+    return prompts["value"].drop_nulls().to_numpy()
+
+
+def mean_of_means(parts: list[pl.DataFrame], value: pl.Expr, bounds: Bounds | None = RATE) -> Estimate | None:
+    """The plain mean of several tables' prompt means. The tables may share prompts."""
+    means = [part.group_by("prompt_id", maintain_order=True).agg(value=value.mean()).drop_nulls() for part in parts]
+    if not means or min(part.height for part in means) < 2:
+        return None
+    shares = pl.concat(
+        part.select("prompt_id", share=influence(part["value"].to_numpy(), np.ones(part.height)) / len(means))
+        for part in means
+    )
+    by_prompt = shares.group_by("prompt_id", maintain_order=True).sum()["share"].to_numpy()
+    mean = float(np.mean([part["value"].to_numpy().mean() for part in means]))
+    worth = len(means) * min(part.height for part in means)  # the smallest table limits what is known
+    return interval(mean, standard_error(by_prompt), len(by_prompt), bounds, worth=min(worth, len(by_prompt)))
 
 
 def jackknife(

@@ -6,6 +6,7 @@ from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.stats.comparisons import direction
 from judgekit.stats.intervals import ALPHA, pooled_mean
+from judgekit.stats.sequential import anytime_mean
 
 
 class Position(Record):
@@ -21,14 +22,20 @@ class Position(Record):
     always_second: int
 
 
-def position(comparisons: pl.DataFrame, alpha: float = ALPHA) -> Position:
+def position(comparisons: pl.DataFrame, alpha: float = ALPHA, *, anytime: bool = False) -> Position:
     pairs = comparisons.drop_nulls("consistent")
     forward, backward = direction(pl.col("p_forward")), direction(pl.col("p_backward"))
     first = (forward == 1).cast(pl.Float64) + (backward == 0)
     decided = (forward != 0.5).cast(pl.Float64) + (backward != 0.5)
+    consistent, deciding = pl.col("consistent"), pairs.filter(decided > 0)
+    if anytime:
+        consistency, first_rate = anytime_mean(pairs, consistent), anytime_mean(deciding, first / decided)
+    else:
+        consistency = pooled_mean(pairs, consistent, alpha=alpha)
+        first_rate = pooled_mean(deciding, first / decided, weight=decided, alpha=alpha)
     return Position(
-        consistency=pooled_mean(pairs, pl.col("consistent"), alpha=alpha),
-        first_rate=pooled_mean(pairs.filter(decided > 0), first / decided, weight=decided, alpha=alpha),
+        consistency=consistency,
+        first_rate=first_rate,
         pairs=pairs.height,
         consistent=int(pairs["consistent"].sum()),
         always_first=pairs.filter(first == 2).height,

@@ -12,6 +12,7 @@ from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, count_outcomes, dire
 from judgekit.stats.corrected import Correction
 from judgekit.stats.intervals import DIFFERENCE, prompt_mean
 from judgekit.stats.length import ControlledRate, LengthAnchor, LengthFit, control_length
+from judgekit.stats.sequential import anytime_mean
 
 MOST_CATEGORIES = 100
 
@@ -102,6 +103,18 @@ def win_rates(
             more["arena_hard_score"] = published.arena_hard_score(own)
         results.append(_model_rate(model, own, fit).model_copy(update=more))
     return sorted(results, key=_standing)
+
+
+def after_early_stop(result: ModelWinRate, rows: pl.DataFrame) -> ModelWinRate:
+    """Only what stays valid when the data decided where to stop."""
+    reason = "the run could stop early, after which only the raw win rate's interval is valid"
+    lost = dict.fromkeys(("lc_win_rate", "length", "versus", "wb_reward", "arena_hard_score"))
+    kept: dict[str, object] = {
+        "win_rate": anytime_mean(rows.filter(SCORED), pl.col("score")),
+        "categories": [],
+        "length_curve": [],
+    }
+    return result.model_copy(update=lost | kept | {"null_reasons": result.null_reasons | {"lc_win_rate": reason}})
 
 
 def _standing(result: ModelWinRate) -> tuple[float, str]:

@@ -10,6 +10,7 @@ RESPONSES = (
     mtbench.conversations,
     wildbench.outputs,
 )
+GRADES = (wildbench.marks, mtbench.marks)
 VOTES = (
     alpacaeval.annotations,
     arena.battles,

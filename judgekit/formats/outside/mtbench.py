@@ -71,3 +71,9 @@ def judgments(row: Row) -> Iterator[Row]:
             "winner": _WINNERS[stated][game],
             "explanation": row.get(f"g{game + 1}_judgment"),
         }
+
+
+@dialect("MT-Bench", "question_id", "judgment", "score", appended=True)
+def marks(row: Row) -> Iterator[Row]:
+    score = None if row["score"] == -1 else row["score"]  # its mark for a reply that it couldn't read
+    yield {**row, "judge": judge_name(row.get("judge")), "score": score, "scale": 10, "explanation": row["judgment"]}

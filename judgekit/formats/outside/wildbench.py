@@ -1,4 +1,4 @@
-"""WildBench's tasks, model outputs and pairwise results."""
+"""WildBench's tasks, model outputs, pairwise results and marks."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -66,3 +66,8 @@ def batch_results(row: Row) -> Iterator[Row]:
 def results(row: Row) -> Iterator[Row]:
     texts = {row["generator"]: row.get("model_output"), row["ref_generator"]: row.get("ref_output")}
     yield _vote(row, row["assignment"]["A"], row["assignment"]["B"], texts)
+
+
+@dialect("WildBench", "model_test", "score")
+def marks(row: Row) -> Iterator[Row]:
+    yield {"prompt_id": _id(row), "model": row["model_test"], "rater": "wildbench", "score": row["score"], "scale": 10}

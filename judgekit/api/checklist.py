@@ -1,0 +1,133 @@
+"""`checklist`: questions for each prompt, kept in a file that people edit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from judgekit.api.running import blocking, finished, open_engine, too_many_failed
+from judgekit.engine.runner import Engine
+from judgekit.errors import InputError, count, some
+from judgekit.formats.answers import describe, read_prompts
+from judgekit.formats.writing import format_of, write_rows
+from judgekit.judging.checklists import write_checklists
+from judgekit.records.answers import PromptKey
+from judgekit.records.base import validate
+from judgekit.records.calls import Miss
+from judgekit.records.grading_jobs import ChecklistJob
+from judgekit.records.models import Judge
+from judgekit.records.options import Reading
+from judgekit.records.prompts import Prompt
+from judgekit.records.text import prompt_key
+from judgekit.records.votes import Counts
+from judgekit.report.scores import WrittenResult
+
+Prompts = dict[PromptKey, Prompt]
+
+
+async def checklist_async(prompts: Any, *, judge: Any, out: Any, **options: Any) -> WrittenResult:
+    """Write a checklist for each prompt that lacks one. `options` are ChecklistJob's other fields."""
+    return await execute(validate(ChecklistJob, {"prompts": prompts, "judge": judge, "out": out, **options}))
+
+
+checklist = blocking(checklist_async)
+
+
+async def execute(job: ChecklistJob) -> WrittenResult:
+    warnings: list[str] = []
+    check_output(job.out, job.prompts)
+    if job.template:
+        raise InputError("checklist takes no --template. Edit the checklists that it writes instead.")
+    prompts = read_prompts(job.prompts, Reading(columns=job.columns), warnings, need_text=True)
+    async with open_engine(job, store_beside(job.out)) as engine:
+        misses = await fill_checklists(engine, job.judges, prompts, job.out, warnings)
+    written = sum(bool(prompt.checklist) for prompt in prompts.values())
+    counts = Counts(
+        requested=len(prompts), scored=written, failed=len(misses), skipped=len(prompts) - written - len(misses)
+    )
+    incomplete = engine.stopped or too_many_failed({"the checklists": counts}, job.max_failed)
+    result = WrittenResult(
+        what="checklists",
+        counts=counts,
+        out=str(job.out) if written else None,
+        usage=engine.usage,
+        incomplete=incomplete,
+        warnings=warnings + engine.warnings,
+    )
+    return finished(result, job)
+
+
+def check_output(out: Path, source: Any) -> None:
+    format_of(out)
+    if isinstance(source, Path) and source.resolve() == out.resolve():
+        raise InputError(f"{out} is the file of prompts; choose another --out.")
+
+
+def store_beside(out: Path) -> Path:
+    return out.with_name(f"{out.name}.sqlite")
+
+
+def attach_checklists(prompts: Prompts, saved: Prompts) -> list[PromptKey]:
+    """Give each prompt its saved checklist, by id or else by text. Returns those saved for another wording."""
+    by_text = {(prompt_key(*each.user_turns), each.turn): each for each in saved.values() if each.user_turns}
+    outdated = []
+    for key, prompt in prompts.items():
+        same_text = by_text.get((prompt_key(*prompt.user_turns), key[1]))
+        found = saved.get(key, same_text)
+        if found and found.user_turns and prompt_key(*found.user_turns) != prompt_key(*prompt.user_turns):
+            found = same_text
+            outdated += [] if found else [key]
+        if found and found.checklist:
+            prompts[key] = prompt.model_copy(update={"checklist": found.checklist})
+    return outdated
+
+
+def use_checklist_file(source: Any, prompts: Prompts, job: Reading, warnings: list[str]) -> None:
+    saved = read_prompts(source, job, warnings)
+    if outdated := attach_checklists(prompts, saved):
+        names = some(describe(key, prompts[key]) for key in outdated)
+        raise InputError(f"The checklists of {names} were written for other prompts. Write them again.")
+    without = [describe(key, prompt) for key, prompt in prompts.items() if not prompt.checklist]
+    if len(without) == len(prompts):
+        raise InputError('--checklist: that file has no "checklist" for any of these prompts. Check its ids.')
+    if without:
+        warnings.append(f"{count(len(without), 'prompt')} came without a checklist: {some(without)}.")
+
+
+async def fill_checklists(
+    engine: Engine, writers: Sequence[Judge], prompts: Prompts, file: Path, warnings: list[str]
+) -> list[Miss]:
+    """Give `prompts` the file's checklists, write the rest, and add them to it. No checklist in it is replaced."""
+    saved = read_prompts(file, Reading(), warnings) if file.exists() else {}
+    if outdated := attach_checklists(prompts, saved):
+        raise InputError(
+            f"The prompts {some(describe(key, prompts[key]) for key in outdated)} have changed since their checklists "
+            f"were written. Delete those rows from {file} to have new ones, or update the prompts there to keep them."
+        )
+    lacking = [key for key, prompt in prompts.items() if not prompt.checklist]
+    distinct = list({(writer.spec, writer.name): writer for writer in writers}.values())
+    outcomes = await write_checklists(engine, distinct, [prompts[key] for key in lacking])
+    for key, questions in zip(lacking, outcomes, strict=True):
+        if isinstance(questions, list):
+            prompts[key] = validate(Prompt, dict(prompts[key]) | {"checklist": questions})
+    new = {
+        key: prompt
+        for key, prompt in prompts.items()
+        if prompt.checklist and not (key in saved and saved[key].checklist)
+    }
+    if new:
+        write_rows(file, map(_row, (saved | new).values()))
+    misses = [outcome for outcome in outcomes if isinstance(outcome, Miss)]
+    if misses:
+        warnings.append(
+            f"No checklist could be written for {count(len(misses), 'prompt')}. The first: {misses[0].detail}"
+        )
+    return misses
+
+
+def _row(prompt: Prompt) -> dict[str, Any]:
+    """Plain questions stay plain strings, which are easier to edit."""
+    row = prompt.model_dump(mode="json", exclude_defaults=True, exclude={"system", "context"})
+    is_plain = all(
+        item.keys() == {"id", "question"} and item["id"] == str(n) for n, item in enumerate(row.get("checklist", ()), 1)
+    )
+    return row | {"checklist": [item.question for item in prompt.checklist]} if is_plain else row

@@ -1,0 +1,94 @@
+"""`grade`: each answer on its own, against a rubric or a checklist, or from 1 to 10."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from judgekit.api.grades import read_exclusions
+from judgekit.api.loading import with_prompts
+from judgekit.api.running import announce, blocking, too_many_failed
+from judgekit.api.runs import Run
+from judgekit.api.scores import check_options, scores_result, unknown_exclusions
+from judgekit.errors import InputError
+from judgekit.formats.answers import AnswerReader, notes_on
+from judgekit.formats.rubrics import load_rubric
+from judgekit.judging.grading import Grader, Task
+from judgekit.records.answers import AnswerSet
+from judgekit.records.base import validate
+from judgekit.records.grading_jobs import GradeJob
+from judgekit.report.scores import ScoresResult
+from judgekit.stats.gate import USUAL_SPREAD, outlook
+
+
+async def grade_async(responses: Any, *, out: Any, **options: Any) -> ScoresResult:
+    """Grade answers with `judge`, against a `rubric` or `checklist`. `options` are GradeJob's other fields."""
+    return await execute(validate(GradeJob, {"responses": responses, "out": out, **options}))
+
+
+grade = blocking(grade_async)
+
+
+async def execute(job: GradeJob) -> ScoresResult:
+    run = Run.open("grade", job, job.out, [*job.responses, job.prompts, job.checklist])
+    rubric = load_rubric(job.rubric)
+    if len(job.judges) != 1:
+        raise InputError("grade takes one --judge and at most one --template. To compare judges, see `calibrate`.")
+    excluded = read_exclusions(job.exclude, job, run.warnings)
+    run.answers = _read(job, excluded, run.warnings)
+    run.use_checklist_file(job)
+    has_items = rubric or job.checklist is not None or any(prompt.checklist for prompt in run.answers.prompts.values())
+    grader = Grader(job.judges[0], rubric, scale=job.scale or not has_items)
+    run.set_judges([grader])
+    grader.check(_tasks(run.answers), checklists_to_come=run.writes_checklists)
+    check_options(grader.planned(_tasks(run.answers)), job)
+    if job.stop_early and ((job.fail_under is None and job.margin is None) or (rubric and rubric.balanced)):
+        raise InputError(
+            "--stop-early needs --fail-under or --margin, and a rubric that isn't balanced over categories."
+        )
+    spread = USUAL_SPREAD * (4 if grader.scale else 1)
+    expected = (
+        None if job.margin is None else outlook(len({name for name, _ in run.answers.prompts}), job.margin, spread)
+    )
+    announce(expected)
+
+    def result_of(grades: pl.DataFrame, warnings: list[str]) -> ScoresResult:
+        return scores_result(
+            with_prompts(grades, run.answers.prompts), job, excluded, warnings, stopped_early=job.stop_early
+        )
+
+    def is_settled(rest: Sequence[Task]) -> bool:
+        gate = result_of(pl.concat([run.grades, grader.planned(rest)]), []).gate
+        return gate is not None and gate.outcome != "inconclusive"
+
+    async with run.engine() as engine:
+        await run.write_checklists(engine)
+        tasks = _tasks(run.answers)
+        rest = await run.work(
+            engine, [grader], tasks, lambda task: task.answer.prompt_id, is_settled if job.stop_early else None
+        )
+    run.grades = pl.concat([run.grades, grader.planned(rest)])
+    result = result_of(run.grades, run.warnings)
+    if result.gate:
+        result = result.model_copy(update={"gate": result.gate.model_copy(update={"outlook": expected})})
+    failed = too_many_failed({model.model: model.counts for model in result.models}, job.max_failed)
+    return run.finish(result, failed, baseline=job.baseline)
+
+
+def _read(job: GradeJob, excluded: dict[str, str], warnings: list[str]) -> AnswerSet:
+    reader = AnswerReader(job, warnings)
+    reader.read(job.responses, ["model"] * len(job.responses))
+    answers = reader.answers
+    if unanswered := len(reader.listed.keys() - answers.prompts.keys()):
+        warnings.append(f"No model answers {unanswered:,} of the {len(reader.listed):,} listed prompts.")
+    warnings += unknown_exclusions(excluded, {name for name, _ in answers.prompts})
+    for key in [key for key in answers.prompts if key[0] in excluded]:
+        del answers.prompts[key]
+        for own in answers.by_model.values():
+            own.pop(key, None)
+    warnings += notes_on(answers, answers.by_model, job)
+    return answers
+
+
+def _tasks(answers: AnswerSet) -> list[Task]:
+    return [Task(answers.prompts[answer.key], answer) for answer in answers.all()]

@@ -1,0 +1,115 @@
+"""Loads the grades that a job names, from files, run folders or memory."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from judgekit.api.loading import run_answers, select_raters, with_prompts
+from judgekit.errors import InputError, some
+from judgekit.formats import cells, files
+from judgekit.formats.answers import read_prompts
+from judgekit.formats.grades import open_grades, read_grades
+from judgekit.formats.headers import Headers
+from judgekit.formats.responses import ID_ALIASES
+from judgekit.formats.rows import open_rows
+from judgekit.formats.run_folder import RunFolder
+from judgekit.records.options import Reading
+from judgekit.records.tables import ANSWER, GRADING, VOTES, completed
+from judgekit.records.trust_jobs import CalibrateJob
+from judgekit.records.votes import RaterKind
+from judgekit.stats.grades import IS_ITEM, answer_scores
+
+
+def load_grades(sources: Sequence[Any], job: Reading, warnings: list[str], kind: RaterKind = "model") -> pl.DataFrame:
+    grades = pl.concat(_grades_of(source, job, warnings, kind) for source in sources)
+    if not grades.height:
+        raise InputError("The grades are all blank.")
+    if len(sources) > 1:
+        judged = grades.filter(rater_kind="model")
+        if (clashes := judged.filter(judged.select(GRADING).is_duplicated())).height:
+            raise InputError(
+                f"Two of the sources hold one judge's grades of {some(clashes['model'].unique().sort())}. Give each "
+                "source once, and different models different names."
+            )
+        grades = grades.unique(GRADING, keep="last", maintain_order=True)
+    return grades if job.prompts is None else with_prompts(grades, read_prompts(job.prompts, job, warnings))
+
+
+def _grades_of(source: Any, job: Reading, warnings: list[str], kind: RaterKind) -> pl.DataFrame:
+    run = RunFolder.at(source)
+    if run is None:
+        return read_grades(source, job, warnings, kind)
+    if not run.grades.is_file():
+        raise InputError(f"{run.path} holds no grades; it is a run of `judgekit {run.manifest()['command']}`.")
+    return with_prompts(read_grades(run.grades, Reading(), warnings), run_answers(run).prompts)
+
+
+def read_exclusions(path: Path | None, job: Reading, warnings: list[str]) -> dict[str, str]:
+    """Prompt ids with their reasons: a table, or a text file with an id on each line and any reason after a #."""
+    if path is None:
+        return {}
+    if path.suffix.lower() in (".txt", ""):
+        lines = (line.partition("#") for line in files.read_lines(path))
+        return {cells.as_id(name): reason.strip() for name, _, reason in lines if name.strip()}
+    rows = open_rows(
+        path, Headers(frozenset({"prompt_id", "reason"}), ID_ALIASES | {"id": "prompt_id"}, job.columns), (), warnings
+    )
+    if "prompt_id" not in rows.columns:
+        raise rows.lacks('"prompt_id" column', "prompt_id")
+    return {cells.as_id(row.get("prompt_id")): cells.as_text(row.get("reason")) for _, row in rows.numbered}
+
+
+def are_grades(source: Any, job: CalibrateJob) -> bool:
+    if run := RunFolder.at(source):
+        return not run.votes.is_file() or (
+            run.grades.is_file() and job.human is not None and are_grades(job.human, job)
+        )
+    try:
+        columns = set(open_grades(source, job, []).columns)
+    except InputError:
+        return False  # the reader of votes will say what is wrong
+    return "score" in columns and not columns & {"winner", "p_a", "model_a"}
+
+
+def load_as_votes(job: CalibrateJob, warnings: list[str]) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The judges' and people's grades as votes of yes against no, so that every agreement figure applies to them."""
+    judged = select_raters(load_grades(job.votes, job, warnings), job.rater)
+    if job.human is None:
+        return _as_votes(judged, 0.5), None
+    given = select_raters(load_grades([job.human], job, warnings, "human"), job.annotator)
+    if judged["model"].n_unique() == 1 and "model" not in open_grades(job.human, job, []).columns:
+        given = given.with_columns(model=pl.lit(judged["model"][0]))
+    if not given["item"].count():  # people graded whole answers, so the judge's items are summed
+        judged = completed(answer_scores(judged).with_columns(pl.col("score").clip(0)), dict(judged.schema))
+    scores = pl.concat([judged["score"], given["score"]]).drop_nulls().to_numpy()
+    top = judged["scale"].drop_nulls()[0] if judged["scale"].count() else scores.max(initial=0)
+    middle = 0.5 if top <= 1 else (min(scores.min(), 1) + top) / 2
+    mark = middle if job.pass_mark is None else job.pass_mark
+    if top > 1 or job.pass_mark is not None:
+        warnings.append(
+            f"Scores of {mark:g} or more count as a pass, and agreement is on that. --pass-mark moves the line."
+        )
+    return _as_votes(judged, mark), _as_votes(given, mark)
+
+
+def _as_votes(grades: pl.DataFrame, pass_mark: float) -> pl.DataFrame:
+    score = pl.col("score")
+    is_probability = (
+        IS_ITEM & (score.is_between(0, 1).all() & ~score.is_in([0.0, 1.0]).all()).over("rater") & (pass_mark == 0.5)
+    )
+    # Beginning with the model's name keeps the answer on side a when the sides are sorted.
+    item = pl.col("model") + ", " + pl.col("item").fill_null("whole answer")
+    table = grades.with_columns(
+        **{f"{name}_a": name for name in (*ANSWER[2:], "hash", "response")},
+        model_b=item,
+        sample_b=0,
+        category=pl.coalesce("item", "category"),
+        p_a=pl.when(is_probability).then(score).otherwise(score >= pass_mark),
+        is_probability=is_probability,
+        repeat=0,
+        strong=False,
+        identical=False,
+    )
+    return completed(table, VOTES)

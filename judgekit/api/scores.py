@@ -1,0 +1,178 @@
+"""`scores`: mean scores from grades, and their gate."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from judgekit.api import loading
+from judgekit.api.grades import load_grades, read_exclusions
+from judgekit.api.running import finished, mind_failures
+from judgekit.errors import InputError, count, some
+from judgekit.records.base import suggest, validate
+from judgekit.records.grades import TOP_MARK
+from judgekit.records.grading_jobs import ScoreOptions, ScoresJob
+from judgekit.records.votes import SKIPPED
+from judgekit.report.scores import ScoresResult
+from judgekit.stats.comparisons import SCORED, count_outcomes
+from judgekit.stats.gate import Check, check, decide
+from judgekit.stats.scores import ModelScore, Scorer
+
+_TOO_EASY = 0.95
+
+
+def scores(grades: Any, **options: Any) -> ScoresResult:
+    """Mean scores from run folders, files, records or data frames. `options` are ScoresJob's other fields."""
+    return execute(validate(ScoresJob, {"grades": grades, **options}))
+
+
+def execute(job: ScoresJob) -> ScoresResult:
+    warnings: list[str] = []
+    grades = loading.one_rater(loading.select_raters(load_grades(job.grades, job, warnings), job.rater), jury=False)
+    if job.scale:
+        if not grades["score"].drop_nulls().is_between(1, TOP_MARK).all():
+            raise InputError(f"--scale is for marks from 1 to {TOP_MARK}, and some of these scores are outside that.")
+        grades = grades.with_columns(scale=pl.lit(TOP_MARK, pl.Int64))
+    excluded = read_exclusions(job.exclude, job, warnings)
+    warnings += unknown_exclusions(excluded, set(grades["prompt_id"]))
+    result = scores_result(grades, job, excluded, warnings, stopped_early=loading.stopped_early(job.grades))
+    return finished(mind_failures(result, {model.model: model.counts for model in result.models}, job), job)
+
+
+def unknown_exclusions(excluded: dict[str, str], prompt_ids: set[str]) -> list[str]:
+    if prompt_ids <= excluded.keys():
+        raise InputError("--exclude leaves no prompt.")
+    unknown = sorted(excluded.keys() - prompt_ids)
+    return [f"These excluded ids are not among the prompts: {some(unknown)}."] * bool(unknown)
+
+
+def check_options(grades: pl.DataFrame, job: ScoreOptions) -> None:
+    """Names and thresholds that don't fit these grades."""
+    models, items = set(grades["model"]), set(grades["item"].drop_nulls())
+    if job.baseline is not None and (job.baseline not in models or len(models) < 2):
+        raise InputError(
+            f'--baseline must name one of at least two models, and is "{job.baseline}".'
+            f"{suggest(job.baseline, models - {job.baseline})} There are: {some(sorted(models), 20)}."
+        )
+    for name in set(job.must_pass) - items:
+        raise InputError(f'--must-pass: there is no item "{name}".{suggest(name, items)}')
+    if 0 < grades["scale"].count() < grades.height or grades["scale"].n_unique() > 1:
+        raise InputError("These grades are on different scales, so they can't be averaged together.")
+    if job.fail_under is not None and grades["scale"].count() and job.fail_under <= 1:
+        raise InputError(f"These are marks from 1 up, so --fail-under {job.fail_under:g} would pass anything.")
+
+
+def scores_result(
+    grades: pl.DataFrame,
+    job: ScoreOptions,
+    excluded: dict[str, str],
+    warnings: list[str],
+    *,
+    stopped_early: bool = False,
+) -> ScoresResult:
+    grades = grades.filter(~pl.col("prompt_id").is_in(list(excluded)))
+    check_options(grades, job)
+    grades = grades.with_columns(pl.col("must_pass") | pl.col("item").is_in(job.must_pass).fill_null(False))
+    scorer = Scorer(grades, job.baseline, anytime=stopped_early)
+    models, answers = scorer.models(), scorer.answers
+    checks = [each for model in models if model.model != job.baseline for each in _checks(model, scorer, job)]
+    failed_by_all = _failed_by_all(scorer)
+    failed = answers.filter(pl.col("failure") != SKIPPED)["failure"]
+    return ScoresResult(
+        models=models,
+        baseline=job.baseline,
+        rater=some(sorted(grades["rater"].unique()), 3),
+        counts=count_outcomes(answers),
+        failure_reasons=dict(failed.value_counts().sort("count", "failure", descending=True).rows()),
+        bounds=scorer.bounds,
+        failed_by_all=failed_by_all,
+        excluded=excluded,
+        stop_early=stopped_early,
+        gate=decide(checks) if checks else None,
+        warnings=[*warnings, *_notes(models, scorer, failed_by_all)],
+    )
+
+
+def _checks(model: ModelScore, scorer: Scorer, job: ScoreOptions) -> Iterator[Check]:
+    name, reasons = model.model, model.null_reasons
+    # In a balanced rubric each side must hold up alone, or refusing everything could trade one for the other.
+    parts = [part for part in model.categories if part.category.lower() in scorer.strata]
+    if job.fail_under is not None:
+        yield check(name, "score", model.score, job.fail_under, reasons.get("score", ""))
+        yield from (check(name, f"score on {part.category}", part.score, job.fail_under) for part in parts)
+    if job.margin is not None:
+        yield check(name, "difference", model.difference, -job.margin or 0.0, reasons.get("difference", ""))
+        yield from (
+            check(name, f"difference on {part.category}", part.difference, -job.margin or 0.0) for part in parts
+        )
+    required = scorer.items.filter("must_pass", model=name)
+    if scorer.items["must_pass"].any():
+        missed = (
+            required.filter(pl.col("score") <= 0.5).select(pl.format("{} on id {}", "item", "prompt_id")).to_series()
+        )
+        absent = scorer.answers.filter(model=name, failure="missing_item").height
+        unknown = required.filter(~SCORED).height + absent + (not required.height)
+        reason = (
+            f"{len(missed):,} not passed: {some(missed, 5)}"
+            if len(missed)
+            else f"{unknown:,} have no verdict"
+            if unknown
+            else None
+        )
+        outcome = "regressed" if len(missed) else "inconclusive" if unknown else "passed"
+        yield Check.model_validate(
+            {
+                "model": name,
+                "figure": "must-pass items",
+                "threshold": None,
+                "estimate": None,
+                "outcome": outcome,
+                "reason": reason,
+            }
+        )
+    if (job.fail_under is not None or job.margin is not None) and (lacking := _lacking(scorer, name)):
+        reason = (
+            f"it has no answer to {count(lacking, 'prompt')} that another model answered; add them, or --exclude them"
+        )
+        yield Check(model=name, figure="answers", threshold=None, estimate=None, outcome="inconclusive", reason=reason)
+
+
+def _lacking(scorer: Scorer, model: str) -> int:
+    """Absent answers beyond the few that files often lack. They may be the ones that it would have failed."""
+    prompts, own = (table["prompt_id"].n_unique() for table in (scorer.answers, scorer.answers.filter(model=model)))
+    return prompts - own if own < 0.95 * prompts else 0
+
+
+def _failed_by_all(scorer: Scorer) -> list[str]:
+    models = scorer.answers["model"].n_unique()
+    if scorer.bounds is None or models < 2:
+        return []
+    low, high = max(scorer.bounds[0], 0), scorer.bounds[1]
+    prompts = (
+        scorer.answers.filter(SCORED)
+        .group_by("prompt_id", maintain_order=True)
+        .agg(pl.col("score").max(), pl.col("model").n_unique())
+    )
+    return prompts.filter(pl.col("score") <= low + 0.12 * (high - low), model=models)["prompt_id"].to_list()
+
+
+def _notes(models: list[ModelScore], scorer: Scorer, failed_by_all: list[str]) -> Iterator[str]:
+    if failed_by_all:
+        yield (
+            f"Every model fails {count(len(failed_by_all), 'prompt')}: {some(failed_by_all)}. Such prompts are often "
+            "broken; read them, and list any that are in a file for --exclude."
+        )
+    means = [model.score.value for model in models if model.score]
+    if scorer.bounds and means and min(means) >= _TOO_EASY * scorer.bounds[1]:
+        yield "Every model scores near the top, so this set is too easy to separate models. Add harder prompts."
+    said = scorer.grades["score"].drop_nulls()
+    if len(said) >= 10 and said.n_unique() == 1:
+        yield f"All {len(said):,} verdicts are the same. Check the judge and its template."
+    prompts = scorer.answers["prompt_id"].n_unique()
+    for model in models:
+        if lacking := prompts - scorer.answers.filter(model=model.model)["prompt_id"].n_unique():
+            yield (
+                f"{model.model} has no answer to {lacking:,} of the {prompts:,} prompts, so only paired differences "
+                "compare like with like."
+            )
+        yield from (f"{model.model}: no {name}, since {reason}." for name, reason in model.null_reasons.items())

@@ -1,0 +1,90 @@
+"""Has models write a checklist for each prompt. They see the user's turns and the reference, never an answer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from judgekit.engine.runner import Engine
+from judgekit.judging import replies
+from judgekit.judging.pairs import transcript
+from judgekit.judging.raters import printable
+from judgekit.judging.templates import Fence, Template, shipped
+from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.models import Judge
+from judgekit.records.prompts import Message, Prompt
+
+FEWEST, MOST = 5, 10
+_LISTED = re.compile(r"\s*(?:[-*•・]\s*|[（(]?\d+\s*[.)）、．:：]\s*)(\S.*)")
+_SCHEMA = {
+    "type": "object",
+    "properties": {"questions": {"type": "array", "items": {"type": "string"}}},
+    "required": ["questions"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Task:
+    prompt: Prompt
+    drafts: tuple[list[str], ...] = ()
+
+
+async def write_checklists(
+    engine: Engine, writers: Sequence[Judge], prompts: Sequence[Prompt]
+) -> list[list[str] | Miss | None]:
+    """Each writer drafts. Where there are several drafts, the first writer merges them."""
+    drafted = [await _ask(engine, writer, [_Task(prompt) for prompt in prompts]) for writer in writers]
+    checklists, to_merge = list(drafted[0]), {}
+    for place, outcomes in enumerate(zip(*drafted, strict=True)):
+        drafts = tuple(outcome for outcome in outcomes if isinstance(outcome, list))
+        if None in outcomes:
+            checklists[place] = None
+        elif len(drafts) > 1:
+            to_merge[place] = _Task(prompts[place], drafts)
+        elif drafts:
+            checklists[place] = drafts[0]
+    for place, merged in zip(to_merge, await _ask(engine, writers[0], list(to_merge.values())), strict=True):
+        checklists[place] = merged
+    return checklists
+
+
+async def _ask(engine: Engine, writer: Judge, tasks: list[_Task]) -> list[list[str] | Miss | None]:
+    template, as_json = Template(shipped("checklist"), "checklist"), writer.mode == "json"
+
+    def request(task: _Task) -> Request:
+        turns, drafts = (
+            task.prompt.user_turns,
+            ["\n".join(f"- {question}" for question in draft) for draft in task.drafts],
+        )
+        fence = Fence([*turns, task.prompt.reference or "", *drafts])
+        asked = (
+            transcript(tuple(Message(role="user", content=turn) for turn in turns), fence) if turns[1:] else turns[0]
+        )
+        text = template.render(
+            prompt=fence("request", asked),
+            several_turns=len(turns) > 1,
+            reference=fence("reference", task.prompt.reference),
+            drafts="\n".join(fence("draft", draft) for draft in drafts),
+            as_json=as_json,
+        )
+        return Request(
+            [{"role": "user", "content": text}], schema=_SCHEMA if as_json else None, opening="" if as_json else "1."
+        )
+
+    caller = engine.caller(writer, f"{writer.name or writer.spec} (checklists)")
+    return await engine.run(caller, tasks, request, lambda _, reply: read_questions(reply))
+
+
+def read_questions(reply: Reply) -> list[str] | Miss:
+    text = replies.visible_text(reply)
+    if isinstance(text, Miss):
+        return text
+    lists = replies.values_of(replies.own_objects(text, "questions", ()), "questions")
+    if len(lists) == 1 and isinstance(lists[0], list):
+        found = [question for question in lists[0] if isinstance(question, str)]
+    else:
+        found = [match[1] for line in text.splitlines() if (match := _LISTED.fullmatch(line))]
+    questions = list(dict.fromkeys(filter(None, (printable(" ".join(question.split())) for question in found))))
+    if FEWEST <= len(questions) <= MOST:
+        return questions
+    return Miss("unreadable", f"the reply lists {len(questions)} questions, not {FEWEST} to {MOST}.", reply.text)

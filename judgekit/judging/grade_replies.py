@@ -1,0 +1,101 @@
+"""Reads a judge's verdicts on one answer: a yes or no for each item, or a mark."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judgekit.errors import some
+from judgekit.judging import replies
+from judgekit.records.calls import Miss, Reply
+from judgekit.records.grades import TOP_MARK
+from judgekit.records.models import VerdictMode
+from judgekit.records.prompts import Item
+
+CHOICES = ("Yes", "No")
+OPENING = "My answer is"
+_ITEM_TAG = re.compile(r"([\w.-]+)[:=：](YES|NO)")
+_MARK = re.compile(r"\d+(\.\d+)?")
+_YES = {"YES": 1.0, "TRUE": 1.0, "NO": 0.0, "FALSE": 0.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    score: float
+    explanation: str | None = None
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def items_schema(items: Sequence[Item]) -> dict[str, Any]:
+    verdict = _object(evidence={"type": "string"}, verdict={"type": "string", "enum": ["yes", "no"]})
+    return _object(items=_object(**{item.id: verdict for item in items}))
+
+
+def mark_schema() -> dict[str, Any]:
+    # An enum, since Anthropic's schemas can't bound a number.
+    return _object(explanation={"type": "string"}, score={"type": "integer", "enum": list(range(1, TOP_MARK + 1))})
+
+
+def read_items(reply: Reply, mode: VerdictMode, items: Sequence[Item], untrusted: Sequence[str]) -> list[Said] | Miss:
+    """Verdicts match items by id, never by wording or order. Every item needs exactly one."""
+    text = replies.visible_text(reply)
+    if isinstance(text, Miss):
+        return text
+    if mode == "logprob":
+        chance = replies.probability(reply, text, CHOICES)
+        return chance if isinstance(chance, Miss) else [Said(chance)]
+    stated: dict[str, list[Said]] = {}
+    for name, verdict, evidence in _tagged(text, untrusted) if mode == "tag" else _in_json(text, untrusted):
+        if verdict in _YES:
+            stated.setdefault(name.upper(), []).append(Said(_YES[verdict], evidence))
+    said = {item.id: stated.get(item.id.upper(), []) for item in items}
+    if missing := [name for name, verdicts in said.items() if not verdicts]:
+        return Miss(
+            "missing_item" if stated else "unreadable", f"the reply has no verdict on {some(missing)}.", reply.text
+        )
+    if torn := [name for name, verdicts in said.items() if len({each.score for each in verdicts}) > 1]:
+        return Miss("conflict", f"the reply says both yes and no on {some(torn)}.", reply.text)
+    return [verdicts[0] for verdicts in said.values()]
+
+
+def _tagged(text: str, untrusted: Sequence[str]) -> list[tuple[str, str, str]]:
+    return [
+        (found[1], found[2], re.sub(r"\[\[[^\]]*\]\]", "", line).strip())
+        for line in text.splitlines()
+        for tag in replies.own_tags(line.strip(), untrusted, _ITEM_TAG)
+        if (found := _ITEM_TAG.fullmatch(tag))
+    ]
+
+
+def _in_json(text: str, untrusted: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Takes the items as an object keyed by id, or as a list of objects that have one."""
+    found = []
+    for listed in replies.values_of(replies.own_objects(text, "items", untrusted), "items"):
+        for entry in listed if isinstance(listed, list) else ():
+            name, details = entry if isinstance(listed, replies.Pairs) else (None, entry)
+            fields = [details if isinstance(details, replies.Pairs) else [("verdict", details)]]
+            name = name or next(iter(replies.values_of(fields, "id")), "")
+            evidence = " ".join(map(str, replies.values_of(fields, "evidence")))
+            found += [
+                (str(name), str(verdict).strip().upper(), evidence) for verdict in replies.values_of(fields, "verdict")
+            ]
+    return found
+
+
+def read_mark(reply: Reply, mode: VerdictMode, untrusted: Sequence[str]) -> list[Said] | Miss:
+    text = replies.visible_text(reply)
+    if isinstance(text, Miss):
+        return text
+    if mode == "json":
+        objects = replies.own_objects(text, "score", untrusted)
+        stated = [str(value).strip() for value in replies.values_of(objects, "score")]
+        text = "\n".join(map(str, replies.values_of(objects, "explanation")))
+    else:
+        stated = replies.own_tags(text, untrusted, _MARK)
+    marks = {float(mark) if _MARK.fullmatch(mark) else 0 for mark in stated}
+    if len(marks) == 1 and 1 <= min(marks) <= TOP_MARK:
+        return [Said(marks.pop(), text)]
+    return replies.no_single_verdict(stated if len(marks) > 1 else [], f"mark from 1 to {TOP_MARK}", reply)

@@ -1,0 +1,67 @@
+"""Rubrics, and what a rater said about one answer."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from judgekit.records.base import Record
+from judgekit.records.prompts import Checklist, Name
+from judgekit.records.votes import RaterKind
+
+TOP_MARK = 10
+
+
+class Rubric(Record):
+    """Yes-or-no items that apply to every prompt."""
+
+    name: Name
+    description: str = ""
+    instructions: str = ""
+    """What the judge should keep in mind, beyond the items."""
+    needs: tuple[Literal["context", "reference"], ...] = ()
+    """Fields that every answer must come with."""
+    balanced: bool = False
+    """Each category that the items name counts equally, however many prompts it has."""
+    items: Checklist = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        if not any(item.weight > 0 for item in self.items):
+            raise ValueError("items: at least one needs a positive weight, since a score is a share of those.")
+        if self.balanced and len(self.categories) < 2:
+            raise ValueError('balanced: the items must name at least two categories with "only".')
+        return self
+
+    @property
+    def categories(self) -> list[str]:
+        return sorted({item.only.lower() for item in self.items if item.only})
+
+
+class Grade(Record):
+    """A score for one answer, or with `item` for one question about it: 1 if the answer is yes, else 0."""
+
+    prompt_id: str
+    model: str
+    rater: str
+    rater_kind: RaterKind | None = None
+    score: float | None = None
+    failure: str | None = None
+    item: str | None = None
+    weight: float = 1
+    must_pass: bool = False
+    question: str | None = None
+    miss: str | None = None
+    """What it is called when this item is not passed."""
+    scale: int | None = None
+    """The top mark, where scores are marks from 1 up."""
+    stratum: str | None = None
+    """Strata count equally in a model's score."""
+    turn: int = 1
+    sample: int = 0
+    category: str | None = None
+    cost: float | None = None
+    """Dollars spent on producing the answer."""
+    hash: str | None = None
+    prompt: str | None = None
+    response: str | None = None
+    explanation: str | None = None

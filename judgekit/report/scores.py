@@ -1,0 +1,139 @@
+"""The results of `grade` and `scores`, and of the commands that prepare for them."""
+
+from judgekit.errors import shorten, some
+from judgekit.records.estimate import Estimate
+from judgekit.records.votes import Counts
+from judgekit.report.blocks import ABSENT, Finding, Section, Table, counts_line, number, points, rate, table
+from judgekit.report.result import Result
+from judgekit.stats.scores import ModelScore
+
+_MOST_NAMED = 3
+_SHOWN_REGRESSIONS = 8
+
+
+class ScoresResult(Result):
+    """Each model's mean score, best first."""
+
+    models: list[ModelScore]
+    baseline: str | None
+    rater: str
+    counts: Counts
+    """In answers."""
+    failure_reasons: dict[str, int]
+    bounds: tuple[float, float] | None
+    """The range of an answer's score, where it is known."""
+    failed_by_all: list[str]
+    """Prompts on which every model got the lowest score. They are often broken."""
+    excluded: dict[str, str]
+    """The prompts left out, each with its reason."""
+    stop_early: bool = False
+
+    @property
+    def are_rates(self) -> bool:
+        return self.bounds is not None and self.bounds[1] == 1
+
+    def _score(self, estimate: Estimate | None) -> str:
+        return rate(estimate) if self.are_rates else number(estimate)
+
+    def _change(self, estimate: Estimate | None) -> str:
+        return points(estimate) if self.are_rates else number(estimate)
+
+    def findings(self) -> list[Finding]:
+        scored = [model for model in self.models if model.score]
+        if not scored:
+            return [Finding("No score: fewer than two prompts were scored.", "bad")]
+        named = [model for model in scored if model.model != self.baseline][:_MOST_NAMED] or scored
+        findings = [self._finding(model) for model in named]
+        for model in named:
+            if misses := [f"{item.miss}: {rate(item.missed)}" for item in model.items if item.miss]:
+                findings.append(Finding(f"{model.model}: {'; '.join(misses)}."))
+        return findings
+
+    def _finding(self, model: ModelScore) -> Finding:
+        claim, change = f"{model.model} scores {self._score(model.score)}", model.difference
+        if change is None:
+            return Finding(f"{claim}.")
+        by = f"{self._change(change)}{' points' * self.are_rates}"
+        if change.low > 0:
+            return Finding(f"{claim}, and is better than {self.baseline}: {by}.", "good")
+        if change.high < 0:
+            return Finding(f"{claim}, and is worse than {self.baseline}: {by}.", "bad")
+        return Finding(f"{claim}, and can't be told apart from {self.baseline}: {by}.", "unsure")
+
+    def sections(self) -> list[Section]:
+        change = "Change, points" if self.are_rates else "Change"
+        rows = [
+            [
+                model.model,
+                self._score(model.score),
+                number(model.wb_score),
+                self._change(model.difference),
+                f"{model.paired.better:,}/{model.paired.worse:,}" if model.paired else ABSENT,
+                f"{model.paired.mcnemar_p:.2g}" if model.paired and model.paired.mcnemar_p is not None else ABSENT,
+                f"{model.counts.failed:,}" if self.counts.failed else ABSENT,
+                "{:.3f} to {:.3f}".format(*model.failure_bounds) if model.failure_bounds else ABSENT,
+            ]
+            for model in self.models
+        ]
+        headers = ["Model", "Score", "WB-Score", change, "Better/worse", "McNemar's p", "Failed", "At worst, at best"]
+        notes = [counts_line(self.counts, "answers")]
+        if self.failure_reasons:
+            notes.append(
+                "Failures: " + ", ".join(f"{reason} {n:,}" for reason, n in self.failure_reasons.items()) + "."
+            )
+        if self.excluded:
+            notes.append(f"Excluded: {some(self.excluded)}.")
+        sections = [Section("Scores, with 95% intervals", [table(headers, rows), *notes])]
+        by_item = [
+            [m.model, part.item, self._score(part.passed), self._change(part.difference)]
+            for m in self.models
+            for part in m.items
+        ]
+        by_category = [
+            [m.model, part.category, self._score(part.score), self._change(part.difference)]
+            for m in self.models
+            for part in m.categories
+        ]
+        for name, figure, rows in (("Item", "Passed", by_item), ("Category", "Score", by_category)):
+            if rows:
+                sections.append(
+                    Section(
+                        f"By {name.lower()}", [table(["Model", name, figure, change], rows, 2)], detail=len(rows) > 24
+                    )
+                )
+        return sections + [
+            self._regressions(model) for model in self.models if model.paired and model.paired.regressions
+        ]
+
+    def _regressions(self, model: ModelScore) -> Section:
+        assert model.paired
+        rows = [
+            [
+                shorten(each.prompt_id, 20),
+                shorten(each.prompt or ABSENT, 44),
+                ", ".join(each.items) or ABSENT,
+                f"{each.before:.2f}",
+                f"{each.after:.2f}",
+            ]
+            for each in model.paired.regressions[:_SHOWN_REGRESSIONS]
+        ]
+        parts: list[Table | str] = [Table(["Id", "Prompt", "Items lost", "Before", "After"], rows, 3)]
+        parts += [f"The worst {len(rows)} of {model.paired.worse:,}."] * (model.paired.worse > len(rows))
+        return Section(f"What got worse in {model.model}", parts, detail=len(self.models) > _MOST_NAMED)
+
+    def next_steps(self) -> list[str]:
+        return [f"Open {self.out}/report.html"] if self.out else []
+
+
+class WrittenResult(Result):
+    """The result of a command that writes a file of answers or checklists."""
+
+    what: str
+    counts: Counts
+    finish_reasons: dict[str, int] = {}
+
+    def findings(self) -> list[Finding]:
+        written = f"{self.out} has {self.counts.scored:,} of {self.counts.requested:,} {self.what}."
+        return (
+            [Finding(written, "good" if self.counts.scored == self.counts.requested else "unsure")] if self.out else []
+        )

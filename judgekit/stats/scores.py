@@ -1,0 +1,170 @@
+"""Mean scores by model, category and item."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.grades import TOP_MARK
+from judgekit.records.votes import SKIPPED, Counts
+from judgekit.stats.comparisons import SCORED, count_outcomes
+from judgekit.stats.grades import IS_ITEM, PASSED, answer_scores, score_bounds
+from judgekit.stats.intervals import RATE, Bounds, mean_of_means, prompt_mean, prompt_means
+from judgekit.stats.paired import Paired, paired_details, score_changes
+from judgekit.stats.sequential import anytime_mean
+from judgekit.stats.winrate import by_category
+
+MOST_ITEMS = 100
+_SCORE = pl.col("score")
+
+
+class CategoryScore(Record):
+    category: str
+    score: Estimate | None
+    difference: Estimate | None
+
+
+class ItemScore(Record):
+    item: str
+    question: str | None
+    passed: Estimate | None
+    """How often it was passed: answered yes, or for an item that describes a fault, no."""
+    difference: Estimate | None
+    miss: str | None
+    missed: Estimate | None
+    """One minus `passed`, for an item that names that rate in `miss`."""
+
+
+class ModelScore(Record):
+    """Each prompt weighs one."""
+
+    model: str
+    score: Estimate | None
+    difference: Estimate | None = None
+    """From the baseline, on the prompts that both have."""
+    pass_at: Estimate | None = None
+    wb_score: Estimate | None = None
+    """For marks from 1 to 10: (mean - 5) x 2."""
+    counts: Counts
+    failure_bounds: tuple[float, float] | None = None
+    """The score if every failed answer had the lowest score, and if every one had the highest."""
+    paired: Paired | None = None
+    categories: list[CategoryScore] = []
+    items: list[ItemScore] = []
+    null_reasons: dict[str, str] = {}
+
+
+@dataclass
+class Scorer:
+    """Scores from one rater's grades, or people's pooled. With `anytime`, only what survives an early stop."""
+
+    grades: pl.DataFrame
+    baseline: str | None = None
+    anytime: bool = False
+
+    def __post_init__(self) -> None:
+        self.answers = answer_scores(self.grades)
+        self.bounds = score_bounds(self.grades, self.answers)
+        span = self.bounds and self.bounds[1] - self.bounds[0]
+        self.change_bounds: Bounds | None = (-span, span) if span else None
+        self.strata = sorted(self.answers["stratum"].drop_nulls().unique())
+        items = self.grades.filter(IS_ITEM)
+        self.items = items.with_columns(score=PASSED) if self.bounds and self.bounds[1] == 1 else items
+
+    def models(self) -> list[ModelScore]:
+        found = [self._model(name) for name in self.answers["model"].unique(maintain_order=True)]
+        return sorted(found, key=lambda model: (model.score is None, -model.score.value if model.score else 0))
+
+    def _mean(self, table: pl.DataFrame, bounds: Bounds | None) -> Estimate | None:
+        if self.anytime:
+            return anytime_mean(table, _SCORE, bounds=bounds)
+        if self.strata:
+            return mean_of_means([table.filter(stratum=name) for name in self.strata], _SCORE, bounds)
+        return prompt_mean(table, _SCORE, bounds=bounds)
+
+    def _model(self, name: str) -> ModelScore:
+        own = self.answers.filter(model=name)
+        scored, counts = own.filter(SCORED), count_outcomes(own)
+        score = self._clipped(self._mean(scored, self.bounds))
+        changes = self._changes(self.answers, name)
+        difference = None if changes is None else self._mean(changes, self.change_bounds)
+        reasons = (
+            {} if score else {"score": "fewer than two prompts were scored" + " in some category" * bool(self.strata)}
+        )
+        if changes is not None and difference is None:
+            reasons["difference"] = "fewer than two prompts were scored for both models"
+        result = ModelScore(
+            model=name,
+            score=score,
+            difference=difference,
+            wb_score=_rescaled(score, 2, -10) if self.bounds == (1, TOP_MARK) else None,
+            counts=counts,
+            failure_bounds=self._failure_bounds(own) if counts.failed else None,
+            null_reasons=reasons,
+        )
+        if changes is not None:
+            item_changes = self._changes(self.items, name, "item")
+            paired = paired_details(changes, item_changes, plain=not (self.anytime or self.strata))
+            result = result.model_copy(update={"paired": paired})
+        if self.anytime:
+            return result
+        return result.model_copy(update={"categories": self._categories(scored, changes), "items": self._items(name)})
+
+    def _changes(self, table: pl.DataFrame, name: str, *keys: str) -> pl.DataFrame | None:
+        if self.baseline is None or name == self.baseline:
+            return None
+        return score_changes(table.filter(model=name), table.filter(model=self.baseline), *keys)
+
+    def _clipped(self, score: Estimate | None) -> Estimate | None:
+        """HealthBench clips the mean, not each answer's score."""
+        if score is None or not self.bounds or self.bounds[0] >= 0:
+            return score
+        return score.model_copy(update={name: max(getattr(score, name), 0.0) for name in ("value", "low", "high")})
+
+    def _failure_bounds(self, own: pl.DataFrame) -> tuple[float, float] | None:
+        if self.bounds is None or self.strata:
+            return None
+        tried = own.filter(pl.col("failure").ne_missing(SKIPPED))
+        low, high = (max(float(prompt_means(tried, _SCORE.fill_null(end)).mean()), 0.0) for end in self.bounds)
+        return low, high
+
+    def _categories(self, scored: pl.DataFrame, changes: pl.DataFrame | None) -> list[CategoryScore]:
+        return [
+            CategoryScore(
+                category=name,
+                score=self._clipped(prompt_mean(part, _SCORE, bounds=self.bounds)),
+                difference=None
+                if changes is None
+                else prompt_mean(changes.filter(category=name), _SCORE, bounds=self.change_bounds),
+            )
+            for name, part in by_category(scored)
+        ]
+
+    def _items(self, name: str) -> list[ItemScore]:
+        """Items that several prompts share. A checklist's third question is a different one for each prompt."""
+        shared = self.items.filter(pl.col("prompt_id").n_unique().over("item", "question") > 1)
+        changes = self._changes(shared, name, "item", "question")
+        are_rates = bool(self.bounds and self.bounds[1] == 1)
+        found = []
+        for part in shared.filter(SCORED, model=name).partition_by("item", "question")[:MOST_ITEMS]:
+            item, question, miss = part.select("item", "question", "miss").row(0)
+            passed = prompt_mean(part, _SCORE, bounds=RATE if are_rates else self.bounds)
+            difference = None
+            if changes is not None:
+                same = changes.filter(pl.col("question").eq_missing(question), item=item)
+                difference = prompt_mean(same, _SCORE, bounds=(-1, 1) if are_rates else self.change_bounds)
+            missed = _rescaled(passed, -1, 1) if miss else None
+            found.append(
+                ItemScore(item=item, question=question, passed=passed, difference=difference, miss=miss, missed=missed)
+            )
+        return found
+
+
+def _rescaled(estimate: Estimate | None, factor: float, offset: float) -> Estimate | None:
+    if estimate is None:
+        return None
+    low, high = sorted(factor * end + offset for end in (estimate.low, estimate.high))
+    return Estimate(
+        value=factor * estimate.value + offset, low=low, high=high, se=abs(factor) * estimate.se, n=estimate.n
+    )
