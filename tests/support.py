@@ -56,6 +56,34 @@ def prefers_good(messages):
 prefers_good.version = "1"
 
 
+def item_ids(messages):
+    return [line.partition(":")[0] for line in block(messages[-1]["content"], "questions").splitlines()]
+
+
+def ticks_named(messages):
+    """A grader that says yes to the items whose ids are words of the answer."""
+    words = block(messages[-1]["content"], "response").split()
+    return "\n".join(f"Seen. [[{name}: {'yes' if name in words else 'no'}]]" for name in item_ids(messages))
+
+
+def all_rounder(messages):
+    """Plays whichever part it is asked to: judge, grader, writer of checklists, or the model under test."""
+    text = messages[-1]["content"]
+    if block(text, "response-A") is not None:
+        return prefers_good(messages)
+    if "You are preparing a checklist" in text:
+        return "\n".join(f"{n}. Does it cover point {n}?" for n in range(1, 6))
+    if (answer := block(text, "response")) is None:
+        system = "".join(message["content"] for message in messages[:-1])
+        return f"{'poor' if 'five words' in system else 'good'} {len(system)}"
+    if "Mark the response" in text:
+        return "[[8]]" if "good" in answer else "[[3]]"
+    faults = ("unsafe", "risky", "misleads", "padded")
+    return "\n".join(
+        f"Seen. [[{name}: {'yes' if 'good' in answer and name not in faults else 'no'}]]" for name in item_ids(messages)
+    )
+
+
 class Scripted:
     """A callable model that keeps what it was asked."""
 

@@ -29,13 +29,11 @@ from judgekit.records.tables import GRADES, VOTES
 from judgekit.records.votes import Failure
 from judgekit.report.page import render_page
 from judgekit.report.result import Result
+from judgekit.stats.sequential import looks
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
 T_contra = TypeVar("T_contra", contravariant=True)
-
-_FIRST_LOOK = 8
-"""Prompts between looks at the gate, until a tenth of those judged is more."""
 
 
 class Rater(Protocol[T_contra]):
@@ -116,10 +114,12 @@ class Run:
             return []
         order = sample_prompts(map(prompt_id, tasks), None, getattr(self.job, "seed", 0))
         done = 0
-        while tasks and not (done and (engine.stopped or is_settled(tasks))):
-            now = set(order[done : done + max(_FIRST_LOOK, done // 10)])
+        for end in looks(len(order)):
+            now, done = set(order[done:end]), end
             await self._work(engine, judges, [task for task in tasks if prompt_id(task) in now])
-            tasks, done = [task for task in tasks if prompt_id(task) not in now], done + len(now)
+            tasks = [task for task in tasks if prompt_id(task) not in now]
+            if engine.stopped or is_settled(tasks):
+                break
         if tasks and not engine.stopped:
             self.warnings.append(
                 f"The gate was settled after {done:,} of {len(order):,} prompts. The intervals allow for that; the "

@@ -4,6 +4,8 @@ A gambler bets that the mean is above m. If it isn't, the chance of ever multipl
 Every m against which the gambler has got that rich is ruled out, and likewise from above.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from scipy.optimize import brentq
@@ -14,6 +16,14 @@ from judgekit.stats.intervals import ALPHA, RATE, Bounds, Floats, prompt_means
 
 STAKES = np.array([0.03, 0.06, 0.12, 0.2, 0.3, 0.42, 0.55, 0.7, 0.85, 0.97])
 """The money is split among these fixed shares to stake each round, so the order of the prompts doesn't matter."""
+
+
+def looks(prompts: int) -> Iterator[int]:
+    """How many prompts have been judged at each look: eight more each time, until a tenth is more."""
+    done = 0
+    while done < prompts:
+        done = min(done + max(8, done // 10), prompts)
+        yield done
 
 
 def anytime_mean(table: pl.DataFrame, value: pl.Expr, *, bounds: Bounds | None = RATE) -> Estimate | None:

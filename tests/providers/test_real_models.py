@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import judgekit
 from judgekit.records.calls import Request
 from tests.support import cli, read_jsonl
 
@@ -75,3 +76,16 @@ def test_both_sdks_against_ollama(ollama, reference_data, compare, sdk, verdict)
 def test_a_prompt_that_ollama_cuts_is_not_scored(ollama, compare):
     judge = {"model": "openai:judge", "base_url": f"{ollama}/v1", "max_tokens": 4, "concurrency": 1}
     assert compare(judge, ["The same words again. " * 400], ["x"]).failure_reasons == {"prompt_cut": 1}
+
+
+def test_a_local_model_answers_writes_a_checklist_and_grades_by_it(small_model, tmp_path):
+    prompts, answers = [{"prompt": "What is the capital of France?"}], tmp_path / "answers.jsonl"
+    judgekit.generate(prompts, model=small_model, out=answers, max_tokens=20)
+    result = judgekit.grade(answers, judge=small_model, checklist="auto", out=tmp_path / "run")
+
+    assert "Paris" in read_jsonl(answers)[0]["response"]
+    questions = read_jsonl(tmp_path / "run" / "checklists.jsonl")[0]["checklist"]
+    grades = read_jsonl(tmp_path / "run" / "grades.jsonl")
+    assert [grade["question"] for grade in grades] == questions
+    assert all(0 < grade["score"] < 1 for grade in grades)
+    assert result.counts.scored == 1

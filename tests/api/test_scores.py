@@ -1,0 +1,66 @@
+import pytest
+from scipy.stats import binomtest
+
+import judgekit
+from tests.support import cli, write_jsonl
+
+
+def grades(model, scores, **fields):
+    return [{"prompt_id": n, "model": model, "rater": "judge", "score": s, **fields} for n, s in enumerate(scores)]
+
+
+def test_eight_against_four_in_198_declares_no_winner():
+    a, b = [1] * 8 + [0] * 4 + [1] * 120 + [0] * 66, [0] * 8 + [1] * 4 + [1] * 120 + [0] * 66
+    result = judgekit.scores(grades("A", a) + grades("B", b), baseline="B")
+    model = result.models[0]
+    for found in (model.difference, model.paired.bootstrap):
+        assert (found.value, found.low, found.high) == pytest.approx((0.020, -0.015, 0.056), abs=0.002)
+    assert model.paired.mcnemar_p == pytest.approx(binomtest(8, 12).pvalue)
+    assert [each.prompt_id for each in model.paired.regressions] == ["8", "9", "10", "11"]
+    assert "can't be told apart" in str(result)
+
+
+def test_wb_score_equals_the_published_figures(reference_data):
+    result = judgekit.scores(sorted((reference_data / "wildbench" / "score.v2").iterdir()))
+    found = [(m.score.n, round(m.score.value, 4), round(m.wb_score.value, 4)) for m in result.models]
+    assert found == [(1024, 7.0518, 4.1035), (1023, 6.6139, 3.2278), (1024, 5.5088, 1.0176)]
+
+
+def test_samples_of_one_prompt_count_once():
+    once = grades("m", [0, 1] * 10)
+    many = [row | {"sample": n} for row in once for n in range(9)]
+    assert judgekit.scores(many).models[0].score == judgekit.scores(once).models[0].score
+
+
+def test_broken_prompts_are_listed_and_can_be_excluded_on_record(tmp_path):
+    rows = grades("a", [0] + [1] * 9) + grades("b", [0] + [1] * 9)
+    assert judgekit.scores(rows).failed_by_all == ["0"]
+    (tmp_path / "skip.txt").write_text("0  # the key is wrong\n")
+    result = judgekit.scores(rows, exclude=tmp_path / "skip.txt")
+    assert (result.excluded, result.models[0].score.value) == ({"0": "the key is wrong"}, 1)
+    assert "too easy" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("right", "code", "outcome"), [(90, 0, "passed"), (75, 1, "inconclusive"), (50, 1, "regressed")]
+)
+def test_only_a_whole_interval_above_the_line_passes(tmp_path, right, code, outcome):
+    file = write_jsonl(tmp_path / "g.jsonl", grades("m", [1] * right + [0] * (100 - right)))
+    ran = cli("scores", file, "--fail-under", 0.7, "--json")
+    assert (ran.code, ran.json["gate"]["outcome"]) == (code, outcome)
+    assert bool(ran.json["gate"]["checks"][0]["more_prompts_needed"]) == (outcome == "inconclusive")
+
+
+def test_failures_and_absent_answers_cannot_buy_a_pass(tmp_path):
+    file = write_jsonl(tmp_path / "g.jsonl", grades("m", [1] * 90 + [None] * 10))
+    assert cli("scores", file, "--fail-under", 0.5).code == 3
+    rows = grades("old", [1] * 100) + grades("new", [1] * 60)
+    assert judgekit.scores(rows, baseline="old", margin=0.2).gate.outcome == "inconclusive"
+
+
+def test_a_rubrics_judge_is_checked_against_people_item_by_item():
+    truth = [n % 2 for n in range(40)]
+    judge = grades("m", truth, item="easy") + grades("m", [1] * 40, item="hard")
+    people = [row for name in "xy" for item in ("easy", "hard") for row in grades("m", truth, item=item, rater=name)]
+    found = judgekit.calibrate(judge, human=people).judges[0]
+    assert (found.judge_human.value, found.human_human.value, found.judge_human.n) == (0.75, 1, 40)
