@@ -17,7 +17,7 @@ from judgekit.stats.intervals import RATE, Floats, influence, interval, standard
 
 FEWEST_PROMPTS = 10
 _UNSEEN_DISAGREEMENTS = 1.0
-"""A few labels may hold no disagreement at all. This much is assumed, so that they aren't taken as proof."""
+"""A few labels may hold no disagreement at all. This many prompts' worth is assumed, so that they aren't proof."""
 _LOOKS_CHOSEN = 0.01
 
 _LABELLED = pl.col("label").is_not_null()
@@ -55,7 +55,7 @@ def correct(rows: pl.DataFrame, labels: pl.DataFrame, target_width: float) -> Co
 
     shift, shift_error = _all_minus_labelled(table, pl.col("score"))
     shift_error = shift_error * small_sample
-    unseen = _UNSEEN_DISAGREEMENTS * (1 - labelled / table.height) / labelled**2
+    unseen = _UNSEEN_DISAGREEMENTS * (1 - labelled / table.height) / worth**2
     trust = float(np.clip(-(label_error @ shift_error) / (shift_error @ shift_error + unseen + 1e-18), 0, 1))
     tuning = (prompts - 1) / (prompts - 2)  # the weight was fitted on the same labels
     se = math.sqrt(standard_error(label_error + trust * shift_error) ** 2 * tuning + trust**2 * unseen)

@@ -79,3 +79,12 @@ def test_a_jury_that_lost_a_judge_gives_no_verdict():
         vote(n, winner, rater=rater) for n in range(3) for rater, winner in (("x", "a"), ("y", "a" if n else None))
     ]
     assert judgekit.winrate(votes, baseline="old", jury="vote").counts.failed == 1
+
+
+def test_turns_that_share_a_verdict_are_worth_no_more_than_their_prompt():
+    votes, labels = world(labelled=30, noise=0.04)
+    one, five = (
+        corrected(*([row | {"turn": turn + 1} for row in side for turn in range(turns)] for side in (votes, labels)))
+        for turns in (1, 5)
+    )
+    assert five.corrected_win_rate.se == pytest.approx(one.corrected_win_rate.se)
