@@ -25,18 +25,26 @@ def power(votes: Any = (), **options: Any) -> PowerResult:
 
 def execute(job: PowerJob) -> PowerResult:
     warnings: list[str] = []
+    if (job.difference or 0) > 0.5 and job.versus is None and job.versus_rate is None:
+        raise InputError("--difference is a distance from a win rate of 0.5, so it is at most 0.5. Try 0.05.")
     plans = _from_pilot(job, warnings) if job.votes else [_from_rates(job)]
     return PowerResult(power=job.power, plans=plans, warnings=warnings)
 
 
 def _from_rates(job: PowerJob) -> planning.Plan:
-    rate = job.win_rate or 0.5
-    variance = planning.outcome_variance(rate, job.tie_rate)
+    rate, paired = job.win_rate or 0.5, job.versus_rate is not None
+    # The test sets the result against the spread with no difference, and lopsided rates vary less than that.
+    variance = planning.outcome_variance(0.5, job.tie_rate)
     if job.versus_rate is not None:
-        other = planning.outcome_variance(job.versus_rate, job.tie_rate)
-        variance = planning.paired_variance(variance, other, job.correlation)
+        ours, theirs, if_equal = (
+            planning.outcome_variance(each, job.tie_rate)
+            for each in (rate, job.versus_rate, (rate + job.versus_rate) / 2)
+        )
+        variance = max(
+            planning.paired_variance(*pair, job.correlation) for pair in ((ours, theirs), (if_equal, if_equal))
+        )
     difference = job.difference or abs(rate - (job.versus_rate or 0.5)) or USUAL_DIFFERENCE
-    return planning.plan(variance, difference, job.size, job.power)
+    return planning.plan(variance, difference, job.size, job.power, paired=paired)
 
 
 def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
@@ -50,7 +58,9 @@ def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
         own = rows.filter(model_a=model)
         own = paired_rows(own, rows.filter(model_a=job.versus)) if job.versus else own
         outcomes = prompt_means(own, pl.col("score"))
-        plan = planning.plan_from_pilot(outcomes, job.difference or USUAL_DIFFERENCE, job.size, job.power)
+        plan = planning.plan_from_pilot(
+            outcomes, job.difference or USUAL_DIFFERENCE, job.size, job.power, paired=bool(job.versus)
+        )
         plans += [plan.model_copy(update={"model": model})] if plan else []
         flat += [] if plan else [model]
     if flat:

@@ -21,6 +21,8 @@ class PowerResult(Result):
             text += (
                 f" With {plan.size:,}, the smallest that you can detect is {100 * plan.smallest_detectable:.1f} points."
             )
+        elif plan.size:
+            text += f" With {plan.size:,}, no difference is large enough."
         return [Finding(text)]
 
     def sections(self) -> list[Section]:
