@@ -135,7 +135,7 @@ def calibration_result(
         )
     return CalibrationResult(
         judges=judges,
-        people=describe_people(items.verdicts(people)),
+        people=describe_people(items.peoples_verdicts(people)),
         split=used,
         gate=gate,
         warnings=warnings + [note for note, applies in notes.items() if applies],

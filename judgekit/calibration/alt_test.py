@@ -35,7 +35,7 @@ def alt_test(judged: pl.DataFrame, people: pl.DataFrame, epsilon: float) -> AltT
     table = people.select(*PAIR, "rater", "verdict").join(judged.filter(LABELS > 1), on=PAIR, maintain_order="left")
     judge_score = JUDGE_MATCHES - (pl.col("judge") == pl.col("verdict"))
     own_score = labels_equal_to(pl.col("verdict")) - 1
-    table = table.filter(pl.len().over("rater") >= FEWEST_PAIRS).with_columns(
+    table = table.filter(pl.struct(PAIR).n_unique().over("rater") >= FEWEST_PAIRS).with_columns(
         judge_wins=(judge_score >= own_score).cast(pl.Float64), person_wins=(own_score >= judge_score).cast(pl.Float64)
     )
     edge = pl.col("person_wins") - pl.col("judge_wins")

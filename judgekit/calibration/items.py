@@ -3,7 +3,7 @@
 import polars as pl
 
 from judgekit.records.tables import PAIR
-from judgekit.stats.comparisons import direction, games
+from judgekit.stats.comparisons import SCORED, direction, games
 
 OUTCOMES = {"a": 1.0, "tie": 0.5, "b": 0.0}
 """With the models in alphabetical order."""
@@ -24,6 +24,17 @@ JUDGE_MATCHES = labels_equal_to(pl.col("judge"))
 def verdicts(comparisons: pl.DataFrame) -> pl.DataFrame:
     """Scored outcomes, with a probability read as the side that it favours."""
     return games(comparisons).with_columns(verdict=direction(pl.col("score")))
+
+
+def peoples_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
+    """One verdict for each person and pair. Kept apart, their repeats and orders would agree with each other."""
+    own = [*PAIR, "rater"]
+    merged = (
+        labels.filter(SCORED)
+        .with_columns(pl.col("score").mean().over(own))
+        .unique(own, keep="first", maintain_order=True)
+    )
+    return merged.with_columns(verdict=direction(pl.col("score")))
 
 
 def tallies(people: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:

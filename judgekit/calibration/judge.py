@@ -71,7 +71,7 @@ def calibrate_judge(
     comparisons: pl.DataFrame, labels: pl.DataFrame, *, ties: bool, tolerance: float = TOLERANCE, epsilon: float = 0.2
 ) -> JudgeCalibration:
     """`comparisons` are one judge's and `labels` are people's, both with their orders combined."""
-    judge, people = items.verdicts(comparisons), items.verdicts(labels)
+    judge, people = items.verdicts(comparisons), items.peoples_verdicts(labels)
     kept, dropped = (agreement(judge, people, ties=keep) for keep in (True, False))
     headline = kept if ties else dropped
     everything = items.with_judge(items.tallies(people), judge)
@@ -110,9 +110,18 @@ def calibrate_judge(
     )
 
 
+def notes_on_copies(judges: list[JudgeCalibration]) -> list[str]:
+    return [
+        f"{judge.rater} matches all {total:,} labels. Check that its votes aren't the labels themselves."
+        for judge in judges
+        if (total := judge.with_ties.judge_human_votes[1]) >= FEWEST_PAIRS
+        and judge.with_ties.judge_human_votes[0] == total
+    ]
+
+
 def paired_agreement(ours: pl.DataFrame, theirs: pl.DataFrame, labels: pl.DataFrame, *, ties: bool) -> Estimate | None:
     """One judge's agreement with people minus another's, on the pairs that both scored."""
-    tally = items.tallies(items.verdicts(labels), ties=ties)
+    tally = items.tallies(items.peoples_verdicts(labels), ties=ties)
     first, second = (
         items.with_judge(tally, items.verdicts(side), ties=ties)
         .group_by(PAIR, maintain_order=True)

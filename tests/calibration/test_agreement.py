@@ -166,3 +166,17 @@ def test_a_split_hides_the_held_out_half_and_counts_the_looks(sheet, tmp_path):
     assert [(look.split.looks, look.judges[0].disagreements) for look in looks] == [(1, []), (2, [])]
     assert any("Label fresh prompts" in warning for warning in looks[1].warnings)
     assert json.loads(options["split"].read_text())["held_out"] == split["held_out"]
+
+
+@pytest.mark.parametrize(
+    ("again", "options"), [({"repeat": 1}, {}), ({"model_a": "old", "model_b": "new"}, {"combine": "none"})]
+)
+def test_a_person_who_votes_twice_is_no_ceiling(again, options):
+    _, votes, labels = world()
+    once = [row for row in labels if row["rater"] == "r1"]
+    turned = {"a": "b", "b": "a"} if "model_a" in again else {}
+    twice = once + [row | again | {"winner": turned.get(row["winner"], row["winner"])} for row in once]
+
+    result = judgekit.calibrate(votes, human=twice, **options)
+
+    assert (result.judges[0].human_human, result.judges[0].alt_test, result.people.labels) == (None, None, 120)
