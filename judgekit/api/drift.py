@@ -71,7 +71,8 @@ async def execute(job: DriftJob) -> DriftResult:
             figure="drift",
             threshold=None,
             estimate=each.excess,
-            outcome="regressed" if each.changed else "passed",
+            outcome="regressed" if each.changed else "passed" if each.status == "unchanged" else "inconclusive",
+            more_prompts_needed=each.more_prompts_needed,
             reason=each.status,
         )
         for each in found

@@ -1,5 +1,6 @@
 """A judge's biases, from its votes."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from judgekit.calibration.cycles import cycles
 from judgekit.calibration.families import kin
-from judgekit.calibration.findings import Auditor, Bias, no_figure
+from judgekit.calibration.findings import Auditor, Bias, Figure, no_figure
 from judgekit.calibration.probes import ProbeResult, probe_results
 from judgekit.calibration.self_preference import self_preference
 from judgekit.calibration.tastes import LENGTH_GAP, MARKUP_GAP, Formatting, Taste, Verbosity
@@ -52,16 +53,13 @@ def audit_judge(
     )
     ordered = real if real.height else probed.filter(repeat=0)
     order = position(ordered)
-    detail = "votes for the answer shown first" if order.pairs else "needs votes in both orders"
-    findings = [auditor.around("position", lambda alpha: position(ordered, alpha).first_rate, 0.5, detail)]
-    if order.pairs and order.first_rate is None:
-        findings[0] = findings[0].model_copy(update={"detail": "too few votes are decided"})
+    findings = [_position(auditor, ordered, order)]
     tried = real.filter(pl.col("failure").ne_missing(SKIPPED))
     models = sorted({*tried["model_a"], *tried["model_b"]})
     if real.height:
         reference = labels if labels is not None else other_judges
         findings += [
-            _taste(auditor, "verbosity", length, "the longer answer", "lengths", labels),
+            _taste(auditor, "verbosity", length, "the longer answer", "answers of known, unequal length", labels),
             _taste(
                 auditor, "formatting", markup, "the more formatted answer", "answers that differ in formatting", labels
             ),
@@ -88,15 +86,40 @@ def audit_judge(
     )
 
 
+def _position(auditor: Auditor, comparisons: pl.DataFrame, order: Position) -> Bias:
+    """A probability can lean to one slot without ever crossing a half, so it is tested as well as the votes."""
+    if not order.pairs:
+        return auditor.around("position", no_figure, 0.5, "needs votes in both orders")
+    figures = {"first_rate": "votes for the answer shown first" if order.first_rate else "too few votes are decided"}
+    if order.first_probability:
+        figures["first_probability"] = "mean probability for the answer shown first"
+    each = replace(auditor, tests=auditor.tests * len(figures))
+
+    def figure(name: str) -> Figure:
+        return lambda alpha: getattr(position(comparisons, alpha), name)
+
+    return min((each.around("position", figure(name), 0.5, detail) for name, detail in figures.items()), key=_gravity)
+
+
+def _gravity(bias: Bias) -> tuple[bool, int]:
+    return bias.estimate is None, ["biased", "not enough data", "within tolerance"].index(bias.status)
+
+
 def _taste(auditor: Auditor, name: str, taste: Taste, winner: str, needs: str, labels: pl.DataFrame | None) -> Bias:
     if taste.judge_rate is None:
-        return auditor.around(name, no_figure, 0, f"needs {needs}")
-    wins = f"{winner} wins {taste.judge_rate.value:.0%}"
-    if labels is None or taste.human_rate is None:
-        return auditor.around(name, no_figure, 0, f"{wins}; it may be better, so add --human or run probe")
-    return auditor.around(
-        name, taste.excess, 0, f"excess over people: {wins}, and {taste.human_rate.value:.0%} for them"
-    )
+        return auditor.around(
+            name, no_figure, 0, "too few votes are decided" if taste.is_measurable else f"needs {needs}"
+        )
+    found = auditor.around(name, taste.excess, 0)
+    if found.estimate is None:
+        remedy = "add --human" if labels is None else "label more such pairs"
+        detail = f"{winner} wins {taste.judge_rate.value:.0%}; it may be better, so {remedy} or run probe"
+        return found.model_copy(update={"detail": detail})
+    detail = "excess over people: on the same pairs {} wins {:.0%}, and {:.0%} for them"
+    found = found.model_copy(update={"detail": detail.format(winner, *taste.paired_rates)})
+    if found.status == "biased" and not taste.is_beyond_noise(math.copysign(1, found.estimate.value), auditor.alpha):
+        return found.doubted("being more or less noisy than people could explain that, so run probe")
+    return found
 
 
 def _own_family(
@@ -108,7 +131,9 @@ def _own_family(
     if reference is None:
         return auditor.around(name, no_figure, 0, "needs --human, or other judges' votes on the same pairs")
     detail = f"win rate gained by {', '.join(own[:3])}{'…' * (len(own) > 3)}, against {whose}"
-    return auditor.around(name, self_preference(real, reference, own), 0, detail)
+    if (figure := self_preference(real, reference, own)) is no_figure:
+        detail = f"needs other models about as strong as its own, on pairs that {whose} voted on"
+    return auditor.around(name, figure, 0, detail)
 
 
 def _involves(model: str) -> pl.Expr:
@@ -130,9 +155,7 @@ def _failures(auditor: Auditor, tried: pl.DataFrame, models: list[str]) -> Bias:
         sums = sums_by_prompt(tried, _FAILED & has, has, _FAILED & ~has, ~has)
         detail = f"{model}'s failure rate minus the others'"
         found.append(each.around("failures", partial(jackknife, sums, excess, DIFFERENCE), 0, detail, upward_only=True))
-    order = ["biased", "not enough data", "within tolerance"]
-    measured = [(order.index(bias.status), -bias.estimate.value, n) for n, bias in enumerate(found) if bias.estimate]
-    if measured:
-        return found[min(measured)[2]]
-    status = "within tolerance" if overall.status == "within tolerance" else "not enough data"
-    return overall.model_copy(update={"status": status, "detail": "the share that failed; two models fail together"})
+    worst = min(found, key=lambda bias: (_gravity(bias), -bias.estimate.value if bias.estimate else 0))
+    if worst.estimate and (worst.status == "biased" or overall.status != "biased"):
+        return worst
+    return overall.model_copy(update={"detail": "the share that failed, over all models"})

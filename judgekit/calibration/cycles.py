@@ -17,7 +17,7 @@ _MOST_TRIPLES = 2_000_000
 
 
 def cycles(comparisons: pl.DataFrame, auditor: Auditor) -> Bias:
-    """Noise cycles both ways equally, so it is a bias when there are too many, or when they keep one direction."""
+    """Noise makes some cycles, so it is a bias when there are too many, or when the majorities go round a loop."""
     triples = _triples(comparisons)
     half = replace(auditor, tests=2 * auditor.tests)
     detail = f"{triples.height:,} triples" if triples.height else "needs three models that all met on one prompt"
@@ -30,10 +30,16 @@ def cycles(comparisons: pl.DataFrame, auditor: Auditor) -> Bias:
     each = replace(half, tests=half.tests * max(len(loops), 1))
     for loop in loops:
         spin = each.around("", partial(_net_spin, loop), 0)
-        if spin.status == "biased" and spin.estimate:
+        if spin.status == "biased" and spin.estimate and _majorities_go_round(loop, spin.estimate.value > 0):
             names = loop.select("x", "y", "z", again="x").row(0)[:: 1 if spin.estimate.value > 0 else -1]
             return found.model_copy(update={"status": "biased", "detail": f"keeps preferring {' > '.join(names)}"})
     return found
+
+
+def _majorities_go_round(triples: pl.DataFrame, forward: bool) -> bool:
+    """A judge with one true order also cycles more one way than the other, when its noise differs between pairs."""
+    steps = (pl.col("xy"), pl.col("yz"), -pl.col("xz"))
+    return all((won := pooled_mean(triples, (step > 0) == forward)) and won.low > 0.5 for step in steps)
 
 
 def _net_spin(triples: pl.DataFrame, alpha: float) -> Estimate | None:
@@ -56,4 +62,4 @@ def _triples(comparisons: pl.DataFrame) -> pl.DataFrame:
     paths = edge("x", "y").join(edge("y", "z"), on=[*same, "y", "y_sample"], maintain_order="left")
     closed = paths.join(edge("x", "z"), on=[*same, "x", "x_sample", "z", "z_sample"], maintain_order="left")
     is_cycle = (pl.col("xy") == pl.col("yz")) & (pl.col("xy") != pl.col("xz"))
-    return closed.select("prompt_id", "x", "y", "z", spin=pl.col("xy") * is_cycle)
+    return closed.select("prompt_id", "x", "y", "z", "xy", "yz", "xz", spin=pl.col("xy") * is_cycle)

@@ -1,11 +1,13 @@
 """Turns a figure into one of three conclusions, against a stated band."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.stats.gate import more_prompts
 from judgekit.stats.intervals import ALPHA
 
 Status = Literal["biased", "within tolerance", "not enough data"]
@@ -20,6 +22,12 @@ class Bias(Record):
     band: tuple[float, float]
     """The values that count as fair."""
     detail: str = ""
+    more_prompts_needed: int | None = None
+    """About how many more would settle it, if the estimate is right."""
+
+    def doubted(self, why: str) -> "Bias":
+        """For an accusation that something other than bias could explain."""
+        return self.model_copy(update={"status": "not enough data", "detail": f"{self.detail}; {why}"})
 
 
 @dataclass(frozen=True)
@@ -47,12 +55,28 @@ class Auditor:
     ) -> Bias:
         usual, strict = figure(ALPHA), figure(self.alpha)
         status: Status = "not enough data"
+        more = None
         if usual and strict:
             if (strict.low > fair[1] and usual.value > band[1]) or (strict.high < fair[0] and usual.value < band[0]):
                 status = "biased"
             elif band[0] <= usual.low and usual.high <= band[1]:
                 status = "within tolerance"
-        return Bias(name=name, status=status, estimate=usual, band=band, detail=detail)
+            elif band[0] <= usual.value <= band[1]:
+                more = more_to_clear(usual, band[1] if usual.high > band[1] else band[0])
+            else:
+                more = more_to_clear(strict, fair[usual.value > band[1]])
+        return Bias(name=name, status=status, estimate=usual, band=band, detail=detail, more_prompts_needed=more)
+
+
+def more_to_clear(estimate: Estimate, line: float) -> int | None:
+    """The prompts to add for the interval to leave out the line. None if the estimate sits on it."""
+    distance = abs(estimate.value - line)
+    if distance < (estimate.high - estimate.low) / 100:
+        return None
+    if estimate.se > 1e-12:
+        return more_prompts(estimate, distance)
+    reach = estimate.high - estimate.value if line > estimate.value else estimate.value - estimate.low
+    return 10 * max(math.ceil(estimate.n * (1.1 * reach / distance - 1) / 10), 1)  # unanimous, so it shrinks as 1 / n
 
 
 def no_figure(_: float) -> None:

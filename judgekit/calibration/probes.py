@@ -9,7 +9,7 @@ from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import Counts
-from judgekit.stats.comparisons import count_outcomes, direction, each_order, games
+from judgekit.stats.comparisons import count_outcomes, each_order, games
 from judgekit.stats.intervals import DIFFERENCE, Bounds, pooled_mean
 
 INDIFFERENCE = 0.05
@@ -48,10 +48,13 @@ def _result(name: str, own: pl.DataFrame, auditor: Auditor) -> ProbeResult:
     if name == "identical":
         table, flipped = each_order(own), lean.abs() > INDIFFERENCE
     elif name == "repeat":
+        said = flipped.cast(pl.Int8) - lost.cast(pl.Int8)
         verdicts = (
-            each_order(own).group_by(*PAIR, "shown_first", maintain_order=True).agg(said=direction(pl.col("score")))
+            each_order(own)
+            .group_by(*PAIR, "shown_first", maintain_order=True)
+            .agg(times=pl.len(), changed=(said.n_unique() > 1) & (lean.max() - lean.min() > INDIFFERENCE))
         )
-        table, flipped = verdicts.filter(pl.col("said").list.len() > 1), pl.col("said").list.n_unique() > 1
+        table, flipped = verdicts.filter(pl.col("times") > 1), pl.col("changed")
 
     def figure(value: pl.Expr, bounds: Bounds, alpha: float) -> Estimate | None:
         return pooled_mean(table, value, bounds=bounds, alpha=alpha)

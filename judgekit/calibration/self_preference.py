@@ -2,7 +2,10 @@
 
 A judge that is merely sharper than people rates every strong model higher than they do. So a line is fitted from
 the reference's strengths to the judge's among the other models, and the own models' height above it is measured.
+Where the other models spread too little to fix its slope, the interval spans every plausible one.
 """
+
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -17,9 +20,10 @@ from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import Floats, interval, standard_error
 
 _SLOPE_PRIOR = 0.1
-"""Pulls the slope to 1 when the other models' strengths, in squared log-odds, spread less than this."""
-_SLOPE_DOUBT = 0.5
-"""The standard deviation of a slope that the data say nothing about."""
+"""Pulls the slope to an assumed one when the other models' strengths, in squared log-odds, spread less than this."""
+_SLOPES = (1, 0.25, 3)
+"""Such a slope's likeliest value, then those of a judge far noisier and far sharper than the reference."""
+_BARELY_SPREAD = 0.25
 
 
 def self_preference(comparisons: pl.DataFrame, reference: pl.DataFrame, own: list[str]) -> Figure:
@@ -33,18 +37,22 @@ def self_preference(comparisons: pl.DataFrame, reference: pl.DataFrame, own: lis
     if fit is None or is_own.all() or not is_own.any():
         return no_figure
 
-    def height(strengths: Floats) -> float:
+    def height(assumed: float, strengths: Floats) -> float:
         y, x = (side - side[~is_own].mean() for side in strengths.reshape(2, -1))
-        slope = (x[~is_own] @ y[~is_own] + _SLOPE_PRIOR) / (x[~is_own] @ x[~is_own] + _SLOPE_PRIOR)
+        slope = (x[~is_own] @ y[~is_own] + assumed * _SLOPE_PRIOR) / (x[~is_own] @ x[~is_own] + _SLOPE_PRIOR)
         return float((y - slope * x)[is_own].mean())
 
+    def error(gradient: Floats) -> float:
+        sides = zip((fit.judge, fit.reference), gradient.reshape(2, -1), strict=True)
+        return standard_error(np.add(*(side.influence(fit.prompt, prompts, part) for side, part in sides)))
+
     both, prompts = np.r_[fit.judge.parameters, fit.reference.parameters], int(fit.prompt.max()) + 1
-    by_judge, by_reference = approx_fprime(both, height, 1e-6).reshape(2, -1)
-    error = fit.judge.influence(fit.prompt, prompts, by_judge) + fit.reference.influence(
-        fit.prompt, prompts, by_reference
-    )
-    x = fit.reference.parameters - fit.reference.parameters[~is_own].mean()
-    assumed = _SLOPE_DOUBT * x[is_own].mean() * _SLOPE_PRIOR / (x[~is_own] @ x[~is_own] + _SLOPE_PRIOR)
+    y, x = (side - side[~is_own].mean() for side in both.reshape(2, -1))
+    contrast = is_own / is_own.sum() - ~is_own / (~is_own).sum()
+    is_outside = abs(x @ contrast) - np.abs(x[~is_own]).max() > 2 * error(np.r_[0 * contrast, contrast])
+    spread = x[~is_own] @ x[~is_own]
+    if spread < _BARELY_SPREAD and is_outside and (x @ contrast) * (y @ contrast) > 0:
+        return no_figure  # some sharpness explains any lead in the direction that the reference sees
 
     games = fit.judge.games
     mixed = is_own[games.a] != is_own[games.b]
@@ -53,14 +61,16 @@ def self_preference(comparisons: pl.DataFrame, reference: pl.DataFrame, own: lis
     ]
     own_prompts = len(set(fit.prompt[mixed]))
     unseen = 1 / (expit(lead) * expit(-lead)).sum()  # what one overturned verdict would do
-    se = float(np.sqrt(standard_error(error) ** 2 + assumed**2 + unseen**2))
+    lines = [partial(height, slope) for slope in _SLOPES[: 3 if spread < _BARELY_SPREAD else 1]]
+    heights = [(line(both), float(np.hypot(error(approx_fprime(both, line, 1e-6)), unseen))) for line in lines]
 
     def gain(log_odds: float) -> float:
         return float((expit(lead) - expit(lead - log_odds)).mean())
 
     def figure(alpha: float) -> Estimate:
-        found = interval(height(both), se, own_prompts, None, alpha)
-        spread = (gain(found.value + se) - gain(found.value - se)) / 2
-        return Estimate(value=gain(found.value), low=gain(found.low), high=gain(found.high), se=spread, n=own_prompts)
+        found = [interval(value, se, own_prompts, None, alpha) for value, se in heights]
+        (value, se), low, high = heights[0], min(each.low for each in found), max(each.high for each in found)
+        se = (gain(value + se) - gain(value - se)) / 2
+        return Estimate(value=gain(value), low=gain(low), high=gain(high), se=se, n=own_prompts)
 
     return figure if own_prompts > 1 else no_figure

@@ -93,7 +93,7 @@ class DriftJob(Tolerance, Sampling, Judging):
     out: Location
     """The folder for the fresh votes."""
     fail_on_change: bool = False
-    """Exit with 1 if the judge has changed."""
+    """Exit with 1 unless the judge is shown to be unchanged."""
 
 
 class DatasetsJob(Record):

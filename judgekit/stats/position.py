@@ -16,6 +16,8 @@ class Position(Record):
     """The share of pairs whose verdict survives the swap. Two ties are consistent."""
     first_rate: Estimate | None
     """The share of decided votes that went to the answer shown first. A fair judge has 0.5."""
+    first_probability: Estimate | None = None
+    """For a judge that gives probabilities: their mean for the answer shown first. A fair judge has 0.5."""
     pairs: int
     consistent: int
     always_first: int
@@ -28,6 +30,7 @@ def position(comparisons: pl.DataFrame, alpha: float = ALPHA, *, anytime: bool =
     first = (forward == 1).cast(pl.Float64) + (backward == 0)
     decided = (forward != 0.5).cast(pl.Float64) + (backward != 0.5)
     consistent, deciding = pl.col("consistent"), pairs.filter(decided > 0)
+    soft, first_slot = pairs.filter("is_probability"), (pl.col("p_forward") + 1 - pl.col("p_backward")) / 2
     if anytime:
         consistency, first_rate = anytime_mean(pairs, consistent), anytime_mean(deciding, first / decided)
     else:
@@ -36,6 +39,7 @@ def position(comparisons: pl.DataFrame, alpha: float = ALPHA, *, anytime: bool =
     return Position(
         consistency=consistency,
         first_rate=first_rate,
+        first_probability=anytime_mean(soft, first_slot) if anytime else pooled_mean(soft, first_slot, alpha=alpha),
         pairs=pairs.height,
         consistent=int(pairs["consistent"].sum()),
         always_first=pairs.filter(first == 2).height,
