@@ -16,7 +16,7 @@ from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import SKIPPED, Counts
 from judgekit.stats.comparisons import count_outcomes
-from judgekit.stats.intervals import DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_prompt
+from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_prompt
 from judgekit.stats.position import Position, position
 
 _FAILED = pl.col("failure").is_not_null()
@@ -110,14 +110,14 @@ def _taste(auditor: Auditor, name: str, taste: Taste, winner: str, needs: str, l
         return auditor.around(
             name, no_figure, 0, "too few votes are decided" if taste.is_measurable else f"needs {needs}"
         )
-    found = auditor.around(name, taste.excess, 0)
-    if found.estimate is None:
+    if (excess := taste.excess(ALPHA)) is None:
         remedy = "add --human" if labels is None else "label more such pairs"
-        detail = f"{winner} wins {taste.judge_rate.value:.0%}; it may be better, so {remedy} or run probe"
-        return found.model_copy(update={"detail": detail})
-    detail = "excess over people: on the same pairs {} wins {:.0%}, and {:.0%} for them"
-    found = found.model_copy(update={"detail": detail.format(winner, *taste.paired_rates)})
-    if found.status == "biased" and not taste.is_beyond_noise(math.copysign(1, found.estimate.value), auditor.alpha):
+        wins = f"{winner} wins {taste.judge_rate.value:.0%}"
+        return auditor.around(name, no_figure, 0, f"{wins}; it may be better, so {remedy} or run probe")
+    ours, theirs = taste.paired_rates
+    detail = f"excess over people: on the same pairs {winner} wins {ours:.0%}, and {theirs:.0%} for them"
+    found = auditor.around(name, taste.excess, 0, detail)
+    if found.status == "biased" and not taste.is_beyond_noise(math.copysign(1, excess.value), auditor.alpha):
         return found.doubted("being more or less noisy than people could explain that, so run probe")
     return found
 
