@@ -42,9 +42,20 @@ def _baseline_answers(rows: pl.DataFrame) -> list[_BaselineAnswer]:
     return [_BaselineAnswer(**row) for row in table.iter_rows(named=True)]
 
 
+def check_free(job: WinRateOptions) -> None:
+    """Only an earlier anchor may be written over."""
+    if job.save_anchor is None or not job.save_anchor.is_file() or not job.save_anchor.stat().st_size:
+        return
+    try:
+        validate(_AnchorFile, json_rows.read_document(job.save_anchor))
+    except InputError:
+        raise InputError(f"{job.save_anchor} exists and is not an anchor. Give --save-anchor another file.") from None
+
+
 def save(job: WinRateOptions, rows: pl.DataFrame, fit: LengthFit | None) -> None:
     if fit is None or job.save_anchor is None:
         raise InputError("--save-anchor needs scored comparisons with lengths.")
+    check_free(job)
     content = {
         "format": FORMAT,
         **_ties(job, rows),

@@ -99,6 +99,7 @@ def _check_plan(
     """Whatever could be refused after judging is tried now, before any call. Returns the matched labels."""
     if isinstance(judges[0], ItemJudge):
         judges[0].grader.check(tasks_of(pairs), checklists_to_come=run.writes_checklists)
+    anchors.check_free(job)
     if job.anchor is None and job.human is None:
         return None
     planned = pl.concat(judge.planned(pairs) for judge in judges)
