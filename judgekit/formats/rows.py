@@ -87,6 +87,8 @@ def _open(source: Any, name: str, headers: Headers, warnings: list[str]) -> tupl
     if not isinstance(source, Path):
         if isinstance(source, pl.DataFrame):
             return _columnar(source, name, headers)
+        if is_frame(source) and (named := [name for name in source.index.names if name and name not in source.columns]):
+            source = source.reset_index(named)
         records = source.to_dict("records") if is_frame(source) else source
         return "record", _objects(enumerate(records, 1), headers, f"{name}, record"), None
     files.most_unpacked(source)

@@ -1,6 +1,8 @@
 """Reads votes, a judge's or people's, into a validated table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 import polars as pl
@@ -10,6 +12,7 @@ from judgekit.formats import outside
 from judgekit.formats.columns import NUMBER, Columns
 from judgekit.formats.headers import Headers
 from judgekit.formats.identities import prompt_ids, raters
+from judgekit.formats.outside import alpacaeval
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
 from judgekit.formats.rows import open_rows
 from judgekit.formats.writing import sparse_rows
@@ -43,23 +46,50 @@ _WINNERS = (
     }
     | dict.fromkeys(("both_bad", "tie (bothbad)", "tie (inconsistent)"), 0.5)
 )
+_LIKE_OUTCOMES = {
+    "a=1,b=2,tie=0": ["1", "2", "0"],
+    "a=left,b=right,tie=same": ["left", "right", "same", "equal"],
+    "a=first,b=second,tie=same": ["first", "second", "same", "equal"],
+}
+"""Words that can't be read unasked, since 1 and 0 might as well mean won and lost."""
+_NOT_A_PERSON = re.compile(
+    r"(?<![a-z])(majority|consensus|gold|final|truth|correct|expected|pred(icted|iction)?|auto|llm|gpt|judge(?!_?\d)|model"
+    r"|order|position|shown|side|longer|shorter|batch|round|version|group|variant|difficulty|confidence)(?![a-z])"
+)
 
 
 def read_votes(
-    source: Any, job: ReadingVotes, warnings: list[str], kind: RaterKind = "model", extras: Sequence[str] = ()
+    source: Any,
+    job: ReadingVotes,
+    warnings: list[str],
+    kind: RaterKind = "model",
+    extras: Sequence[str] = (),
+    annotators: Sequence[str] = (),
 ) -> pl.DataFrame:
-    """`kind` is who the raters are where the file doesn't say. `extras` are more columns to keep, as text."""
+    """`kind` is who the raters are where the file doesn't say. `extras` are more columns to keep, as text.
+
+    `annotators` are patterns for the columns to read, where each rater has one.
+    """
     rows = open_rows(source, Headers(FIELDS.union(extras), _ALIASES, job.columns), outside.VOTES, warnings)
     if "input" in rows.columns:
         rows.numbered, rows.frame = ((n, row | {"prompt": joined_prompt(row)}) for n, row in rows.numbered), None
     for name in sorted((job.columns.keys() & FIELDS) - set(rows.columns) - {"prompt", "prompt_id"}):
         warnings.append(f'{rows.name} has no column "{job.columns[name]}" to read {name} from.')
     has_outcome = bool({"winner", "p_a", "failure"} & set(rows.columns))
-    others = [] if has_outcome else [name for name in rows.columns if name not in FIELDS.union(extras)]
+    may_have_others = not has_outcome or (kind == "human" and "rater" not in rows.columns and not rows.dialect)
+    others = [name for name in rows.columns if may_have_others and name not in {*FIELDS, "id", "idx", *extras}]
     columns = Columns(rows, [*FIELDS, "id", "idx", *others, *extras])
     winners = _WINNERS | _own_winners(job.winners)
-    if not any(name in columns for name in ("winner", "p_a", "failure")):
-        _stack_annotators(columns, others, winners, warnings)
+    named = [name for name in others if any(fnmatchcase(name, pattern) for pattern in annotators)]
+    named = [name for name in named if _mostly(columns, name, winners)]
+    if named or not any(name in columns for name in ("winner", "p_a", "failure")):
+        found = _annotators(columns, named or others, winners, warnings, guess=kind == "human" and not named)
+        _stack_annotators(columns, found, winners, warnings)
+    elif hidden := [name for name in others if _mostly(columns, name, winners)]:
+        warnings.append(
+            f"{rows.name}: only its winner or label column was read, though these hold outcomes too: "
+            f"{some(hidden, 20)}. If they are annotators, name each with --annotator, or rename that column."
+        )
     table = _table(columns, winners, kind, warnings).with_columns(columns.text(name) for name in extras)
     unlabelled = (table["rater_kind"] == "human") & table["p_a"].is_null()
     table = _with_texts(table.filter(~unlabelled) if unlabelled.any() else table, job)
@@ -76,22 +106,65 @@ def _own_winners(words: Mapping[str, str]) -> dict[str, float]:
     }
 
 
-def _stack_annotators(columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str]) -> None:
-    """Turn a column for each annotator into a row for each. They are the columns that mostly hold outcomes."""
-    words = {name: columns.word(name).drop_nulls().str.to_lowercase() for name in others if name not in ("id", "idx")}
-    annotators = [name for name, said in words.items() if 2 * said.is_in(list(winners)).sum() > len(said)]
-    for name in words.keys() - set(annotators):
-        if words[name].is_in(list(winners)).any():
-            warnings.append(
-                f'{columns.rows.name}: the column "{name}" is left out, since most of it is not a, b or tie.'
-            )
-    if not annotators:
+def baseline_of(source: Any) -> str | None:
+    """The baseline, in a format that gives it a place of its own."""
+    rows = open_rows(source, Headers(FIELDS, _ALIASES), outside.VOTES, [])
+    first = {row["model_a"] for _, row in rows.numbered} if rows.dialect is alpacaeval.annotations else set()
+    return first.pop() if len(first) == 1 else None
+
+
+def _mostly(columns: Columns, name: str, words: Iterable[str]) -> bool:
+    said = columns.word(name).drop_nulls().str.to_lowercase()
+    return bool(2 * said.is_in(list(words)).sum() > len(said))
+
+
+def _winners_flag(columns: Columns, name: str) -> str | None:
+    return next((f"--winners {flag}" for flag, words in _LIKE_OUTCOMES.items() if _mostly(columns, name, words)), None)
+
+
+def _annotators(
+    columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str], *, guess: bool
+) -> list[str]:
+    """The columns that mostly hold outcomes. With `guess`, not those whose names suggest something else."""
+    where, found = columns.rows.name, [name for name in others if _mostly(columns, name, winners)]
+    flags = {name: _winners_flag(columns, name) for name in others if name not in found}
+    unread = {name: flag for name, flag in flags.items() if flag}
+    if not found and unread:
+        raise InputError(
+            f"{where}: say what the words in {some(unread)} mean, for example with {next(iter(unread.values()))}. "
+            "If those aren't outcomes, name the column that is with --columns winner=HEADER."
+        )
+    if not found:
         lack = columns.rows.lacks('"winner" column, nor one of a, b and tie for each annotator', "winner")
         raise InputError(f"{lack} If outcomes have other names, pass for example --winners a=1,b=2,tie=0.")
+    for name, flag in flags.items():
+        if flag or columns.word(name).str.to_lowercase().is_in(list(winners)).any():
+            remedy = f" If it is an annotator's, pass for example {flag}." * bool(flag)
+            warnings.append(f'{where}: the column "{name}" is left out, since most of it is not a, b or tie.{remedy}')
+    people = [name for name in found if not (guess and _NOT_A_PERSON.search(name))] or found
+    if doubtful := [name for name in found if name not in people]:
+        warnings.append(f"{where}: these columns don't seem to be people's, and are left out: {some(doubtful, 20)}.")
+    return people
+
+
+def _outcomes(columns: Columns, name: str, winners: dict[str, float]) -> pl.Series:
+    try:
+        return columns.choice(name, winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners')
+    except InputError:
+        if _mostly(columns, name, winners) or not (flag := _winners_flag(columns, name)):
+            raise
+    raise InputError(f"{columns.rows.name}: say what the words in {name} mean, for example with {flag}.")
+
+
+def _stack_annotators(columns: Columns, annotators: list[str], winners: dict[str, float], warnings: list[str]) -> None:
+    """Turn a column for each annotator into a row for each."""
     for name in annotators:
-        columns.choice(name, winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners')
-    warnings.append(f"{columns.rows.name}: these columns were read as one rater each: {some(annotators, 20)}.")
-    shared = columns.frame.drop(*annotators, "rater", strict=False)
+        _outcomes(columns, name, winners)
+    warnings.append(
+        f"{columns.rows.name}: these columns were read as one rater each: {some(annotators, 20)}. "
+        "--annotator chooses the columns of people's labels."
+    )
+    shared = columns.frame.drop(*annotators, "rater", "p_a", "failure", strict=False)
     columns.frame = pl.concat(
         shared.with_columns(columns.word(name).alias("winner"), rater=pl.lit(name)) for name in annotators
     )
@@ -99,9 +172,7 @@ def _stack_annotators(columns: Columns, others: list[str], winners: dict[str, fl
 
 def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warnings: list[str]) -> pl.DataFrame:
     _winners_by_name(columns, winners)
-    label = columns.choice(
-        "winner", winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners'
-    )
+    label = _outcomes(columns, "winner", winners)
     probability = columns.number("p_a", 0, 1)
     columns.refuse((label - 0.5) * (probability - 0.5) < 0, "winner", "p_a says the opposite, so remove one of them")
     table = pl.DataFrame(

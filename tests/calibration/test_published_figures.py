@@ -142,3 +142,13 @@ def test_a_public_set_tests_a_judge_in_two_commands(reference_data, tmp_path, na
 def test_a_changed_copy_of_a_public_set_is_refused(tmp_path):
     (tmp_path / "testset-v1.json").write_text("[]")
     assert "checksum differs" in cli("datasets", "pandalm", "--source", tmp_path, "--out", tmp_path).err
+
+
+@pytest.mark.parametrize(("strategy", "right", "consistent"), [("Vanilla", 93, 95), ("Rating", 87, 0)])
+def test_llmbar_results_are_read_as_the_judges_votes(reference_data, strategy, right, consistent):
+    folder = reference_data / "llmbar/Natural"
+    votes = folder / f"evaluators/GPT-4/{strategy}/result.json.gz"
+
+    judge = judgekit.calibrate(votes, human=folder / "dataset.json", winners="a=1,b=2").judges[0]
+
+    assert (judge.judge_human_votes, judgekit.audit(votes).judges[0].position.consistent) == ((right, 100), consistent)

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from judgekit import InputError
@@ -79,3 +80,37 @@ def test_written_votes_read_back_the_same():
     ]
     votes = read_votes(rows, ReadingVotes(), [])
     assert read_votes(list(vote_rows(votes)), ReadingVotes(), []).equals(votes)
+
+
+def raters_and_warnings(header, cells, *annotators):
+    rows = [vote(n, "") | dict(zip(header.split(), cells.split(), strict=True)) for n in range(3)]
+    rows, warnings = [{key: row[key] for key in row if key not in ("rater", "winner")} for row in rows], []
+    votes = read_votes(rows, ReadingVotes(), warnings, "human", (), annotators)
+    return sorted(set(votes["rater"])), " ".join(warnings)
+
+
+def test_annotators_beside_a_label_column_are_named_and_can_be_chosen():
+    assert (
+        "ann, bo. If they are annotators, name each with --annotator" in raters_and_warnings("label ann bo", "a a b")[1]
+    )
+    assert raters_and_warnings("label ann bo", "a a b", "ann", "bo")[0] == ["ann", "bo"]
+
+
+def test_columns_that_are_not_people_or_use_other_words_are_left_out_by_name():
+    header, cells = "ann judge_2 majority gpt4_vote cy", "a b a a left"
+    raters, warnings = raters_and_warnings(header, cells)
+
+    assert raters == ["ann", "judge_2"]
+    assert all(part in warnings for part in ("majority, gpt4_vote", '"cy"', "a=left", "--annotator"))
+    assert raters_and_warnings(header, cells, "majority")[0] == ["majority"]
+
+
+@pytest.mark.parametrize("header", ["ann", "label"])
+def test_numbered_outcomes_ask_for_winners_first(tmp_path, header):
+    with pytest.raises(InputError, match=r"csv: say what the words in \w+ mean, for example with --winners a=1,b=2"):
+        read(tmp_path, f"prompt_id,model_a,model_b,{header}\n1,x,y,1\n2,x,y,2\n3,x,y,0\n")
+
+
+def test_a_named_pandas_index_is_a_column():
+    frame = pd.DataFrame([vote(7, "a"), vote(7, "b", "old", "new")]).set_index(["prompt_id", "rater"])
+    assert read_votes(frame, ReadingVotes(), []).select("prompt_id", "rater").rows() == [("7", "judge")] * 2

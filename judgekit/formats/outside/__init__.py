@@ -1,6 +1,6 @@
 """Other tools' files, read as they are. The first dialect whose keys a file has is used."""
 
-from judgekit.formats.outside import alpacaeval, arena, arena_hard, mtbench, wildbench
+from judgekit.formats.outside import alpacaeval, arena, arena_hard, llmbar, mtbench, wildbench
 
 PROMPTS = (mtbench.questions, wildbench.tasks)
 RESPONSES = (
@@ -16,6 +16,7 @@ VOTES = (
     arena.battles,
     arena.battles_with_counts,
     arena_hard.judgments,
+    llmbar.results,
     mtbench.judgments,
     wildbench.batch_results,
     wildbench.results,
