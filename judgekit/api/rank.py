@@ -15,6 +15,8 @@ from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes, g
 from judgekit.stats.style import FEATURES, style_gap, with_style_counts
 
 FEWEST_PROMPTS = 30
+HUGE_STYLE_EFFECT = 1200
+"""In rating points. Having twice as much of a feature then wins ten times to one."""
 
 
 def rank(votes: Any, **options: Any) -> RankResult:
@@ -48,7 +50,14 @@ def rank_result(votes: pl.DataFrame, job: RankJob, warnings: list[str]) -> RankR
     unrated = models_in(comparisons.filter(~SCORED)) - {model.model for model in found.models}
     flagged = [f"{model.model} ({model.flag.replace('_', '-')})" for model in found.models if model.flag]
     thin = [model.model for model in found.models if not model.rating or model.rating.n < FEWEST_PROMPTS]
+    huge = [name for name, effect in found.style_effects.items() if abs(effect.value) > HUGE_STYLE_EFFECT]
     notes = {
+        f"People's votes are pooled with those of {some(judges)}, so the ratings are neither's. --rater picks.": votes[
+            "rater_kind"
+        ].n_unique()
+        > 1,
+        f"The effect of {some(huge)} is huge: it nearly decides the votes alone, so ratings at equal style are an "
+        "extrapolation. Check the judge with `judgekit probe`.": huge,
         f"Several judges' votes are pooled: {some(judges)}. --rater picks one.": len(judges) > 1,
         f"{counts.failed:,} of {counts.requested:,} comparisons failed and are left out.": counts.failed,
         f"Not rated, for want of a scored vote: {some(sorted(unrated))}.": unrated,

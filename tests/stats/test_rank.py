@@ -123,3 +123,14 @@ def test_mt_bench_ratings(reference_data, file, expected):
 
 def test_intervals_cover_a_known_answer():
     assert 0.93 <= rating_coverage(prompts=200, runs=400, each=4, styled=1).mean() <= 0.97
+
+
+def test_people_pooled_with_a_judge_and_a_huge_style_effect_are_pointed_out():
+    votes = [
+        vote(n, "ab"[n % 2], rater=rater, length_a=(150, 60)[n % 2], length_b=100)
+        for n in range(60)
+        for rater in ("judge", "expert_1")
+    ]
+    warnings = " ".join(judgekit.rank(votes, control="length").warnings)
+    assert "People's votes are pooled with those of judge" in warnings
+    assert "length is huge" in warnings
