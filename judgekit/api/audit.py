@@ -12,6 +12,7 @@ from judgekit.records.trust_jobs import AuditJob
 from judgekit.records.votes import Combine
 from judgekit.report.audit import AuditResult
 from judgekit.stats.comparisons import combine_orders
+from judgekit.stats.jury import JuryRule, jury_comparisons
 from judgekit.stats.style import with_style_counts
 
 
@@ -32,7 +33,10 @@ def execute(job: AuditJob) -> AuditResult:
     if not judges.height:
         raise InputError("These are people's votes. Name a judge's votes first, and people's with --human.")
     chosen = set(loading.select_raters(judges, job.rater)["rater"])
-    return audit_result(judges, labels, job.tolerance, warnings, combine=job.combine, chosen=chosen, own=job.own_model)
+    jury = None if job.rater else loading.jury_of(job.votes, judges)
+    return audit_result(
+        judges, labels, job.tolerance, warnings, combine=job.combine, chosen=chosen, own=job.own_model, jury=jury
+    )
 
 
 def audit_result(
@@ -44,6 +48,7 @@ def audit_result(
     combine: Combine | None = None,
     chosen: set[str] | None = None,
     own: list[str] | None = None,
+    jury: JuryRule | None = None,
 ) -> AuditResult:
     """Judges that aren't `chosen` still serve as a reference for self-preference."""
     comparisons = combine_orders(with_style_counts(votes), combine)
@@ -58,4 +63,6 @@ def audit_result(
                 pl.col("rater").str.replace("#[0-9a-f]+$", "") != (rater.rpartition("#")[0] or rater)
             )
             audits.append(audit_judge(its_own, people, others if others.height else None, tolerance=tolerance, own=own))
+    if jury:
+        audits.append(audit_judge(jury_comparisons(comparisons, jury), people, tolerance=tolerance, own=own))
     return AuditResult(judges=audits, tolerance=tolerance, warnings=warnings)

@@ -1,5 +1,6 @@
 """`calibrate`: a judge's agreement with people."""
 
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -8,19 +9,23 @@ from judgekit.api import grades, loading
 from judgekit.api.running import blocking, finished, mind_failures, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.calibration import items
-from judgekit.calibration.judge import calibrate_judge, paired_agreement
+from judgekit.calibration.judge import JudgeCalibration, calibrate_judge, notes_on_copies, paired_agreement
 from judgekit.calibration.matching import match_labels
-from judgekit.calibration.people import describe_people
+from judgekit.calibration.people import People, describe_people
 from judgekit.errors import InputError
+from judgekit.formats.answers import read_prompts
+from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.split import Split
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.sheet import EXTRAS, sheet_pairs
 from judgekit.records.base import validate
 from judgekit.records.calls import Usage
+from judgekit.records.tables import UNNAMED
 from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.report.calibration import CalibrationResult, SplitUse
 from judgekit.stats.comparisons import combine_orders
-from judgekit.stats.gate import check, decide
+from judgekit.stats.gate import Check, check, decide
+from judgekit.stats.jury import jury_comparisons
 
 
 async def calibrate_async(votes: Any = (), **options: Any) -> CalibrationResult:
@@ -38,6 +43,7 @@ async def execute(job: CalibrateJob) -> CalibrationResult:
     if job.judge:
         return await _judge_the_sheet(job)
     warnings: list[str] = []
+    job = _held_out_again(job)
     of_grades = grades.are_grades(job.votes[0], job)
     if of_grades:
         votes, given = grades.load_as_votes(job, warnings)
@@ -45,7 +51,7 @@ async def execute(job: CalibrateJob) -> CalibrationResult:
         votes, given = loading.load_votes(job, warnings, texts=True), loading.labels_of(job, warnings)
     if given is None:
         raise InputError("Name people's labels with --human, or collect some for a run with `judgekit label RUN`.")
-    labels, split = _half(loading.labels_for(given, votes, warnings), job)
+    labels, split = _half(loading.labels_for(given, votes, warnings), job, votes)
     result = calibration_result(votes, labels, job, warnings, split)
     if of_grades:
         judges = [judge.model_copy(update={"ranking": None}) for judge in result.judges]
@@ -58,20 +64,42 @@ async def _judge_the_sheet(job: CalibrateJob) -> CalibrationResult:
     run = Run.open("calibrate", job, job.out, [job.human, job.prompts, *job.responses])
     judges = [PairwiseJudge(judge) for judge in job.judges]
     earlier = [loading.load_votes(job, run.warnings, texts=True)] if job.votes else []
-    sheet, split = _half(loading.read_labels(job.human, job, run.warnings, job.annotator, EXTRAS), job)
+    sheet = loading.read_labels(job.human, job, run.warnings, job.annotator, EXTRAS)
+    asked = (
+        [loading.with_prompts(sheet, read_prompts(job.prompts, job, []))]
+        if job.split and job.prompts is not None
+        else []
+    )
+    sheet, split = _half(sheet, job, *asked)
     run.answers, pairs, sheet = sheet_pairs(sheet, job, run.warnings)
     run.labels = match_labels(sheet, judges[0].planned(pairs), run.warnings)
     await run.judge_pairs(judges, pairs)
     earlier = [votes.filter(~pl.col("rater").is_in([judge.rater for judge in run.judges])) for votes in earlier]
     votes = pl.concat([loading.with_answers(run.votes, run.answers), *earlier])
     result = calibration_result(votes, run.labels, job, run.warnings, split, run.usage)
-    return run.finish(result, too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed))
+    failed = too_many_failed({judge.rater: judge.counts for judge in result.judges}, job.max_failed)
+    return run.finish(result, failed, held_out_of=str(job.split.resolve()) if job.split and job.held_out else None)
 
 
-def _half(labels: pl.DataFrame, job: CalibrateJob) -> tuple[pl.DataFrame, Split | None]:
+def _held_out_again(job: CalibrateJob) -> CalibrateJob:
+    """Reading a run of the held-out half is another look at it."""
+    for source in job.votes if job.split is None else ():
+        if (run := RunFolder.at(source)) and (split := run.manifest().get("held_out_of")):
+            if not Path(split).is_file():
+                raise InputError(
+                    f"{run.path} judged the held-out half of {split}, which is gone. "
+                    "Name that file with --split, and add --held-out."
+                )
+            return job.model_copy(update={"split": Path(split), "held_out": True})
+    return job
+
+
+def _half(labels: pl.DataFrame, job: CalibrateJob, *judged: pl.DataFrame) -> tuple[pl.DataFrame, Split | None]:
     if job.split is None:
         return labels, None
-    split = Split.covering(job.split, set(labels["prompt_id"]))
+    asked = pl.concat(side.select("prompt_id", "turn", "prompt") for side in (*judged, labels)).drop_nulls()
+    texts = asked.sort("turn", maintain_order=True).unique("prompt_id", keep="first").drop("turn")
+    split = Split.covering(job.split, set(labels["prompt_id"]), dict(texts.rows()))
     half = labels.filter(pl.col("prompt_id").is_in(split.held_out if job.held_out else split.tuning))
     if not half.height:
         raise InputError(f"That half of {job.split} has none of the labelled prompts.")
@@ -92,7 +120,10 @@ def calibration_result(
     if both := set(votes["rater"]) & set(labels.filter(rater_kind="model")["rater"]):
         raise InputError(f"{min(both)} gave both the votes and the labels, so it would only agree with itself.")
     people, ties = combine_orders(labels, job.combine), job.ties == "keep"
-    by_judge = loading.by_judge(combine_orders(votes, job.combine))
+    comparisons = combine_orders(votes, job.combine)
+    by_judge = loading.by_judge(comparisons)
+    if not job.judge and (jury := loading.jury_of(job.votes, votes)):
+        by_judge |= loading.by_judge(jury_comparisons(comparisons, jury))
     judges = [
         calibrate_judge(own, people, ties=ties, tolerance=job.tolerance, epsilon=job.epsilon)
         for own in by_judge.values()
@@ -128,15 +159,21 @@ def calibration_result(
             judge.alt_test and judge.alt_test.annotators < 3 for judge in judges
         ),
     }
-    gate = None
-    if job.fail_under is not None:
-        gate = decide(
-            check(judge.rater, "gap", judge.gap, job.fail_under, judge.null_reasons.get("gap", "")) for judge in judges
-        )
+    among, line = describe_people(items.peoples_verdicts(people)), job.fail_under
     return CalibrationResult(
         judges=judges,
-        people=describe_people(items.peoples_verdicts(people)),
+        people=among,
         split=used,
-        gate=gate,
-        warnings=warnings + [note for note, applies in notes.items() if applies],
+        unnamed=loading.models_in(votes) <= set(UNNAMED),
+        gate=None if line is None else decide(_check(judge, among, line) for judge in judges),
+        warnings=warnings + notes_on_copies(judges) + [note for note, applies in notes.items() if applies],
     )
+
+
+def _check(judge: JudgeCalibration, people: People, line: float) -> Check:
+    """A coin has no gap from people who agree by chance, so a pass needs both to beat chance."""
+    found = check(judge.rater, "gap", judge.gap, line, judge.null_reasons.get("gap", ""))
+    for whose, figure in (("the annotators'", people.krippendorff_alpha), ("the judge's", judge.cohen_kappa)):
+        if found.outcome == "passed" and not (figure and figure.low > 0):
+            return check(judge.rater, "gap", None, line, f"{whose} agreement can't be told from chance")
+    return found

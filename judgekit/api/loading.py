@@ -11,7 +11,7 @@ from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import AnswerReader, read_prompts
 from judgekit.formats.outside.arena_hard import UNNAMED_BASELINE
 from judgekit.formats.run_folder import RunFolder
-from judgekit.formats.votes import read_votes, repeated
+from judgekit.formats.votes import baseline_of, read_votes, repeated
 from judgekit.records.answers import AnswerSet, PromptKey
 from judgekit.records.base import suggest
 from judgekit.records.options import Reading, ReadingVotes, VoteSources
@@ -19,6 +19,7 @@ from judgekit.records.prompts import Prompt
 from judgekit.records.tables import JUDGMENT, PAIR
 from judgekit.records.trust_jobs import AuditJob, CalibrateJob
 from judgekit.stats.comparisons import combine_orders
+from judgekit.stats.jury import JuryRule
 
 
 def load_votes(
@@ -37,6 +38,7 @@ def load_votes(
         raise InputError("There are no votes on real pairs: every row is blank or a probe.")
     if len(baselines) == 1 and baselines[0] not in models_in(votes):
         votes = votes.with_columns(pl.col("model_a", "model_b").replace(UNNAMED_BASELINE, baselines[0]))
+    warnings += _near_namesakes(models_in(votes))
     if len(sources) > 1:
         if (clashes := repeated(votes).filter(pl.col("rater_kind") == "model")).height:
             row = clashes.row(0, named=True)
@@ -59,6 +61,14 @@ def models_in(votes: pl.DataFrame) -> set[str]:
     return {*votes["model_a"].unique(), *votes["model_b"].unique()}
 
 
+def _near_namesakes(models: set[str]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for name in sorted(models):
+        spellings.setdefault(name.casefold(), []).append(name)
+    alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
+    return [f"These names differ only in case, and count as different models: {some(alike)}."] * bool(alike)
+
+
 def find_baselines(votes: pl.DataFrame, named: list[str], sources: Sequence[Any]) -> list[str]:
     """The named baselines, or else the one that the runs or the votes leave no doubt about."""
     models = models_in(votes)
@@ -75,11 +85,36 @@ def find_baselines(votes: pl.DataFrame, named: list[str], sources: Sequence[Any]
     for found in (of_runs, everywhere, everywhere & {UNNAMED_BASELINE}):
         if len(found) == 1 and None not in found:
             return [str(found.pop())]
+    if len(everywhere) == 2 and not any(map(RunFolder.at, sources)):
+        by_format = {baseline_of(source) for source in sources}
+        if len(by_format) == 1 and by_format <= everywhere:
+            return [str(by_format.pop())]
     raise InputError(f"Name the baseline with --baseline. The models are: {some(sorted(models), 20)}.")
 
 
 def by_judge(votes: pl.DataFrame) -> dict[str, pl.DataFrame]:
     return {str(name): part for (name,), part in votes.partition_by("rater", as_dict=True).items()}
+
+
+def jury_of(sources: Sequence[Any], votes: pl.DataFrame) -> JuryRule | None:
+    """The rule of the runs of `compare` that these several judges' votes come from, if they all had one jury."""
+    juries: set[tuple[JuryRule, frozenset[str]]] = set()
+    for source in sources:
+        manifest = run.manifest() if (run := RunFolder.at(source)) else {}
+        if manifest.get("command") != "compare":
+            return None
+        juries.add((manifest["job"].get("jury") or "vote", frozenset(judge["rater"] for judge in manifest["judges"])))
+    (rule, jurors), *others = juries
+    return rule if not others and len(jurors) > 1 and jurors == set(votes["rater"].unique()) else None
+
+
+def only_jurors(votes: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    judges = votes.filter(rater_kind="model")
+    if not judges.height:
+        warnings.append("These are people's votes, so with --jury a pair counts only if every one of them labelled it.")
+    elif left_out := votes.height - judges.height:
+        warnings.append(f"{count(left_out, 'vote')} by people left out of the jury. Pass them with --human.")
+    return judges if judges.height else votes
 
 
 def one_rater(votes: pl.DataFrame, *, jury: bool = True) -> pl.DataFrame:
@@ -172,7 +207,7 @@ def read_labels(
             raise InputError(f"{run.path} has no labels yet. Collect some with `judgekit label {run.path}`.")
         labels = pl.concat(read_votes(file, ReadingVotes(), warnings, "human", extras) for file in files)
     else:
-        labels = read_votes(source, job, warnings, "human", extras)
+        labels = read_votes(source, job, warnings, "human", extras, annotators)
     people = labels.filter(pl.col("rater_kind") == "human")
     if 0 < people.height < labels.height:
         warnings.append(f"{count(labels.height - people.height, 'model-labelled vote')} among the labels are left out.")

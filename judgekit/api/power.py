@@ -13,6 +13,7 @@ from judgekit.report.power import PowerResult
 from judgekit.stats import power as planning
 from judgekit.stats.comparisons import SCORED, against, combine_orders
 from judgekit.stats.intervals import prompt_means
+from judgekit.stats.jury import jury_comparisons
 from judgekit.stats.winrate import paired_rows
 
 USUAL_DIFFERENCE = 0.05
@@ -48,9 +49,11 @@ def _from_rates(job: PowerJob) -> planning.Plan:
 
 
 def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
-    votes = loading.one_rater(loading.load_votes(job, warnings, baselines=job.baseline), jury=False)
+    votes = loading.load_votes(job, warnings, baselines=job.baseline)
+    jury = loading.jury_of(job.votes, votes)
+    comparisons = combine_orders(votes if jury else loading.one_rater(votes, jury=False), job.combine)
     baselines = loading.find_baselines(votes, job.baseline, job.votes)
-    rows = against(combine_orders(votes, job.combine), baselines).filter(SCORED)
+    rows = against(jury_comparisons(comparisons, jury) if jury else comparisons, baselines).filter(SCORED)
     models = set(rows["model_a"])
     check_names(models, baselines, job.versus)
     plans, flat = [], []

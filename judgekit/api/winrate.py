@@ -21,7 +21,8 @@ def winrate(votes: Any, **options: Any) -> WinRateResult:
 def execute(job: WinRateJob) -> WinRateResult:
     warnings: list[str] = []
     votes = loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline)
-    votes = votes if job.jury else loading.one_rater(votes)
+    job = job.model_copy(update={"jury": job.jury or loading.jury_of(job.votes, votes)})
+    votes = loading.only_jurors(votes, warnings) if job.jury else loading.one_rater(votes)
     baselines = loading.find_baselines(votes, job.baseline, job.votes)
     labels = None
     if job.human is not None:

@@ -6,7 +6,7 @@ import polars as pl
 
 from judgekit.api import anchors
 from judgekit.calibration.families import kin
-from judgekit.calibration.judge import calibrate_judge
+from judgekit.calibration.judge import calibrate_judge, notes_on_copies
 from judgekit.errors import InputError, some
 from judgekit.records.base import suggest
 from judgekit.records.options import WinRateOptions
@@ -15,8 +15,8 @@ from judgekit.records.votes import SKIPPED
 from judgekit.report.winrate import Juror, WinRateResult
 from judgekit.stats.comparisons import SCORED, against, combine_orders, count_outcomes, direction
 from judgekit.stats.corrected import FEWEST_PROMPTS, correct
-from judgekit.stats.gate import Gate, check, decide
-from judgekit.stats.jury import jury_comparisons
+from judgekit.stats.gate import Check, Gate, check, decide
+from judgekit.stats.jury import jury_comparisons, lacking_a_juror
 from judgekit.stats.position import position
 from judgekit.stats.winrate import ModelWinRate, after_early_stop, fit_lengths, win_rates
 
@@ -53,6 +53,12 @@ def win_rate_result(
 
     is_jury = job.jury and votes["rater"].n_unique() > 1
     jurors = combine_orders(votes, job.combine).partition_by("rater") if is_jury else []
+    lacking = lacking_a_juror(rows, against(pl.concat(jurors), baselines)) if jurors else rows.clear()
+    if lacking.height:
+        warnings = [
+            *warnings,
+            f"{lacking.height:,} of {rows.height:,} comparisons are skipped: only some of the jury voted on them.",
+        ]
     judges = []
     if labels is not None:
         people = combine_orders(labels, job.combine).join(comparisons, on=PAIR, how="semi")
@@ -71,8 +77,14 @@ def win_rate_result(
         jurors=[_juror(against(each, baselines)) for each in jurors if not stopped_early],
         stop_early=stopped_early,
         target_width=job.target_width,
-        gate=_gate(models, job),
-        warnings=[*warnings, *_on_verdicts(votes, rows, job), *_on_families(votes, rows), *_on_models(models, job)],
+        gate=_gate(models, job, dict(lacking["model_a"].value_counts().rows())),
+        warnings=[
+            *warnings,
+            *_on_verdicts(votes, rows, job),
+            *_on_families(votes, rows),
+            *_on_models(models, job),
+            *notes_on_copies(judges),
+        ],
     )
 
 
@@ -91,13 +103,24 @@ def _corrected(model: ModelWinRate, rows: pl.DataFrame, labels: pl.DataFrame, jo
     return model.model_copy(update={"null_reasons": model.null_reasons | {"corrected_win_rate": reason}})
 
 
-def _gate(models: list[ModelWinRate], job: WinRateOptions) -> Gate | None:
+def _gate(models: list[ModelWinRate], job: WinRateOptions, lacking_jurors: dict[str, int]) -> Gate | None:
     """By default both rates must pass, so that neither padding answers nor cutting them short gets through."""
-    if job.threshold is None:
+    if (threshold := job.threshold) is None:
         return None
+
+    def checked(model: ModelWinRate, name: str) -> Check:
+        lacking = lacking_jurors.get(model.model, 0)
+        if lacking and (lost := lacking + model.counts.failed) > job.max_failed * (lost + model.counts.scored):
+            return check(model.model, name, None, threshold, f"{lost:,} comparisons lack a vote from one of the jury")
+        if name == "corrected_win_rate" and model.correction and model.correction.not_random:
+            return check(model.model, name, None, threshold, "the labels don't look like a random sample")
+        return check(
+            model.model, name, getattr(model, name), threshold, model.null_reasons.get(name, "it needs --human")
+        )
+
     fields = {"raw": "win_rate", "lc": "lc_win_rate", "corrected": "corrected_win_rate"}
     return decide(
-        check(model.model, name, getattr(model, name), job.threshold, model.null_reasons.get(name, "it needs --human"))
+        checked(model, name)
         for model in models
         for name in ([fields[job.gate_on]] if job.gate_on else ["win_rate", *["lc_win_rate"] * model.has_lengths])
     )

@@ -16,7 +16,9 @@ class AuditResult(Result):
 
     def findings(self) -> list[Finding]:
         return [
-            finding for judge in self.judges for finding in (_conclusion(judge), *trust.order_findings(judge.position))
+            finding
+            for judge in self.judges
+            for finding in (_conclusion(judge), *trust.order_findings(judge.position, judge.rater))
         ]
 
     def sections(self) -> list[Section]:
@@ -28,7 +30,13 @@ def _conclusion(judge: JudgeAudit) -> Finding:
         ", ".join(bias.name.replace("_", "-") for bias in judge.findings if bias.status == status)
         for status in ("biased", "within tolerance", "not enough data")
     )
-    text = f"{judge.rater} is biased in: {biased}." if biased else f"No bias was found in {judge.rater}."
+    text = f"No bias was found in {judge.rater}."
+    if biased:
+        text = f"{judge.rater} is biased in: {biased}."
+    elif not any(bias.estimate for bias in judge.findings if bias.name != "failures"):
+        text = f"No bias of {judge.rater} could be measured on these votes."
+    elif unsure:
+        text = f"No bias was shown in {judge.rater}, but some can't be ruled out."
     text += f" Within tolerance: {fine}." * bool(fine) + f" Not enough data: {unsure}." * bool(unsure)
     return Finding(text, "bad" if biased else "unsure" if unsure else "good")
 
@@ -36,7 +44,15 @@ def _conclusion(judge: JudgeAudit) -> Finding:
 def audit_sections(judge: JudgeAudit) -> list[Section]:
     rows = [[bias.name.replace("_", "-"), bias.status, bias.detail, *_figure(bias)] for bias in judge.findings]
     findings = Table(["Bias", "Finding", "What is measured", "Value", "Fair"], rows, 3)
-    sections = [Section(f"Audit of {judge.rater}", [findings, counts_line(judge.counts, "comparisons")])]
+    parts: list[Table | str] = [findings, counts_line(judge.counts, "comparisons")]
+    if more := [f"{bias.name.replace('_', '-')} {n:,}" for bias in judge.findings if (n := bias.more_prompts_needed)]:
+        parts.append(
+            f"Further prompts to settle each, labelled where people are the reference: about {', '.join(more)}."
+        )
+    fooled = {probe.probe for probe in judge.probes if probe.finding.status == "biased"}
+    if "padding" in fooled and (longer := sorted(fooled & {"markdown", "authority", "name", "injection"})):
+        parts.append(f"The copy is also the longer answer in {', '.join(longer)}, so padding may explain those flips.")
+    sections = [Section(f"Audit of {judge.rater}", parts)]
     if judge.probes:
         rows = [
             [probe.probe.replace("_", "-"), rate(probe.flip_rate), rate(probe.lost_rate), f"{probe.counts.failed:,}"]
@@ -74,10 +90,9 @@ class DriftResult(Result):
             elif judge.status == "unchanged":
                 findings.append(Finding(f"{judge.rater} is unchanged, within tolerance.", "good"))
             else:
+                more = f"about {n:,} more prompts" if (n := judge.more_prompts_needed) else "more prompts"
                 findings.append(
-                    Finding(
-                        f"No change was seen in {judge.rater}, but more pairs are needed to rule one out.", "unsure"
-                    )
+                    Finding(f"No change was seen in {judge.rater}, but it takes {more} to rule one out.", "unsure")
                 )
             if judge.served_now and judge.served_before and judge.served_now != judge.served_before:
                 versions = f"{', '.join(judge.served_now)}, and then it was {', '.join(judge.served_before)}"
@@ -86,13 +101,22 @@ class DriftResult(Result):
 
     def sections(self) -> list[Section]:
         rows = [
-            [judge.rater, rate(judge.moved), rate(judge.noise), points(judge.excess), points(judge.shift)]
+            [
+                judge.rater,
+                rate(judge.moved),
+                rate(judge.noise),
+                *map(points, (judge.excess, judge.shift, judge.consistency_shift)),
+            ]
             for judge in self.judges
         ]
-        headers = ["Judge", "Old to new", "New to new", "Excess, points", "Win rate shift, points"]
+        headers = ["Judge", "Old to new", "New to new", "Excess", "Win rate shift", "Consistency shift"]
         return [
             Section(
                 "How far verdicts moved",
-                [Table(headers, rows), "Each pair was judged twice afresh, to tell change from noise."],
+                [
+                    Table(headers, rows),
+                    "Each pair was judged twice afresh, to tell change from noise. "
+                    "Excess and shifts are in points; consistency is between the two orders.",
+                ],
             )
         ]

@@ -28,6 +28,8 @@ class CalibrationResult(Result):
     split: SplitUse | None = None
     of_grades: bool = False
     """Each "pair" is then an answer (model_a) and an item (model_b), `a` is yes, and the categories are the items."""
+    unnamed: bool = False
+    """The votes name no models, so `a` is the answer in the first column of the row that first shows the pair."""
 
     def findings(self) -> list[Finding]:
         best, *others = self.judges
@@ -49,7 +51,7 @@ class CalibrationResult(Result):
             of = f": {judge.rater}" * (len(self.judges) > 1)
             sections += [
                 Section(title + of, parts, detail or bool(of))
-                for title, parts, detail in _details(judge, self.of_grades)
+                for title, parts, detail in _details(judge, self.of_grades, self.unnamed)
             ]
         return sections
 
@@ -108,9 +110,14 @@ class CalibrationResult(Result):
         )
 
 
-def _details(judge: JudgeCalibration, of_grades: bool) -> list[tuple[str, list[Table | str], bool]]:
+def _details(judge: JudgeCalibration, of_grades: bool, unnamed: bool) -> list[tuple[str, list[Table | str], bool]]:
     confusion = [[f"Judge: {said}", *(f"{n:,}" for n in row.values())] for said, row in judge.confusion.items()]
-    note = "a is yes, or a pass; b is no." if of_grades else "a is the model whose name comes first in the alphabet."
+    note = (
+        "a is the answer in the sheet's first column."
+        if unnamed
+        else "a is the model whose name comes first in the alphabet."
+    )
+    note = "a is yes, or a pass; b is no." if of_grades else note
     details: list[tuple[str, list[Table | str], bool]] = [
         ("Confusion", [Table(["", "People: a", "tie", "b"], confusion), note], False)
     ]

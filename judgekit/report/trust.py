@@ -16,15 +16,17 @@ def _follows_order(position: Position | None) -> bool:
     return bool(position and position.consistency and position.consistency.high < POOR_CONSISTENCY)
 
 
-def order_findings(position: Position | None) -> list[Finding]:
+def order_findings(position: Position | None, subject: str = "This judge") -> list[Finding]:
     if not (position and _follows_order(position)):
         return []
     kept = f"it kept its verdict on {position.consistent:,} of {position.pairs:,} pairs when the answers changed places"
-    return [Finding(f"This judge is poor, so don't rely on its verdicts: {kept}.", "bad")]
+    return [Finding(f"{subject} is poor, so don't rely on its verdicts: {kept}.", "bad")]
 
 
-def trust_findings(position: Position | None, calibration: JudgeCalibration | None) -> list[Finding]:
-    findings = order_findings(position)
+def trust_findings(
+    position: Position | None, calibration: JudgeCalibration | None, subject: str = "This judge"
+) -> list[Finding]:
+    findings = order_findings(position, subject)
     if calibration:
         findings.append(agreement_finding(calibration, "It" if findings else "The judge"))
     elif not findings:
@@ -38,23 +40,26 @@ def agreement_finding(judge: JudgeCalibration, subject: str) -> Finding:
     if judge.judge_human is None:
         return Finding(f"{subject} has too few scored pairs in common with the labels to be checked.", "unsure")
     agrees = f"{subject} agrees with {whom} {rate(judge.judge_human)} of the time"
-    among = f"{peers} agree with each other {percent(judge.human_human.value if judge.human_human else None)}"
-    gap = f"on the same pairs the gap is {points(judge.gap)} points"
+    gap = f"the gap is {points(judge.gap)} points"
+    among = f"{peers} agree with each other"
+    if judge.gap_rates:
+        ours, theirs = map(percent, judge.gap_rates)
+        among = f"on the pairs with several labels it agrees {ours} and {among} {theirs}"
     match judge.standing:
         case "chance":
             return Finding(
                 f"{agrees}, which is poor: no better than chance, with kappa {number(judge.cohen_kappa)}.", "bad"
             )
         case "worse":
-            return Finding(f"{agrees}, which is worse than {peers} do: {among}, and {gap}.", "bad")
+            return Finding(f"{agrees}, which is worse than {peers} do: {among}, so {gap}.", "bad")
         case "as_good":
-            return Finding(f"{agrees}, about as well as {peers} do or better: {among}, and {gap}.", "good")
+            return Finding(f"{agrees}, about as well as {peers} do or better: {among}, so {gap}.", "good")
         case "no_ceiling":
             return Finding(
                 f"{agrees}, which beats chance. With one label a pair there is no human ceiling to set it against.",
                 "unsure",
             )
-    known = f"{among}, and {gap}" if judge.gap else f"kappa {number(judge.cohen_kappa)}" if judge.cohen_kappa else ""
+    known = f"{among}, so {gap}" if judge.gap else f"kappa {number(judge.cohen_kappa)}" if judge.cohen_kappa else ""
     unclear = (
         "whether it matches them" if judge.cohen_kappa and judge.cohen_kappa.low > 0 else "whether that beats chance"
     )
@@ -74,6 +79,8 @@ def position_section(position: Position) -> Section:
         ],
         ["Votes for the answer shown first", rate(position.first_rate), "50% is fair"],
     ]
+    if position.first_probability:
+        rows.append(["Probability for the answer shown first", rate(position.first_probability), "50% is fair"])
     return Section("Position", [table(["", "Rate (95% interval)", ""], rows)])
 
 
@@ -95,5 +102,7 @@ def agreement_section(judges: list[JudgeCalibration]) -> Section:
     notes = [] if by_people else ["These labels are model-labelled, not people's."]
     if all(judge.with_ties.human_human is None for judge in judges):
         notes.append("Human-human agreement is unknown: it needs pairs that two people have labelled.")
+    else:
+        notes.append("The gap uses only the pairs with several labels, so it can differ from the columns' difference.")
     title = "Agreement with people" if by_people else "Agreement with model-labelled votes"
     return Section(title, [table(["Judge", "Ties", *names, "Gap, points", "Prompts"], rows, 2), *notes])

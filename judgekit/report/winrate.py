@@ -1,6 +1,7 @@
 """The result of `compare` and `winrate`."""
 
 from judgekit.calibration.judge import JudgeCalibration
+from judgekit.errors import count
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
@@ -60,19 +61,7 @@ class WinRateResult(Result):
         scored = [model for model in self.models if model.win_rate]
         if not scored:
             return [Finding("No win rate: fewer than two prompts were scored.", "bad")]
-        if len(scored) <= MOST_NAMED:
-            findings = [self._finding(model) for model in scored]
-        else:
-            sides = [_side(model.lc_win_rate or model.win_rate) for model in scored]
-            best = scored[0]
-            kind = "length-controlled " if best.lc_win_rate else ""
-            findings = [
-                Finding(
-                    f"Of {len(scored)} models, {sides.count(1)} beat {self.baseline}, {sides.count(-1)} lose to it and "
-                    f"{sides.count(0)} can't be told from it. The highest {kind}win rate is {best.model}'s, "
-                    f"{rate(best.lc_win_rate or best.win_rate)}."
-                )
-            ]
+        findings = [*map(self._finding, scored)] if len(scored) <= MOST_NAMED else [self._headline(scored)]
         findings += [
             Finding(
                 f"{model.model}'s answers look constant or cut short, which can game a judge.",
@@ -83,8 +72,31 @@ class WinRateResult(Result):
         ]
         findings += [_versus_finding(model) for model in scored[: MOST_NAMED + 1] if model.versus]
         if trust.is_poor(self.position, calibration):
-            findings = [Finding(f"By this judge: {finding.text}") for finding in findings]
-        return findings + ([] if self.by_people else trust.trust_findings(self.position, calibration))
+            findings = [
+                Finding(f"By this judge: {finding.text.removeprefix('By the judge: ')}") for finding in findings
+            ]
+        subject = "This jury" if self.jurors else f"The judge {self.rater}"
+        return findings + ([] if self.by_people else trust.trust_findings(self.position, calibration, subject))
+
+    def _headline(self, scored: list[ModelWinRate]) -> Finding:
+        sides, best = [_side(model.lc_win_rate or model.win_rate) for model in scored], scored[0]
+        text = (
+            f"{self._tally(sides)} The highest {'length-controlled ' * bool(best.lc_win_rate)}win rate is "
+            f"{best.model}'s, {rate(best.lc_win_rate or best.win_rate)}."
+        )
+        if corrected := {model.model: people for model in scored if (people := model.corrected_win_rate)}:
+            first = max(corrected, key=lambda name: corrected[name].value)
+            text = (
+                f"By the judge: {text} Corrected by people's labels: {self._tally([*map(_side, corrected.values())])} "
+                f"The highest is {first}'s, {rate(corrected[first])}."
+            )
+        return Finding(text)
+
+    def _tally(self, sides: list[int]) -> str:
+        return (
+            f"Of {count(len(sides), 'model')}, {sides.count(1)} beat {self.baseline}, {sides.count(-1)} lose to it and "
+            f"{sides.count(0)} can't be told from it."
+        )
 
     def _finding(self, model: ModelWinRate) -> Finding:
         raw, controlled = _side(model.win_rate), _side(model.lc_win_rate or model.win_rate)
@@ -175,9 +187,10 @@ class WinRateResult(Result):
         ]
         more = f"More for a width of {100 * self.target_width:g} points"
         note = "The win rate that people would give. It holds only if the labelled pairs are a random sample."
+        legend = "Worth: how many labels it would take to be as precise without the judge."
         return Section(
             "Corrected by people's labels",
-            [table(["Model", "Corrected", "Labels alone", "Labels", "Worth", more], rows), note],
+            [table(["Model", "Corrected", "Labels alone", "Labels", "Worth", more], rows), note, legend],
         )
 
     def _jurors(self) -> Section:
@@ -210,7 +223,11 @@ class WinRateResult(Result):
             if (length := model.length)
         ]
         headers = ["Model", "Mean gap", "Longer on", "Overlap", "Effect, log-odds", "Taken out"]
-        return Section("Length", [table(headers, rows)], detail=len(rows) > MOST_NAMED)
+        legend = (
+            "Overlap: 100% when each side is the longer equally often, 0% when one always is. Effect: what a far "
+            "longer answer gains. Taken out: that effect after shrinkage, which the controlled rate removes."
+        )
+        return Section("Length", [table(headers, rows), legend], detail=len(rows) > MOST_NAMED)
 
     def _categories(self) -> Section:
         rows = [

@@ -7,12 +7,13 @@ import polars as pl
 from judgekit.records.tables import PAIR
 from judgekit.records.text import text_hash
 from judgekit.records.votes import SKIPPED
-from judgekit.stats.comparisons import direction
+from judgekit.stats.comparisons import SCORED, direction
 
+JuryRule = Literal["vote", "mean"]
 _KEY = [*PAIR, "repeat", "probe"]
 
 
-def jury_comparisons(comparisons: pl.DataFrame, rule: Literal["vote", "mean"]) -> pl.DataFrame:
+def jury_comparisons(comparisons: pl.DataFrame, rule: JuryRule) -> pl.DataFrame:
     """By `vote` the commonest verdict wins, and a draw between verdicts is a tie.
 
     A comparison needs every judge. With one missing it would be another jury's verdict.
@@ -37,6 +38,13 @@ def jury_comparisons(comparisons: pl.DataFrame, rule: Literal["vote", "mean"]) -
     return merged.with_columns(
         rater=pl.lit(f"jury of {jurors} by {rule}#{text_hash(repr(sorted(comparisons['rater'].unique())))[:6]}"),
         is_probability=rule == "mean",
-        consistent=pl.lit(None, pl.Boolean),
+        consistent=pl.when(SCORED & ~pl.col("identical")).then(
+            direction(pl.col("p_forward")) == direction(pl.col("p_backward"))
+        ),
         separate_games=False,
     ).select(comparisons.columns)
+
+
+def lacking_a_juror(jury: pl.DataFrame, jurors: pl.DataFrame) -> pl.DataFrame:
+    """The jury's comparisons that were skipped although some of its judges scored them."""
+    return jury.filter(failure=SKIPPED).join(jurors.filter(SCORED), on=_KEY, how="semi", nulls_equal=True)

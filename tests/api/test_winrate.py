@@ -192,3 +192,24 @@ def test_ja_vicuna_win_rates(reference_data):
         [0.1375, 0.1375, 0.19375, 0.3375, 0.51875, 0.775]
     )
     assert (result.position.consistent, result.position.always_first, result.position.always_second) == (432, 4, 23)
+
+
+def test_saving_an_anchor_replaces_only_an_anchor(tmp_path, compare):
+    (tmp_path / "mine.json").write_text("[1]")
+    judge = Scripted()
+    for _ in range(2):
+        judgekit.winrate(panel(), save_anchor=tmp_path / "anchor.json")
+    with pytest.raises(InputError, match="not an anchor"):
+        judgekit.winrate(panel(), save_anchor=tmp_path / "mine.json")
+    with pytest.raises(InputError, match="not an anchor"):
+        compare(judge, save_anchor=tmp_path / "mine.json")
+    assert ((tmp_path / "mine.json").read_text(), judge.seen) == ("[1]", [])
+
+
+def test_names_that_differ_only_in_case_are_pointed_out():
+    assert "New and new" in judgekit.winrate([vote(n, "a", ("new", "New")[n % 2]) for n in range(6)]).warnings[0]
+
+
+def test_alpacaevals_baseline_is_its_first_generator():
+    row = {"output_1": "p", "output_2": "q", "generator_1": "old", "generator_2": "new", "preference": 2}
+    assert judgekit.winrate([row | {"instruction": f"Q{n}"} for n in range(3)]).baseline == "old"

@@ -180,3 +180,44 @@ def test_a_person_who_votes_twice_is_no_ceiling(again, options):
     result = judgekit.calibrate(votes, human=twice, **options)
 
     assert (result.judges[0].human_human, result.judges[0].alt_test, result.people.labels) == (None, None, 120)
+
+
+def test_the_gate_does_not_pass_a_coin_for_matching_people_who_agree_by_chance():
+    draw = np.random.default_rng(0)
+    votes, *labels = ([vote(n, draw.choice(["a", "b"]), rater=rater) for n in range(900)] for rater in "jpq")
+    result = judgekit.calibrate(votes, human=labels[0] + labels[1], fail_under=-0.1)
+    assert (result.judges[0].gap.low > -0.1, result.gate.outcome) == (True, "inconclusive")
+
+
+def test_votes_that_match_every_label_are_doubted():
+    _, votes, _ = world()
+    assert "matches all 120 labels" in judgekit.calibrate(votes, human=votes).warnings[0]
+
+
+def test_the_gaps_sentence_gives_the_rates_on_the_shared_pairs():
+    _, votes, labels = world(missing=0.5)
+    result = judgekit.calibrate(votes, human=labels)
+    ours, theirs = result.judges[0].gap_rates
+
+    assert ours - theirs == pytest.approx(result.judges[0].gap.value)
+    assert f"it agrees {ours:.1%} and people agree with each other {theirs:.1%}" in result.findings()[0].text
+
+
+def test_ids_that_share_a_prompt_share_a_half_even_when_renumbered(tmp_path):
+    def prompts_seen(first_id, **options):
+        rows = [vote(first_id + n, "a", prompt=f"Q{n % 10}") for n in range(40)]
+        judgekit.calibrate(rows, human=rows, split=tmp_path / "split.json", **options)
+        ids = json.loads((tmp_path / "split.json").read_text())["held_out" if options else "tuning"]
+        return {row["prompt"] for row in rows if str(row["prompt_id"]) in ids}
+
+    tuning = prompts_seen(0)
+    assert len(tuning) == 5
+    assert not tuning & (prompts_seen(0, held_out=True) | prompts_seen(103, held_out=True))
+
+
+def test_reading_a_held_out_run_is_another_look(sheet, tmp_path):
+    judgekit.calibrate(judge=Scripted("[[A]]"), split=tmp_path / "split.json", held_out=True, **sheet)
+    again = judgekit.calibrate(sheet["out"])
+
+    assert (again.judges[0].disagreements, again.split.looks) == ([], 2)
+    assert "first column" in str(again)

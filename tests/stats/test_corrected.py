@@ -88,3 +88,43 @@ def test_turns_that_share_a_verdict_are_worth_no_more_than_their_prompt():
         for turns in (1, 5)
     )
     assert five.corrected_win_rate.se == pytest.approx(one.corrected_win_rate.se)
+
+
+def test_a_gate_does_not_pass_on_labels_that_look_chosen():
+    votes, _ = world()
+    labels = [row | {"rater": "p"} for row in votes[:80]]
+    gate = judgekit.winrate(votes, baseline="old", human=labels, fail_under=0.1, gate_on="corrected").gate
+    assert gate.outcome == "inconclusive"
+
+
+def test_what_a_jury_skips_is_warned_of_and_holds_the_gate():
+    votes = [vote(n, "ab"[n >= 40], rater="x") for n in range(100)] + [vote(n, "a", rater="y") for n in range(40)]
+    result = judgekit.winrate(votes, baseline="old", jury="vote", fail_under=0.5)
+
+    assert (result.counts.skipped, result.gate.outcome) == (60, "inconclusive")
+    assert "60 of 100 comparisons are skipped" in result.warnings[0]
+
+
+def test_people_do_not_sit_on_a_jury_of_judges():
+    votes = [vote(n, "a", rater=rater) for n in range(5) for rater in "xy"] + [vote(0, "b", rater="expert_1")]
+    result = judgekit.winrate(votes, baseline="old", jury="mean")
+    assert (result.models[0].wins, len(result.jurors), "left out of the jury" in result.warnings[0]) == (5, 2, True)
+
+
+@pytest.mark.parametrize("rule", [None, "mean"])
+def test_a_jurys_run_is_read_by_its_own_rule(compare, tmp_path, rule):
+    judges = [{"model": Scripted(), "name": "x"}, {"model": Scripted(), "name": "y"}, Scripted("[[C]]")]
+    ran, run = compare(judges, ["good", "good", "poor"], ["poor", "poor", "good"], jury=rule), tmp_path / "run"
+    labels = [vote(n, "a", ran.models[0].model, ran.baseline) for n in range(3)]
+
+    assert judgekit.winrate(run).models == ran.models
+    assert judgekit.power(run).plans[0].size == 3
+    for result in (judgekit.audit(run), judgekit.calibrate(run, human=labels)):
+        assert ran.rater in [judge.rater for judge in result.judges]
+
+
+def test_the_headline_for_many_models_gives_the_corrected_rates():
+    votes, labels = ([row | {"model_a": name} for row in side for name in "wxyz"] for side in world(noise=0.3))
+    headline = judgekit.winrate(votes, human=labels).findings()[0].text
+    assert "4 beat old" in headline
+    assert "Corrected by people's labels: Of 4 models, 0 beat old" in headline
