@@ -96,7 +96,7 @@ def scores_result(
 def _checks(model: ModelScore, scorer: Scorer, job: ScoreOptions) -> Iterator[Check]:
     name, reasons = model.model, model.null_reasons
     # In a balanced rubric each side must hold up alone, or refusing everything could trade one for the other.
-    parts = [part for part in model.categories if part.category.lower() in scorer.strata]
+    parts = [part for part in model.categories if part.category in scorer.strata]
     if job.fail_under is not None:
         yield check(name, "score", model.score, job.fail_under, reasons.get("score", ""))
         yield from (check(name, f"score on {part.category}", part.score, job.fail_under) for part in parts)

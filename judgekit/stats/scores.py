@@ -1,5 +1,6 @@
 """Mean scores by model, category and item."""
 
+import math
 from dataclasses import dataclass
 
 import polars as pl
@@ -10,7 +11,7 @@ from judgekit.records.grades import TOP_MARK
 from judgekit.records.votes import SKIPPED, Counts
 from judgekit.stats.comparisons import SCORED, count_outcomes
 from judgekit.stats.grades import IS_ITEM, PASSED, answer_scores, score_bounds
-from judgekit.stats.intervals import RATE, Bounds, mean_of_means, prompt_mean, prompt_means
+from judgekit.stats.intervals import DIFFERENCE, RATE, Bounds, mean_of_means, prompt_mean, prompt_means
 from judgekit.stats.paired import Paired, paired_details, score_changes
 from judgekit.stats.sequential import anytime_mean
 from judgekit.stats.winrate import by_category
@@ -64,10 +65,10 @@ class Scorer:
     anytime: bool = False
 
     def __post_init__(self) -> None:
-        self.answers = answer_scores(self.grades)
+        self.answers = answer_scores(self.grades).with_columns(category=pl.coalesce("stratum", "category"))
         self.bounds = score_bounds(self.grades, self.answers)
-        span = self.bounds and self.bounds[1] - self.bounds[0]
-        self.change_bounds: Bounds | None = (-span, span) if span else None
+        self.range = self.bounds or _range_seen(self.grades["score"])
+        self.span = self.range[1] - self.range[0]
         self.strata = sorted(self.answers["stratum"].drop_nulls().unique())
         items = self.grades.filter(IS_ITEM)
         self.items = items.with_columns(score=PASSED) if self.bounds and self.bounds[1] == 1 else items
@@ -76,19 +77,34 @@ class Scorer:
         found = [self._model(name) for name in self.answers["model"].unique(maintain_order=True)]
         return sorted(found, key=lambda model: (model.score is None, -model.score.value if model.score else 0))
 
-    def _mean(self, table: pl.DataFrame, bounds: Bounds | None) -> Estimate | None:
+    def _bounds(self, change: bool) -> Bounds:
+        return (-self.span, self.span) if change else self.range
+
+    def _mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         if self.anytime:
-            return anytime_mean(table, _SCORE, bounds=bounds)
-        if self.strata:
-            return mean_of_means([table.filter(stratum=name) for name in self.strata], _SCORE, bounds)
-        return prompt_mean(table, _SCORE, bounds=bounds)
+            return anytime_mean(table, _SCORE, bounds=self.bounds and self._bounds(change))
+        if not self.strata:
+            return self._plain(table, change=change)
+        parts = [table.filter(stratum=name) for name in self.strata]
+        whole = mean_of_means(parts, _SCORE, self.bounds and self._bounds(change))
+        # A small stratum with no miss shows no spread. Squaring and adding the strata's own widths allows for that.
+        each = [found for part in parts if (found := self._plain(part, change=change))]
+        below = math.hypot(*(part.value - part.low for part in each)) / len(parts)
+        above = math.hypot(*(part.high - part.value for part in each)) / len(parts)
+        return whole and _widened(whole, whole.value - below, whole.value + above)
+
+    def _plain(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+        """On an unknown scale Student's interval misses rare low scores, so it is joined with one for the range seen."""
+        found = prompt_mean(table, _SCORE, bounds=self._bounds(change))
+        student = None if self.bounds else prompt_mean(table, _SCORE, bounds=None)
+        return _widened(found, student.low, student.high) if found and student else found
 
     def _model(self, name: str) -> ModelScore:
         own = self.answers.filter(model=name)
         scored, counts = own.filter(SCORED), count_outcomes(own)
-        score = self._clipped(self._mean(scored, self.bounds))
+        score = self._clipped(self._mean(scored))
         changes = self._changes(self.answers, name)
-        difference = None if changes is None else self._mean(changes, self.change_bounds)
+        difference = None if changes is None else self._mean(changes, change=True)
         reasons = (
             {} if score else {"score": "fewer than two prompts were scored" + " in some category" * bool(self.strata)}
         )
@@ -133,10 +149,8 @@ class Scorer:
         return [
             CategoryScore(
                 category=name,
-                score=self._clipped(prompt_mean(part, _SCORE, bounds=self.bounds)),
-                difference=None
-                if changes is None
-                else prompt_mean(changes.filter(category=name), _SCORE, bounds=self.change_bounds),
+                score=self._clipped(self._plain(part)),
+                difference=None if changes is None else self._plain(changes.filter(category=name), change=True),
             )
             for name, part in by_category(scored)
         ]
@@ -149,16 +163,28 @@ class Scorer:
         found = []
         for part in shared.filter(SCORED, model=name).partition_by("item", "question")[:MOST_ITEMS]:
             item, question, miss = part.select("item", "question", "miss").row(0)
-            passed = prompt_mean(part, _SCORE, bounds=RATE if are_rates else self.bounds)
+            passed = prompt_mean(part, _SCORE, bounds=RATE) if are_rates else self._plain(part)
             difference = None
             if changes is not None:
                 same = changes.filter(pl.col("question").eq_missing(question), item=item)
-                difference = prompt_mean(same, _SCORE, bounds=(-1, 1) if are_rates else self.change_bounds)
+                difference = (
+                    prompt_mean(same, _SCORE, bounds=DIFFERENCE) if are_rates else self._plain(same, change=True)
+                )
             missed = _rescaled(passed, -1, 1) if miss else None
             found.append(
                 ItemScore(item=item, question=question, passed=passed, difference=difference, miss=miss, missed=missed)
             )
         return found
+
+
+def _range_seen(scores: pl.Series) -> Bounds:
+    seen = scores.drop_nulls().to_numpy()
+    low, high = float(seen.min()), float(seen.max())
+    return (low, high) if low < high else (low - abs(low), high + abs(high))
+
+
+def _widened(estimate: Estimate, low: float, high: float) -> Estimate:
+    return estimate.model_copy(update={"low": min(estimate.low, low), "high": max(estimate.high, high)})
 
 
 def _rescaled(estimate: Estimate | None, factor: float, offset: float) -> Estimate | None:

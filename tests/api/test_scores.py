@@ -64,3 +64,16 @@ def test_a_rubrics_judge_is_checked_against_people_item_by_item():
     people = [row for name in "xy" for item in ("easy", "hard") for row in grades("m", truth, item=item, rater=name)]
     found = judgekit.calibrate(judge, human=people).judges[0]
     assert (found.judge_human.value, found.human_human.value, found.judge_human.n) == (0.75, 1, 40)
+
+
+def test_a_small_stratum_without_a_miss_keeps_its_width():
+    rows = [row | {"stratum": "small" if row["prompt_id"] < 10 else "large"} for row in grades("m", [1] * 200)]
+    result = judgekit.scores(rows, fail_under=0.8)
+    assert result.models[0].score.low == pytest.approx((1 + 0.025 ** (1 / 10)) / 2, abs=0.001)
+    assert [check.figure for check in result.gate.checks if check.outcome != "passed"] == ["score on small"]
+
+
+def test_unanimous_scores_on_an_unknown_scale_keep_a_width():
+    result = judgekit.scores(grades("new", [100] * 20) + grades("old", [100] * 19 + [0]), fail_under=99)
+    assert result.models[0].score.low == pytest.approx(100 * 0.025 ** (1 / 20))
+    assert not judgekit.scores(grades("m", [5] * 3), fail_under=4.9).gate.passed
