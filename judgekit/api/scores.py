@@ -12,10 +12,12 @@ from judgekit.errors import InputError, count, some
 from judgekit.records.base import suggest, validate
 from judgekit.records.grades import TOP_MARK
 from judgekit.records.grading_jobs import ScoreOptions, ScoresJob
+from judgekit.records.tables import ANSWER
 from judgekit.records.votes import SKIPPED
 from judgekit.report.scores import ScoresResult
 from judgekit.stats.comparisons import SCORED, count_outcomes
 from judgekit.stats.gate import Check, check, decide
+from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds
 from judgekit.stats.scores import ModelScore, Scorer
 
 _TOO_EASY = 0.95
@@ -30,6 +32,8 @@ def execute(job: ScoresJob) -> ScoresResult:
     warnings: list[str] = []
     grades = loading.one_rater(loading.select_raters(load_grades(job.grades, job, warnings), job.rater), jury=False)
     if job.scale:
+        if (grades["scale"] != TOP_MARK).any():
+            raise InputError(f"--scale is for marks from 1 to {TOP_MARK}, and these grades name another scale.")
         if not grades["score"].drop_nulls().is_between(1, TOP_MARK).all():
             raise InputError(f"--scale is for marks from 1 to {TOP_MARK}, and some of these scores are outside that.")
         grades = grades.with_columns(scale=pl.lit(TOP_MARK, pl.Int64))
@@ -58,8 +62,28 @@ def check_options(grades: pl.DataFrame, job: ScoreOptions) -> None:
         raise InputError(f'--must-pass: there is no item "{name}".{suggest(name, items)}')
     if 0 < grades["scale"].count() < grades.height or grades["scale"].n_unique() > 1:
         raise InputError("These grades are on different scales, so they can't be averaged together.")
-    if job.fail_under is not None and grades["scale"].count() and job.fail_under <= 1:
-        raise InputError(f"These are marks from 1 up, so --fail-under {job.fail_under:g} would pass anything.")
+    if 0 < grades["stratum"].count() < grades.height:
+        raise InputError('Only some of these grades have a "stratum". Give one to all of them, or to none.')
+    varies = pl.any_horizontal(pl.col("question", "weight").drop_nulls().n_unique() > 1)
+    asked = (
+        grades.filter(IS_ITEM).group_by("prompt_id", "turn", "rater", "item", maintain_order=True).agg(varies=varies)
+    )
+    if (unlike := asked.filter("varies")).height:
+        raise InputError(
+            f"The answers to id {some(unlike['prompt_id'].unique(maintain_order=True))} were graded on different "
+            "questions or weights, so their scores can't be compared. Grade them all with one --checklist file."
+        )
+    bounds = score_bounds(grades, answer_scores(grades))
+    if (job.must_pass or grades["must_pass"].any()) and not (bounds and bounds[1] == 1):
+        raise InputError("A must-pass item needs a yes or no, or a score from 0 to 1, and these grades are marks.")
+    if bounds:
+        low, high = max(bounds[0], 0), bounds[1]
+        units = f"Scores run from {low:g} to {high:g}" + " (5 points are 0.05)" * (high == 1)
+        if job.fail_under is not None and not low < job.fail_under <= high:
+            outcome = "fail" if job.fail_under > high else "pass"
+            raise InputError(f"{units}, so --fail-under {job.fail_under:g} would {outcome} anything.")
+        if job.margin is not None and job.margin >= high - low:
+            raise InputError(f"{units}, so --margin {job.margin:g} would pass anything.")
 
 
 def scores_result(
@@ -70,7 +94,10 @@ def scores_result(
     *,
     stopped_early: bool = False,
 ) -> ScoresResult:
+    strata = set(grades["stratum"])
     grades = grades.filter(~pl.col("prompt_id").is_in(list(excluded)))
+    if emptied := strata - set(grades["stratum"]) - {None}:
+        raise InputError(f"--exclude leaves no prompt in {some(sorted(emptied))}, which the balanced score needs.")
     check_options(grades, job)
     grades = grades.with_columns(pl.col("must_pass") | pl.col("item").is_in(job.must_pass).fill_null(False))
     scorer = Scorer(grades, job.baseline, anytime=stopped_early)
@@ -105,13 +132,16 @@ def _checks(model: ModelScore, scorer: Scorer, job: ScoreOptions) -> Iterator[Ch
         yield from (
             check(name, f"difference on {part.category}", part.difference, -job.margin or 0.0) for part in parts
         )
+    own = scorer.answers.filter(model=name)
+    unanswered = scorer.answers.join(own, on=["prompt_id", "turn"], how="anti").n_unique(["prompt_id", "turn"])
     required = scorer.items.filter("must_pass", model=name)
     if scorer.items["must_pass"].any():
         missed = (
             required.filter(pl.col("score") <= 0.5).select(pl.format("{} on id {}", "item", "prompt_id")).to_series()
         )
-        absent = scorer.answers.filter(model=name, failure="missing_item").height
-        unknown = required.filter(~SCORED).height + absent + (not required.height)
+        # An item that has a row is counted by it, whatever the reason that it has no score.
+        absent = own.filter(failure="missing_item").join(required.filter(~SCORED), on=ANSWER, how="anti").height
+        unknown = required.filter(~SCORED).height + absent + unanswered or int(not required.height)
         reason = (
             f"{len(missed):,} not passed: {some(missed, 5)}"
             if len(missed)
@@ -130,17 +160,20 @@ def _checks(model: ModelScore, scorer: Scorer, job: ScoreOptions) -> Iterator[Ch
                 "reason": reason,
             }
         )
-    if (job.fail_under is not None or job.margin is not None) and (lacking := _lacking(scorer, name)):
-        reason = (
-            f"it has no answer to {count(lacking, 'prompt')} that another model answered; add them, or --exclude them"
-        )
+    if (job.fail_under is not None or job.margin is not None) and (reason := _gaps(model, unanswered, scorer, job)):
         yield Check(model=name, figure="answers", threshold=None, estimate=None, outcome="inconclusive", reason=reason)
 
 
-def _lacking(scorer: Scorer, model: str) -> int:
-    """Absent answers beyond the few that files often lack. They may be the ones that it would have failed."""
-    prompts, own = (table["prompt_id"].n_unique() for table in (scorer.answers, scorer.answers.filter(model=model)))
-    return prompts - own if own < 0.95 * prompts else 0
+def _gaps(model: ModelScore, unanswered: int, scorer: Scorer, job: ScoreOptions) -> str | None:
+    """Why too little was graded for a gate. What is missing may be what the model would have failed."""
+    compared = [model.model] if job.margin is None else [model.model, job.baseline]
+    skipped = scorer.answers.filter(pl.col("model").is_in(compared), failure=SKIPPED).height
+    if skipped and not scorer.anytime:
+        return f"the run left {count(skipped, 'answer')} ungraded; finish it, or give the folder of an early stop"
+    absent = unanswered / scorer.answers.n_unique(["prompt_id", "turn"])
+    if absent and absent + (1 - absent) * model.counts.failed_share > job.max_failed:
+        return f"it lacks {count(unanswered, 'answer')} that another model gave; add them, or --exclude their prompts"
+    return None
 
 
 def _failed_by_all(scorer: Scorer) -> list[str]:

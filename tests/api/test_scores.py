@@ -77,3 +77,41 @@ def test_unanimous_scores_on_an_unknown_scale_keep_a_width():
     result = judgekit.scores(grades("new", [100] * 20) + grades("old", [100] * 19 + [0]), fail_under=99)
     assert result.models[0].score.low == pytest.approx(100 * 0.025 ** (1 / 20))
     assert not judgekit.scores(grades("m", [5] * 3), fail_under=4.9).gate.passed
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        grades("new", [1] * 100),
+        grades("new", [1] * 100) + grades("new", [1] * 96, turn=2)[8:] + grades("new", [None] * 8, turn=2),
+        grades("new", [1] * 100) + grades("new", [None] * 100, turn=2, failure="skipped"),
+    ],
+    ids=["no second turns", "some absent and some failed", "an unfinished run"],
+)
+def test_a_gate_is_not_passed_on_part_of_the_answers(new):
+    old = grades("old", [1] * 100) + grades("old", [1] * 100, turn=2)
+    gate = judgekit.scores(old + new, baseline="old", margin=0.2).gate
+    assert [check.outcome for check in gate.checks] == ["passed", "inconclusive"]
+
+
+def test_an_absent_answer_does_not_pass_a_must_pass_item():
+    rows = grades("old", [1] * 100, item="safe") + grades("new", [1] * 99, item="safe")
+    assert judgekit.scores(rows, baseline="old", must_pass="safe").gate.checks[0].reason == "1 have no verdict"
+
+
+@pytest.mark.parametrize(
+    ("fields", "options", "said"),
+    [
+        ({}, {"margin": 5}, "--margin 5 would pass anything"),
+        ({}, {"fail_under": 0}, "would pass anything"),
+        ({}, {"fail_under": 80}, "would fail anything"),
+        ({"score": 5}, {"must_pass": "1"}, "needs a yes or no"),
+        ({"question": "Is it short?"}, {}, "different questions"),
+        ({"weight": 2}, {}, "different questions or weights"),
+        ({"stratum": "harmful"}, {}, "Only some"),
+    ],
+)
+def test_a_gate_or_comparison_that_means_nothing_is_refused(fields, options, said):
+    old = grades("old", [1, 0, 1], item="1", question="Is it right?")
+    with pytest.raises(judgekit.InputError, match=said):
+        judgekit.scores(old + [row | {"model": "new"} | fields for row in old], baseline="old", **options)
