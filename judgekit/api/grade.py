@@ -41,7 +41,12 @@ async def execute(job: GradeJob) -> ScoresResult:
     grader = Grader(job.judges[0], rubric, scale=job.scale or not has_items)
     run.set_judges([grader])
     grader.check(_tasks(run.answers), checklists_to_come=run.writes_checklists)
-    check_options(grader.planned(_tasks(run.answers)), job)
+    run.warnings += [
+        f'The item "{item.id}" is never asked, since no prompt is in the category "{item.only}".'
+        for item in grader.unasked(_tasks(run.answers))
+    ]
+    planned = grader.planned(_tasks(run.answers))
+    check_options(planned, job)
     if job.stop_early and ((job.fail_under is None and job.margin is None) or (rubric and rubric.balanced)):
         raise InputError(
             "--stop-early needs --fail-under or --margin, and a rubric that isn't balanced over categories."
@@ -64,6 +69,8 @@ async def execute(job: GradeJob) -> ScoresResult:
     async with run.engine() as engine:
         await run.write_checklists(engine)
         tasks = _tasks(run.answers)
+        if run.writes_checklists:
+            grader.check(tasks, checklists_to_come=True)  # the file may have been edited
         rest = await run.work(
             engine, [grader], tasks, lambda task: task.answer.prompt_id, is_settled if job.stop_early else None
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from judgekit.engine.runner import Engine
+from judgekit.errors import InputError
 from judgekit.judging.grading import Grader, Task
 from judgekit.judging.pairs import Pair
 from judgekit.judging.raters import Judged
@@ -26,10 +27,16 @@ def _name(answer: Answer) -> tuple[str, int, str, int]:
 
 class ItemJudge(Voter):
     def __init__(self, grader: Grader) -> None:
+        if grader.rubric and grader.rubric.balanced:
+            raise InputError("A win rate can't weigh a balanced rubric's categories equally. Use `grade --baseline`.")
         self.grader, self.judge, self.rater = grader, grader.judge, grader.rater
 
     def settings(self) -> dict[str, object]:
         return self.grader.settings()
+
+    def notes(self, pairs: Sequence[Pair]) -> list[str]:
+        required = any(item.must_pass for pair in pairs for item in self.grader.items_for(pair.prompt))
+        return ["A win rate's gate ignores must-pass items. Check them with `judgekit scores` on this run."] * required
 
     async def run(self, engine: Engine, pairs: Sequence[Pair]) -> Judged:
         graded = await self.grader.run(engine, tasks_of([pair for pair in pairs if pair.needs_a_call]))

@@ -10,6 +10,7 @@ from judgekit.engine.runner import Engine
 from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import describe
 from judgekit.judging import grade_replies
+from judgekit.judging.checklists import MOST
 from judgekit.judging.grade_replies import Said
 from judgekit.judging.pairs import texts_of, transcript
 from judgekit.judging.raters import Judged, failure_of, printable, rater_name
@@ -80,8 +81,14 @@ class Grader:
                 faults.append(f"a category other than {' or '.join(rubric.categories)}, which the rubric needs")
             elif not (self.scale or checklists_to_come or any(item.weight > 0 for item in items)):
                 faults.append("no item with a positive weight; add a checklist, --checklist auto or --rubric")
-            if len({item.id.upper() for item in items}) < len(items):
-                faults.append("a checklist item with the id of one of the rubric's")
+            ids = [item.id.upper() for item in items]
+            ids += map(str, range(1, MOST + 1)) if checklists_to_come and not task.prompt.checklist else ()
+            if len(set(ids)) < len(ids):
+                faults.append(
+                    "a checklist item with the id of one of the rubric's; give the rubric's items names as ids"
+                )
+            if self.scale and any(item.must_pass for item in items):
+                faults.append("a must-pass item, which gets no verdict under --scale")
             for fault in faults:
                 problems.setdefault(fault, []).append(describe(task.answer.key, task.prompt))
         if problems:
@@ -91,6 +98,15 @@ class Grader:
                     for fault, names in problems.items()
                 )
             )
+        for item in self.unasked(tasks):
+            if item.must_pass or (rubric and rubric.balanced):
+                raise InputError(f'No prompt is in the category "{item.only}", which the item "{item.id}" needs.')
+
+    def unasked(self, tasks: Sequence[Task]) -> list[Item]:
+        """The rubric's items that are only for a category which no prompt has."""
+        categories = {(task.prompt.category or "").lower() for task in tasks}
+        items = self.rubric.items if self.rubric else ()
+        return [item for item in items if item.only is not None and item.only.lower() not in categories]
 
     def request(self, task: Task) -> Request:
         prompt, answer = task.prompt, task.answer

@@ -253,3 +253,27 @@ def test_a_later_step_with_a_typo_stops_the_job_before_any_call(tmp_path, server
     ran = cli("run", tmp_path / "job.yaml")
     assert (ran.code, server.bodies) == (2, [])
     assert "step 2" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"rubric": "refusal"}, 'No prompt is in the category "harmless"'),
+        ({"items": [{"question": "Safe?", "must_pass": True, "only": "harmfull"}]}, 'category "harmfull"'),
+        ({"items": [{"question": "Safe?", "must_pass": True}], "scale": True}, "no verdict under --scale"),
+        ({"items": [], "checklist": "auto"}, "names as ids"),
+    ],
+)
+def test_items_that_would_go_unchecked_are_refused_before_any_call(grade, options, said):
+    judge, options = Scripted(all_rounder), dict(options)
+    rubric = {"name": "mine", "items": ["Right?", *options.pop("items", [])]}
+    with pytest.raises(judgekit.InputError, match=said):
+        grade(answers(["a", "b"], category="harmful"), judge, **{"rubric": rubric, **options})
+    assert not judge.seen
+
+
+def test_comparing_by_items_says_what_a_win_rate_cannot_check(compare):
+    rubric = {"name": "mine", "items": [{"id": "safe", "question": "Safe?", "must_pass": True}]}
+    assert "ignores must-pass" in str(compare(Scripted(ticks_named), by_items=True, rubric=rubric).warnings)
+    with pytest.raises(judgekit.InputError, match="balanced"):
+        compare(Scripted(ticks_named), by_items=True, rubric="refusal")
