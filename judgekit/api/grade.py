@@ -18,7 +18,8 @@ from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.grading_jobs import GradeJob
 from judgekit.report.scores import ScoresResult
-from judgekit.stats.gate import USUAL_SPREAD, outlook
+from judgekit.stats.gate import USUAL_SPREAD, Outlook, outlook
+from judgekit.stats.scores import Scorer
 
 
 async def grade_async(responses: Any, *, out: Any, **options: Any) -> ScoresResult:
@@ -51,10 +52,7 @@ async def execute(job: GradeJob) -> ScoresResult:
         raise InputError(
             "--stop-early needs --fail-under or --margin, and a rubric that isn't balanced over categories."
         )
-    spread = USUAL_SPREAD * (4 if grader.scale else 1)
-    expected = (
-        None if job.margin is None else outlook(len({name for name, _ in run.answers.prompts}), job.margin, spread)
-    )
+    expected = _outlook(planned, job)
     announce(expected)
 
     def result_of(grades: pl.DataFrame, warnings: list[str]) -> ScoresResult:
@@ -80,6 +78,15 @@ async def execute(job: GradeJob) -> ScoresResult:
         result = result.model_copy(update={"gate": result.gate.model_copy(update={"outlook": expected})})
     failed = too_many_failed({model.model: model.counts for model in result.models}, job.max_failed)
     return run.finish(result, failed, baseline=job.baseline)
+
+
+def _outlook(planned: pl.DataFrame, job: GradeJob) -> Outlook | None:
+    if job.margin is None:
+        return None
+    scorer, spread = Scorer(planned), USUAL_SPREAD * (4 if planned["scale"].count() else 1)
+    parts = [planned.filter(stratum=name)["prompt_id"].n_unique() for name in scorer.strata]
+    prompts = planned["prompt_id"].n_unique()
+    return outlook(prompts, job.margin, spread, span=scorer.span, anytime=job.stop_early, parts=parts)
 
 
 def _read(job: GradeJob, excluded: dict[str, str], warnings: list[str]) -> AnswerSet:

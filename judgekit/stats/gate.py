@@ -1,12 +1,17 @@
 """Whether a result may ship: passed, regressed or inconclusive. Only the first passes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import Literal
 
+import numpy as np
+from scipy.optimize import brentq
+
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.stats.intervals import ALPHA
+from judgekit.stats.sequential import anytime_interval
 
 Outcome = Literal["passed", "regressed", "inconclusive"]
 _Z_OF_POWER = (1.96 + 0.84) / 1.96
@@ -58,7 +63,12 @@ def check(model: str, figure: str, estimate: Estimate | None, threshold: float, 
         return known.model_copy(
             update={"reason": "the estimate sits on the threshold, so more prompts won't settle it"}
         )
-    return known.model_copy(update={"more_prompts_needed": more_prompts(estimate, distance)})
+    # Width beyond the standard error's is room for prompts not yet seen, and shrinks as 1/n rather than its root.
+    width = estimate.value - estimate.low if estimate.value > threshold else estimate.high - estimate.value
+    noise = min(width, 1.96 * estimate.se)
+    reach = noise * _Z_OF_POWER
+    growth = ((reach + math.sqrt(reach**2 + 4 * (width - noise) * distance)) / (2 * distance)) ** 2
+    return known.model_copy(update={"more_prompts_needed": _to_add(estimate.n, growth)})
 
 
 def decide(checks: Iterable[Check]) -> Gate:
@@ -70,18 +80,37 @@ def decide(checks: Iterable[Check]) -> Gate:
     return Gate(outcome=outcome, passed=outcome == "passed", checks=checks)
 
 
-def outlook(prompts: int, margin: float, spread: float) -> Outlook:
-    """For a candidate exactly as good as the baseline, whose outcomes have this standard deviation."""
-    se = spread / math.sqrt(prompts)
+def outlook(
+    prompts: int, margin: float, spread: float, *, span: float = 0.5, anytime: bool = False, parts: Sequence[int] = ()
+) -> Outlook:
+    """For a candidate exactly as good as the baseline, whose outcomes have this standard deviation.
+
+    `span` is how far below a draw one prompt can fall. `parts` are the sizes of categories that must each pass.
+    """
+
+    def width(n: int) -> float:
+        if anytime and (found := anytime_interval(np.resize([spread, -spread], n), (-span, span))):
+            return found.value - found.low
+        return max(1.96 * spread / math.sqrt(n), span * (1 - math.pow(ALPHA / 2, 1 / n)))
+
+    widths = [(width(n), spread / math.sqrt(n)) for n in parts or [prompts]]
+
+    def chance(margin: float) -> float:
+        return math.prod(NormalDist(*each).cdf(margin) for each in widths)
+
     return Outlook(
         prompts=prompts,
         margin=margin,
-        chance_if_equal=NormalDist().cdf(margin / se - 1.96),
-        margin_supported=1.96 * _Z_OF_POWER * se,
+        chance_if_equal=chance(margin),
+        margin_supported=brentq(lambda margin: chance(margin) - 0.8, 0, 10 * (span + spread)),
     )
 
 
 def more_prompts(estimate: Estimate, distance: float) -> int:
     """Prompts to add for the interval to clear a line this far from the estimate, four times in five."""
     reach = (estimate.high - estimate.low) / 2 * _Z_OF_POWER
-    return max(10, int(float(f"{math.ceil(estimate.n * ((reach / distance) ** 2 - 1) / 10) * 10:.2g}")))
+    return _to_add(estimate.n, (reach / distance) ** 2)
+
+
+def _to_add(prompts: int, growth: float) -> int:
+    return max(10, int(float(f"{math.ceil(prompts * (growth - 1) / 10) * 10:.2g}")))

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgekit.stats.gate import USUAL_SPREAD, outlook
+from judgekit.stats.gate import USUAL_SPREAD, check, outlook
+from judgekit.stats.intervals import ratio
 from judgekit.stats.sequential import anytime_interval
 from tests.support import Scripted
 
@@ -36,3 +37,22 @@ def test_a_clear_winner_stops_early_and_reports_only_what_stays_valid(compare, c
     assert (result.gate.passed, result.models[0].lc_win_rate) == (True, None)
     assert len(judge.seen) == 2 * result.counts.scored == 2 * (300 - result.counts.skipped) < 40
     assert "chance of passing" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("span", "anytime", "parts"), [(1, True, [200]), (4.5, False, [50]), (1, False, [100, 100])])
+def test_an_equal_candidate_passes_the_supported_margin_four_times_in_five(span, anytime, parts):
+    margin = outlook(sum(parts), 0, USUAL_SPREAD, span=span, anytime=anytime, parts=parts).margin_supported
+    random, bounds = np.random.default_rng(0), (-span, span)
+
+    def low(n):
+        changes = random.choice([-1.0, 0, 1], n, p=[0.1, 0.8, 0.1])
+        return (anytime_interval(changes, bounds) if anytime else ratio(changes, np.ones(n), bounds)).low
+
+    assert np.mean([min(map(low, parts)) >= -margin for _ in range(300)]) == pytest.approx(0.8, abs=0.08)
+
+
+def test_the_prompts_asked_for_settle_a_gate_on_unchanged_scores():
+    def gate(n):
+        return check("m", "difference", ratio(np.zeros(n), np.ones(n), (-2, 2)), -0.05)
+
+    assert (gate(60).more_prompts_needed, gate(140).outcome, gate(150).outcome) == (90, "inconclusive", "passed")
