@@ -83,15 +83,39 @@ def load_as_votes(job: CalibrateJob, warnings: list[str]) -> tuple[pl.DataFrame,
         given = given.with_columns(model=pl.lit(judged["model"][0]))
     if not given["item"].count():  # people graded whole answers, so the judge's items are summed
         judged = completed(answer_scores(judged).with_columns(pl.col("score").clip(0)), dict(judged.schema))
-    scores = pl.concat([judged["score"], given["score"]]).drop_nulls().to_numpy()
-    top = judged["scale"].drop_nulls()[0] if judged["scale"].count() else scores.max(initial=0)
-    middle = 0.5 if top <= 1 else (min(scores.min(), 1) + top) / 2
-    mark = middle if job.pass_mark is None else job.pass_mark
-    if top > 1 or job.pass_mark is not None:
+    ours, theirs = _pass_marks(judged, given, job.pass_mark)
+    if (ours, theirs) != (0.5, 0.5):
+        whose = "" if ours == theirs else f" from the judge, and {theirs:g} or more from people,"
         warnings.append(
-            f"Scores of {mark:g} or more count as a pass, and agreement is on that. --pass-mark moves the line."
+            f"Scores of {ours:g} or more{whose} count as a pass, and agreement is on that. --pass-mark moves the line."
         )
-    return _as_votes(judged, mark), _as_votes(given, mark)
+    return _as_votes(judged, ours), _as_votes(given, theirs)
+
+
+def _pass_marks(judged: pl.DataFrame, given: pl.DataFrame, chosen: float | None) -> tuple[float, float]:
+    """The lowest passing score on each side. One may give marks where the other says yes or no."""
+    (ours, our_top), (theirs, their_top) = _middle(judged), _middle(given)
+    if min(our_top, their_top) > 1 and not (judged["scale"].count() and given["scale"].count()):
+        ours, our_top = theirs, their_top = _middle(pl.concat([judged, given]))
+        if chosen is None and not all((side["score"] >= ours).any() for side in (judged, given)):
+            raise InputError(
+                f"The judge or the people never give {ours:g} or more, so their scales may differ. Put each scale's "
+                'top mark in a "scale" column, or if they are the same, set --pass-mark.'
+            )
+    if chosen is None:
+        return ours, theirs
+    if our_top != their_top and min(our_top, their_top) > 1:
+        return chosen, 1 + (chosen - 1) * (their_top - 1) / (our_top - 1)
+    if (chosen > 1) != (our_top > 1) and our_top == their_top:
+        raise InputError(f"Scores run up to {our_top:g}, so --pass-mark {chosen:g} tells none apart.")
+    return (chosen if (chosen > 1) == (our_top > 1) else ours), (chosen if (chosen > 1) == (their_top > 1) else theirs)
+
+
+def _middle(grades: pl.DataFrame) -> tuple[float, float]:
+    """The middle of the scale and its top, which is the highest score unless the grades name it."""
+    scores = grades["score"].drop_nulls().to_numpy()
+    top = float(grades["scale"].drop_nulls()[0] if grades["scale"].count() else scores.max(initial=1))
+    return 0.5 if top == 1 else (float(scores.min(initial=1)) + top) / 2, top
 
 
 def _as_votes(grades: pl.DataFrame, pass_mark: float) -> pl.DataFrame:

@@ -115,3 +115,21 @@ def test_a_gate_or_comparison_that_means_nothing_is_refused(fields, options, sai
     old = grades("old", [1, 0, 1], item="1", question="Is it right?")
     with pytest.raises(judgekit.InputError, match=said):
         judgekit.scores(old + [row | {"model": "new"} | fields for row in old], baseline="old", **options)
+
+
+@pytest.mark.parametrize(
+    ("judge", "people", "options"),
+    [
+        (grades("m", [2, 9] * 20, scale=10), grades("m", ["fail", "pass"] * 20), {}),
+        (grades("m", [6, 9] * 20, scale=10), grades("m", ["fail", "pass"] * 20), {"pass_mark": 7}),
+        (grades("m", [2, 9] * 20, scale=10), grades("m", [1, 4] * 20, scale=5), {}),
+        (grades("m", [0, 1] * 20, item="right"), grades("m", [1, 5] * 20), {}),
+    ],
+)
+def test_a_judge_and_people_may_use_different_scales(judge, people, options):
+    assert judgekit.calibrate(judge, human=people, **options).judges[0].judge_human.value == 1
+
+
+def test_marks_that_may_be_on_another_scale_are_not_read_as_all_failing():
+    with pytest.raises(judgekit.InputError, match="scales may differ"):
+        judgekit.calibrate(grades("m", [2, 9] * 20, scale=10), human=grades("m", [1, 5] * 20))
