@@ -16,7 +16,7 @@ from judgekit.records.calls import Miss
 from judgekit.records.grading_jobs import ChecklistJob
 from judgekit.records.models import Judge
 from judgekit.records.options import Reading
-from judgekit.records.prompts import Prompt
+from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import prompt_key
 from judgekit.records.votes import Counts
 from judgekit.report.scores import WrittenResult
@@ -68,24 +68,36 @@ def store_beside(out: Path) -> Path:
 
 def attach_checklists(prompts: Prompts, saved: Prompts) -> list[PromptKey]:
     """Give each prompt its saved checklist, by id or else by text. Returns those saved for another wording."""
-    by_text = {(prompt_key(*each.user_turns), each.turn): each for each in saved.values() if each.user_turns}
+    by_text = {(prompt_key(*_asked(saved, key)), key[1]): key for key, each in saved.items() if each.user_turns}
     outdated = []
     for key, prompt in prompts.items():
-        same_text = by_text.get((prompt_key(*prompt.user_turns), key[1]))
-        found = saved.get(key, same_text)
-        if found and found.user_turns and prompt_key(*found.user_turns) != prompt_key(*prompt.user_turns):
-            found = same_text
-            outdated += [] if found else [key]
+        asked = _asked(prompts, key)
+        options = [name for name in (key, by_text.get((prompt_key(*asked), key[1]))) if name and name in saved]
+        found = next((saved[name] for name in options if _fits(saved[name], _asked(saved, name), prompt, asked)), None)
+        outdated += [key] if key in saved and not found else []
         if found and found.checklist:
             prompts[key] = prompt.model_copy(update={"checklist": found.checklist})
     return outdated
+
+
+def _asked(prompts: Prompts, key: PromptKey) -> tuple[str, ...]:
+    """The user's turns so far. The row of a later turn may hold only its own."""
+    turns, earlier = prompts[key].user_turns, (key[0], key[1] - 1)
+    return (*_asked(prompts, earlier), *turns) if len(turns) == 1 and earlier in prompts else turns
+
+
+def _fits(saved: Prompt, written_for: tuple[str, ...], prompt: Prompt, asked: tuple[str, ...]) -> bool:
+    """Whatever the saved row says of its prompt and reference must still hold."""
+    references = {prompt_key(each.reference) for each in (saved, prompt) if each.reference}
+    known = asked[-1:] if len(written_for) == 1 and saved.turn > 1 else asked
+    return len(references) < 2 and (not written_for or prompt_key(*written_for) == prompt_key(*known))
 
 
 def use_checklist_file(source: Any, prompts: Prompts, job: Reading, warnings: list[str]) -> None:
     saved = read_prompts(source, job, warnings)
     if outdated := attach_checklists(prompts, saved):
         names = some(describe(key, prompts[key]) for key in outdated)
-        raise InputError(f"The checklists of {names} were written for other prompts. Write them again.")
+        raise InputError(f"The checklists of {names} were written for other prompts or references. Write them again.")
     without = [describe(key, prompt) for key, prompt in prompts.items() if not prompt.checklist]
     if len(without) == len(prompts):
         raise InputError('--checklist: that file has no "checklist" for any of these prompts. Check its ids.')
@@ -105,7 +117,9 @@ async def fill_checklists(
         )
     lacking = [key for key, prompt in prompts.items() if not prompt.checklist]
     distinct = list({(writer.spec, writer.name): writer for writer in writers}.values())
-    outcomes = await write_checklists(engine, distinct, [prompts[key] for key in lacking])
+    talks = (tuple(Message(role="user", content=turn) for turn in _asked(prompts, key)) for key in lacking)
+    whole = [prompts[key].model_copy(update={"messages": talk}) for key, talk in zip(lacking, talks, strict=True)]
+    outcomes = await write_checklists(engine, distinct, whole)
     for key, questions in zip(lacking, outcomes, strict=True):
         if isinstance(questions, list):
             prompts[key] = validate(Prompt, dict(prompts[key]) | {"checklist": questions})

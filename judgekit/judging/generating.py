@@ -12,6 +12,8 @@ from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import remove_reasoning
 
 _FINISH = {"done": "stop", "cut": "length", "refused": "refusal"}
+_LASTING = ("system", "context")
+"""What a later turn keeps from the one before, unless it has its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +35,15 @@ async def generate_answers(
         tasks = []
         for key, prompt in prompts.items():
             for sample in range(samples if key[1] == turn else 0):
-                messages = prompt.messages or (Message(role="user", content=prompt.user_turns[0]),)
+                asked, messages = prompt, prompt.messages or (Message(role="user", content=prompt.user_turns[0]),)
                 if (key[0], turn - 1) in prompts and all(message.role == "user" for message in messages):
                     if not (earlier := said.get(((key[0], turn - 1), sample))):
                         continue
                     own = Message(role="assistant", content=remove_reasoning(_text(earlier[1])))
                     messages = (*earlier[0].messages, own, messages[-1])
-                tasks.append(_Task(key, prompt, sample, messages))
+                    kept = {name: getattr(prompt, name) or getattr(earlier[0].prompt, name) for name in _LASTING}
+                    asked = prompt.model_copy(update=kept)
+                tasks.append(_Task(key, asked, sample, messages))
         for task, outcome in zip(tasks, await engine.run(caller, tasks, _request, _accept), strict=True):
             if isinstance(outcome, Reply):
                 said[task.key, task.sample] = task, outcome

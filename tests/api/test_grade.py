@@ -277,3 +277,26 @@ def test_comparing_by_items_says_what_a_win_rate_cannot_check(compare):
     assert "ignores must-pass" in str(compare(Scripted(ticks_named), by_items=True, rubric=rubric).warnings)
     with pytest.raises(judgekit.InputError, match="balanced"):
         compare(Scripted(ticks_named), by_items=True, rubric="refusal")
+
+
+def test_later_turns_keep_their_conversation_from_answer_to_grade(grade, tmp_path):
+    def talk(n):
+        first = {"id": n, "prompt": f"Poem {n}", "system": "Rhyme.", "context": "Tides"}
+        return [first, {"id": n, "turn": 2, "prompt": "Shorter"}]
+
+    model, writer, file = Scripted("good"), Scripted(all_rounder), tmp_path / "c.csv"
+    judgekit.generate(talk(0) + talk(1), model=model, out=tmp_path / "a.jsonl")
+    assert {(row["system"], row["context"]) for row in read_jsonl(tmp_path / "a.jsonl")} == {("Rhyme.", "Tides")}
+    judgekit.checklist(talk(0), judge=writer, out=file)
+    judgekit.checklist(talk(0) + talk(1), judge=writer, out=file)
+    assert sorted("Poem 1" in text for text in writer.seen if "Shorter" in text) == [False, True]
+    assert grade(read_jsonl(tmp_path / "a.jsonl"), all_rounder, rubric=None, checklist=file).counts.scored == 4
+
+
+def test_a_checklist_is_not_reused_for_another_reference(tmp_path):
+    writer, file = Scripted(all_rounder), tmp_path / "c.jsonl"
+    for n in range(2):
+        judgekit.checklist([{"id": n, "prompt": "Summarise.", "reference": f"Key {n}"}], judge=writer, out=file)
+    assert len(writer.seen) == 2
+    with pytest.raises(judgekit.InputError, match="have changed"):
+        judgekit.checklist([{"id": 0, "prompt": "Summarise.", "reference": "Mended"}], judge=writer, out=file)
