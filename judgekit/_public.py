@@ -7,12 +7,15 @@ from judgekit.api.compare import compare, compare_async
 from judgekit.api.datasets import datasets
 from judgekit.api.demo import demo, demo_async
 from judgekit.api.drift import drift, drift_async
+from judgekit.api.export import export
 from judgekit.api.generate import generate, generate_async
 from judgekit.api.grade import grade, grade_async
 from judgekit.api.jobs import init, job_schema, run, run_async
+from judgekit.api.label import label, label_async
 from judgekit.api.power import power
 from judgekit.api.probe import probe, probe_async
 from judgekit.api.rank import rank
+from judgekit.api.report import report
 from judgekit.api.scores import scores
 from judgekit.api.winrate import winrate
 from judgekit.errors import IncompleteError, InputError, JudgekitError, ProviderError, StorageError
@@ -22,6 +25,7 @@ from judgekit.records.grading_jobs import ChecklistJob, GenerateJob, GradeJob, S
 from judgekit.records.jobs import CompareJob, DemoJob, PowerJob, RankJob, WinRateJob
 from judgekit.records.models import Judge, Model
 from judgekit.records.prompts import Prompt, Response
+from judgekit.records.sharing_jobs import ExportJob, LabelJob, ReportJob
 from judgekit.records.trust_jobs import AuditJob, CalibrateJob, DatasetsJob, DriftJob, ProbeJob
 from judgekit.records.votes import Failure, Vote
 from judgekit.report.audit import AuditResult, DriftResult
@@ -31,6 +35,7 @@ from judgekit.report.datasets import DatasetsResult
 from judgekit.report.power import PowerResult
 from judgekit.report.rank import RankResult
 from judgekit.report.scores import ScoresResult, WrittenResult
+from judgekit.report.sharing import ExportResult, LabelResult, ReportResult
 from judgekit.report.winrate import WinRateResult
 
 __all__ = [
@@ -46,6 +51,8 @@ __all__ = [
     "DriftJob",
     "DriftResult",
     "Estimate",
+    "ExportJob",
+    "ExportResult",
     "Failure",
     "GenerateJob",
     "Grade",
@@ -54,6 +61,8 @@ __all__ = [
     "InputError",
     "Judge",
     "JudgekitError",
+    "LabelJob",
+    "LabelResult",
     "Model",
     "PowerJob",
     "PowerResult",
@@ -62,6 +71,8 @@ __all__ = [
     "ProviderError",
     "RankJob",
     "RankResult",
+    "ReportJob",
+    "ReportResult",
     "Response",
     "Rubric",
     "ScoresJob",
@@ -84,16 +95,20 @@ __all__ = [
     "demo_async",
     "drift",
     "drift_async",
+    "export",
     "generate",
     "generate_async",
     "grade",
     "grade_async",
     "init",
     "job_schema",
+    "label",
+    "label_async",
     "power",
     "probe",
     "probe_async",
     "rank",
+    "report",
     "run",
     "run_async",
     "scores",

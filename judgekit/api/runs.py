@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
-from judgekit.api import loading
+from judgekit.api import loading, pages
 from judgekit.api.checklist import fill_checklists, use_checklist_file
 from judgekit.api.running import finished, open_engine
 from judgekit.calibration.families import kin
@@ -27,7 +27,7 @@ from judgekit.records.models import Judge
 from judgekit.records.options import Judging, Reading
 from judgekit.records.tables import GRADES, VOTES
 from judgekit.records.votes import Failure
-from judgekit.report.page import render_page
+from judgekit.report.page import Page
 from judgekit.report.result import Result
 from judgekit.stats.sequential import looks
 
@@ -160,7 +160,10 @@ class Run:
                 folder.imported_labels, vote_rows(hashed.with_columns(prompt=None, response_a=None, response_b=None))
             )
         files.write_text(folder.summary, result.model_dump_json(indent=2) + "\n")
-        files.write_text(folder.report, render_page(result))
         judges = [judge.settings() for judge in self.judges]
         folder.write_manifest(self.command, {"job": self.job.model_dump(mode="json"), "judges": judges, **details})
+        evidence = pages.Evidence(self.votes, self.grades, self.labels, self.answers, self.failures)
+        evidence.baseline, evidence.combine = details.get("baseline"), getattr(self.job, "combine", None)
+        page = pages.fill(Page(settings={"This run": folder.manifest()}), result, evidence)
+        files.write_text(folder.report, page.render())
         return finished(result, self.job)

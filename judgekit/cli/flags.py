@@ -8,7 +8,7 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-ARGUMENTS = ("candidates", "votes", "grades", "responses", "run", "prompts", "name")
+ARGUMENTS = ("candidates", "sources", "votes", "grades", "responses", "run", "prompts", "name")
 """The first of these that a job has is given without a flag."""
 _METAVARS = {
     "judge": "SPEC",
@@ -48,7 +48,7 @@ def _parameter(job: type[BaseModel], name: str, field: FieldInfo, is_argument: b
             f"--{name.replace('_', '-')}",
             help=text,
             show_default=False,
-            metavar=None if kind is bool else _METAVARS.get(name) or _metavar(field),
+            metavar="" if kind is bool else _METAVARS.get(name) or _metavar(field),
             rich_help_panel=None if owner is job else (owner.__doc__ or "").split(".")[0],
         )
     if field.is_required():

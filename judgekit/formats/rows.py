@@ -10,10 +10,11 @@ import polars as pl
 from pydantic import BaseModel
 
 from judgekit.errors import InputError, shorten, some
-from judgekit.formats import cells, files, json_rows, sheets
+from judgekit.formats import cells, files, json_rows, sheets, zipped_logs
 from judgekit.formats.headers import Headers
 from judgekit.formats.sheets import Numbered, Row
 from judgekit.records.sources import is_frame
+from judgekit.records.tables import UNNAMED
 
 _ROWS_FOR_COLUMNS = 1000
 
@@ -27,10 +28,12 @@ class Dialect:
     convert: Callable[[Row], Iterable[Row]]
     appended: bool = False
     """Reruns add to the file, so a later record replaces an earlier one."""
+    own_keys: bool = False
+    """The converted rows have the user's own keys, so --columns applies to them."""
 
 
-def dialect(name: str, *keys: str, appended: bool = False) -> Callable[[Callable[[Row], Iterable[Row]]], Dialect]:
-    return lambda convert: Dialect(name, frozenset(keys), convert, appended)
+def dialect(name: str, *keys: str, **traits: bool) -> Callable[[Callable[[Row], Iterable[Row]]], Dialect]:
+    return lambda convert: Dialect(name, frozenset(keys), convert, **traits)
 
 
 @dataclass
@@ -69,9 +72,13 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
     found = next((candidate for candidate in dialects if candidate.keys <= first[1].keys()), None)
     if found:
         numbered, frame = _converted(numbered, found, f"{name}, {unit}"), None
+        if found.own_keys:
+            numbered = _renamed(numbered, lambda keys, _: headers.tidied(keys, name))
         first = next(numbered, None)
         if first is None:
             raise InputError(f"{name} is in {found.name}'s format, but holds nothing to use.")
+        if (first[1].get("model_a"), first[1].get("model_b")) == UNNAMED:
+            warnings.append(f"{name} names no models, so its sides are called left and right.")
         numbered = chain([first], numbered)
     numbered = _renamed(numbered, lambda keys, _: headers.resolved(keys))
     # A row may leave out its blank fields, such as an annotator who skipped that pair.
@@ -100,6 +107,8 @@ def _open(source: Any, name: str, headers: Headers, warnings: list[str]) -> tupl
             return "line", sheets.read_delimited(source, headers), None
         case ".xlsx" | ".xlsm":
             return "row", sheets.read_workbook(source, headers, warnings), None
+        case ".eval":
+            return "record", _objects(enumerate(zipped_logs.read(source), 1), headers, f"{name}, record"), None
         case ".parquet":
             try:
                 return _columnar(pl.read_parquet(source, glob=False), name, headers)

@@ -10,6 +10,7 @@ from typing import Any
 from judgekit.errors import InputError, some
 from judgekit.formats import files, json_rows
 from judgekit.records.answers import Answer, AnswerSet
+from judgekit.records.base import validate
 from judgekit.records.votes import Failure
 
 FORMAT = 1
@@ -96,6 +97,11 @@ class RunFolder:
 
     def write_failures(self, failures: Iterable[Failure]) -> None:
         files.write_jsonl(self.failures, (failure.model_dump() for failure in failures))
+
+    def read_failures(self) -> list[Failure]:
+        return [
+            validate(Failure, row, f"{self.failures}, line {n}") for n, row in json_rows.read_json(self.failures)[1]
+        ]
 
     def label_files(self) -> Iterator[Path]:
         """Oldest first, since a person's later vote replaces the earlier."""

@@ -1,6 +1,6 @@
 """Which answers meet, and what a judge is shown of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ from judgekit.judging.templates import Fence
 from judgekit.records.answers import Answer, AnswerSet, PromptKey
 from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import text_hash
+
+Wrap = Callable[[str, str | None], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +96,14 @@ def sample_prompts(prompt_ids: Iterable[str], size: int | None, seed: int) -> li
     return sorted(set(prompt_ids), key=lambda name: text_hash(f"{seed} {name}"))[:size]
 
 
-def transcript(messages: tuple[Message, ...], fence: Fence) -> str:
+def for_people(name: str, text: str | None) -> str:
+    """In place of a Fence: people need no tags, only to know who is speaking."""
+    if name in ("system", "user", "assistant", "tool", "final-reply"):
+        return f"{name.replace('-', ' ').capitalize()}:\n{text}\n"
+    return text or ""
+
+
+def transcript(messages: tuple[Message, ...], fence: Wrap) -> str:
     return "\n".join(fence(message.role, message.content) for message in messages)
 
 
@@ -106,14 +115,14 @@ def texts_of(prompt: Prompt, *answers: Answer) -> list[str]:
     return [text for text in texts if text]
 
 
-def shown(pair: Pair) -> dict[str, str]:
+def shown(pair: Pair, wrap: Wrap | None = None) -> dict[str, str]:
     """The template's values. Nothing in them but the answers themselves tells which side is which.
 
     A system prompt is shown only if both sides had it. Differing contexts are both shown, unattributed and
     sorted. Where earlier replies differ, each side's conversation is shown from the point where they part.
     """
     prompt, a, b = pair.prompt, pair.a, pair.b
-    fence = Fence(texts_of(prompt, a, b))
+    fence = wrap or Fence(texts_of(prompt, a, b))
     common = 0
     while common < min(len(a.history), len(b.history)) and a.history[common] == b.history[common]:
         common += 1

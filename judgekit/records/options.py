@@ -35,7 +35,7 @@ class Reading(Record):
     prompts: Source | None = None
     """A file that gives each id its prompt, reference, category or checklist, where the answers lack them."""
     keep_reasoning: bool = False
-    """Leave <think> blocks in the answers."""
+    """Leave `<think>` blocks in the answers."""
     length_unit: LengthUnit = "characters"
     """How an answer's length is measured. Words don't suit text without spaces."""
 

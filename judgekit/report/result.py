@@ -1,7 +1,14 @@
 """What every command's result has."""
 
+import importlib
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
 from judgekit.records.base import Record
 from judgekit.records.calls import Usage
+from judgekit.records.estimate import Estimate
 from judgekit.report.blocks import ABSENT, Finding, Section, dollars, table
 from judgekit.report.gate import gate_findings, gate_sections
 from judgekit.stats.gate import Gate
@@ -41,10 +48,35 @@ class Result(Record):
     def all_sections(self) -> list[Section]:
         return gate_sections(self.gate) + self.sections() + [_usage_section(self.usage)] * bool(self.usage)
 
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each model, judge or plan. A figure is four columns: itself, `_low`, `_high` and `_n`."""
+        rows = next((getattr(self, name) for name in ("models", "judges", "plans") if hasattr(self, name)), [self])
+        return pl.DataFrame([dict(_flat(row)) for row in rows], infer_schema_length=None)
+
+    def to_pandas(self) -> Any:
+        """The same for pandas, which must be installed."""
+        return importlib.import_module("pandas").DataFrame(self.to_frame().to_dict(as_series=False))
+
+    def _repr_html_(self) -> str:
+        from judgekit.report.page import fragment
+
+        return fragment(self)
+
     def __str__(self) -> str:
         from judgekit.report.terminal import as_text
 
         return as_text(self)
+
+
+def _flat(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record:
+        if isinstance(value, Estimate):
+            yield prefix + name, value.value
+            yield from ((f"{prefix}{name}_{part}", getattr(value, part)) for part in ("low", "high", "n"))
+        elif isinstance(value, Record):
+            yield from _flat(value, f"{prefix}{name}_")
+        elif isinstance(value, str | int | float | None):
+            yield prefix + name, value
 
 
 def _usage_section(usages: list[Usage]) -> Section:

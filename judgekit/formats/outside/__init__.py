@@ -1,11 +1,22 @@
 """Other tools' files, read as they are. The first dialect whose keys a file has is used."""
 
-from judgekit.formats.outside import alpacaeval, arena, arena_hard, llmbar, mtbench, wildbench
+from judgekit.formats.outside import (
+    alpacaeval,
+    arena,
+    arena_hard,
+    blind_sheet,
+    inspect_logs,
+    label_studio,
+    llmbar,
+    mtbench,
+    wildbench,
+)
 
 PROMPTS = (mtbench.questions, wildbench.tasks)
 RESPONSES = (
     alpacaeval.outputs,
     arena_hard.answers,
+    inspect_logs.log,
     mtbench.answers,
     mtbench.conversations,
     wildbench.outputs,
@@ -16,6 +27,8 @@ VOTES = (
     arena.battles,
     arena.battles_with_counts,
     arena_hard.judgments,
+    blind_sheet.labels,
+    label_studio.tasks,
     llmbar.results,
     mtbench.judgments,
     wildbench.batch_results,

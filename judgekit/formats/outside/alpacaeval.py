@@ -28,3 +28,21 @@ def annotations(row: Row) -> Iterator[Row]:
         "rater": row.get("annotator"),
         "p_a": None if preference is None else 2 - preference,
     }
+
+
+def annotation(comparison: Row) -> Row:
+    """A comparison from `against` as AlpacaEval writes it: the baseline is the first output, and 2 is its loss."""
+    score = comparison["score"]
+    return {
+        **{name: comparison[name] for name in ("prompt_id", "turn")},
+        "instruction": comparison["prompt"],
+        "dataset": comparison["category"],
+        "output_1": comparison["response_b"],
+        "generator_1": comparison["model_b"],
+        "output_2": comparison["response_a"],
+        "generator_2": comparison["model_a"],
+        "sample_a": comparison["sample_b"],
+        "sample_b": comparison["sample_a"],
+        "annotator": comparison["rater"],
+        "preference": None if score is None else 1 + score,
+    }

@@ -1,0 +1,89 @@
+"""Gathers what a report shows beside its main result: the audit, and the examples."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from judgekit.api import loading
+from judgekit.api.audit import audit_result
+from judgekit.calibration.standing import TOLERANCE
+from judgekit.records.answers import AnswerSet
+from judgekit.records.votes import Combine, Failure
+from judgekit.report.audit import AuditResult, DriftResult
+from judgekit.report.blocks import Finding
+from judgekit.report.calibration import CalibrationResult
+from judgekit.report.page import Page
+from judgekit.report.page.examples import grade_examples, pair_examples
+from judgekit.report.rank import RankResult
+from judgekit.report.result import Result
+from judgekit.report.scores import ScoresResult
+from judgekit.report.winrate import WinRateResult
+from judgekit.stats.comparisons import against, combine_orders
+from judgekit.stats.style import with_style_counts
+
+TITLES: dict[type[Result], str] = {
+    WinRateResult: "Win rates",
+    RankResult: "Ranking",
+    ScoresResult: "Scores",
+    CalibrationResult: "The judge and people",
+    AuditResult: "Audit",
+    DriftResult: "Drift",
+}
+_CHUNK = 10_000
+
+
+@dataclass
+class Evidence:
+    """What a result was computed from."""
+
+    votes: pl.DataFrame | None = None
+    grades: pl.DataFrame | None = None
+    labels: pl.DataFrame | None = None
+    answers: AnswerSet = field(default_factory=AnswerSet)
+    failures: list[Failure] = field(default_factory=list)
+    baseline: str | None = None
+    combine: Combine | None = None
+
+
+def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
+    votes, labels, baseline = evidence.votes, evidence.labels, evidence.baseline
+    if votes is None or not votes.height:
+        page.add(TITLES[type(main)], main, leads=True)
+        if evidence.grades is not None:
+            page.examples = grade_examples(evidence.grades, baseline, evidence.answers, evidence.failures)
+        return page
+
+    def turned(table: pl.DataFrame) -> pl.DataFrame:
+        comparisons = combine_orders(table, evidence.combine)
+        return against(comparisons, [baseline]) if baseline else comparisons
+
+    rows = turned(votes)
+    page.add(TITLES[type(main)], main, rows, leads=True)
+    for other in others:
+        page.add(TITLES[type(other)], other, leads=isinstance(main, RankResult) and type(other) is CalibrationResult)
+    judged = votes.filter(rater_kind="model")
+    # An ordinary interval is not valid after an early stop, and a held-out half is not for studying.
+    is_held_out = isinstance(main, CalibrationResult) and main.split is not None and main.split.half == "held_out"
+    if is_held_out:
+        return page
+    if judged.height and not isinstance(main, AuditResult | DriftResult) and not getattr(main, "stop_early", False):
+        audit = audit_result(_with_styles(judged, evidence.answers), labels, TOLERANCE, [], combine=evidence.combine)
+        page.add(TITLES[AuditResult], audit)
+        page.findings += [finding for finding in audit.findings()[:6] if "is biased" in finding.text]
+        if isinstance(main, RankResult) and labels is None:
+            page.findings.append(Finding("The judge has not been checked against people.", "unsure"))
+    if evidence.answers.prompts or votes["response_a"].count():
+        people = None if labels is None else turned(labels)
+        page.examples = pair_examples(rows, people, evidence.answers, evidence.failures, has_baseline=bool(baseline))
+    return page
+
+
+def _with_styles(votes: pl.DataFrame, answers: AnswerSet) -> pl.DataFrame:
+    """A chunk at a time, so that the answers' texts are never all copied at once."""
+    chunks = []
+    for chunk in votes.iter_slices(_CHUNK):
+        keys = set(chunk.select("prompt_id", "turn").iter_rows())
+        part = AnswerSet(by_model={m: {k: own[k] for k in keys if k in own} for m, own in answers.by_model.items()})
+        counted = with_style_counts(loading.with_answers(chunk, part))
+        chunks.append(counted.with_columns(pl.lit(None, pl.String).alias(f"response_{side}") for side in "ab"))
+    return pl.concat(chunks)

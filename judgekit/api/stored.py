@@ -1,0 +1,22 @@
+"""A finished run's result, as it was saved."""
+
+from judgekit.formats import json_rows
+from judgekit.formats.run_folder import RunFolder
+from judgekit.records.base import validate
+from judgekit.report.audit import AuditResult, DriftResult
+from judgekit.report.calibration import CalibrationResult
+from judgekit.report.result import Result
+from judgekit.report.scores import ScoresResult
+from judgekit.report.winrate import WinRateResult
+
+_KINDS: dict[str, type[Result]] = {
+    "compare": WinRateResult,
+    "grade": ScoresResult,
+    "calibrate": CalibrationResult,
+    "probe": AuditResult,
+    "drift": DriftResult,
+}
+
+
+def stored_result(run: RunFolder) -> Result:
+    return validate(_KINDS[run.manifest()["command"]], json_rows.read_document(run.summary), str(run.summary))

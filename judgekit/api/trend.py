@@ -1,0 +1,91 @@
+"""Reads several runs as points of a trend."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from judgekit.api import loading
+from judgekit.api.grades import load_grades
+from judgekit.api.stored import stored_result
+from judgekit.api.winrate_result import judged_comparisons
+from judgekit.errors import InputError
+from judgekit.formats.run_folder import RunFolder
+from judgekit.records.options import Reading, VoteSources, WinRateOptions
+from judgekit.report.scores import ScoresResult
+from judgekit.report.trend import TrendResult
+from judgekit.report.winrate import WinRateResult
+from judgekit.stats.comparisons import SCORED, against
+from judgekit.stats.grades import answer_scores
+from judgekit.stats.intervals import DIFFERENCE
+from judgekit.stats.trend import Measured, TrendPoint, trend
+
+
+def _result(run: RunFolder) -> WinRateResult | ScoresResult:
+    result = stored_result(run)
+    if not isinstance(result, WinRateResult | ScoresResult):
+        raise InputError(f"A trend is drawn from runs of compare or grade, and {run.path} is neither.")
+    return result
+
+
+def in_order(runs: list[RunFolder], by: str) -> list[RunFolder]:
+    def checkpoint(run: RunFolder) -> list[list[int | str]]:
+        result = _result(run)
+        names = (min(model.model for model in result.models if model.model != result.baseline), str(run.path))
+        return [[int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", name))] for name in names]
+
+    return sorted(runs, key=(lambda run: run.manifest()["finished"]) if by == "date" else checkpoint)
+
+
+def trend_result(runs: list[RunFolder], *, by_date: bool) -> TrendResult:
+    results = [_result(run) for run in runs]
+    kinds = {(type(result), getattr(result, "are_rates", True)) for result in results}
+    if len(kinds) > 1:
+        raise InputError("These runs mix win rates, item scores or marks, which can't share a line.")
+    (kind, are_rates), *_ = kinds
+    one_line = all(sum(model.model != result.baseline for model in result.models) == 1 for result in results)
+    measured = [
+        each
+        for n, (run, result) in enumerate(zip(runs, results, strict=True), 1)
+        for each in _points(n, run, result, one_line)
+    ]
+    return TrendResult(
+        points=trend(measured, DIFFERENCE if kind is WinRateResult else None),
+        figure="Win rate" if kind is WinRateResult else "Score",
+        are_rates=are_rates,
+        by_date=by_date,
+        warnings=[
+            f"{run.path} is not finished." for run, result in zip(runs, results, strict=True) if result.incomplete
+        ],
+    )
+
+
+def _points(place: int, run: RunFolder, result: WinRateResult | ScoresResult, one_line: bool) -> Iterator[Measured]:
+    manifest, answers = run.manifest(), loading.run_answers(run)
+    rules = {name: manifest["job"].get(name) for name in ("combine", "jury")}
+    setting: dict[str, object] = {
+        "judge": (sorted(judge["rater"] for judge in manifest["judges"]), rules),
+        "prompts": {key: (p.user_turns, p.reference, p.checklist) for key, p in answers.prompts.items()},
+    }
+    is_plain = not result.stop_early
+    if isinstance(result, WinRateResult):
+        setting["baseline"] = {(answer.key, answer.hash) for answer in answers.of(result.baseline)}
+        options = WinRateOptions(combine=rules["combine"], jury=rules["jury"] or "vote")
+        votes = loading.load_votes(VoteSources(votes=[run.path]), [])
+        rows = against(judged_comparisons(votes, options), [result.baseline]).with_columns(model="model_a")
+        figures = [(model.model, model.win_rate, model.lc_win_rate) for model in result.models]
+    else:
+        rows = answer_scores(load_grades([run.path], Reading(), []))
+        is_plain &= not rows["stratum"].count()
+        figures = [(model.model, model.score, None) for model in result.models if model.model != result.baseline]
+    for model, value, controlled in figures:
+        point = TrendPoint(
+            place=place,
+            run=run.path.resolve().name,
+            date=manifest["finished"],
+            model=model,
+            series="" if one_line else model,
+            value=value,
+            lc_win_rate=controlled,
+        )
+        yield Measured(point, setting, rows.filter(SCORED, pl.col("model") == model) if is_plain else None)

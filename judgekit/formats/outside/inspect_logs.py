@@ -1,0 +1,38 @@
+"""Inspect's logs, as the responses that they record. Each epoch is a sample."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from judgekit.formats.rows import dialect
+from judgekit.formats.sheets import Row
+
+_ATTACHMENT = re.compile(r"attachment://(\w+)")
+
+
+@dialect("Inspect", "eval", "samples")
+def log(row: Row) -> Iterator[Row]:
+    for sample in row["samples"] or ():
+        if sample.get("error"):
+            continue  # the harness failed, which says nothing of the model; the prompt then shows as missing
+        target, choices = sample.get("target"), (sample.get("output") or {}).get("choices") or [{}]
+        yield {
+            "prompt_id": sample["id"],
+            "sample": sample.get("epoch", 1) - 1,
+            "model": row["eval"]["model"],
+            "messages": _attached(sample["messages"], sample.get("attachments") or {}),
+            "response": "",
+            "reference": "\n".join(target) if isinstance(target, list) else target,
+            "category": (sample.get("metadata") or {}).get("category"),
+            "finish_reason": choices[0].get("stop_reason"),
+        }
+
+
+def _attached(value: Any, attachments: dict[str, str]) -> Any:
+    """Inspect moves long texts out of the messages and leaves their names behind."""
+    if isinstance(value, dict):
+        return {key: _attached(inner, attachments) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_attached(inner, attachments) for inner in value]
+    named = isinstance(value, str) and _ATTACHMENT.fullmatch(value)
+    return attachments.get(named[1], value) if named else value

@@ -1,0 +1,1 @@
+"""Collecting people's labels: which pairs, who gets them, and the page."""
