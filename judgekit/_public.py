@@ -28,15 +28,15 @@ from judgekit.records.prompts import Prompt, Response
 from judgekit.records.sharing_jobs import ExportJob, LabelJob, ReportJob
 from judgekit.records.trust_jobs import AuditJob, CalibrateJob, DatasetsJob, DriftJob, ProbeJob
 from judgekit.records.votes import Failure, Vote
-from judgekit.report.audit import AuditResult, DriftResult
-from judgekit.report.calibration import CalibrationResult
-from judgekit.report.ci import assert_passes
-from judgekit.report.datasets import DatasetsResult
-from judgekit.report.power import PowerResult
-from judgekit.report.rank import RankResult
-from judgekit.report.scores import ScoresResult, WrittenResult
-from judgekit.report.sharing import ExportResult, LabelResult, ReportResult
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.audit import AuditResult, DriftResult
+from judgekit.reporting.calibration import CalibrationResult
+from judgekit.reporting.ci import assert_passes
+from judgekit.reporting.datasets import DatasetsResult
+from judgekit.reporting.power import PowerResult
+from judgekit.reporting.rank import RankResult
+from judgekit.reporting.scores import ScoresResult, WrittenResult
+from judgekit.reporting.sharing import ExportResult, LabelResult, ReportResult
+from judgekit.reporting.winrate import WinRateResult
 
 __all__ = [
     "AuditJob",

@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -52,6 +53,39 @@ def small_model(torch_installed):
 @pytest.fixture(scope="session")
 def ollama():
     return os.environ.get("JUDGEKIT_TEST_OLLAMA") or need("JUDGEKIT_TEST_OLLAMA (see .ci/ollama)")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Module-scoped, since Playwright keeps an event loop running in this thread for as long as it is open."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or need("chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. Afterwards it checks that none logged an error, opened a dialog or asked for anything elsewhere."""
+    faults, pages = [], []
+
+    def open_page(address, **options):
+        address = address.as_uri() if isinstance(address, Path) else address
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("request", lambda request: request.url.startswith((address, "data:")) or faults.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
 
 
 @pytest.fixture

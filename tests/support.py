@@ -116,3 +116,13 @@ def cli(*arguments):
 def spawn(*arguments, **options):
     command = [sys.executable, "-m", "judgekit", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "</script><img src=x onerror=alert(2)>",
+    '<a href="javascript:alert(3)">here</a> [here](javascript:alert(3))',
+    '<img src="http://127.0.0.1:9/a.png"> ![a](http://127.0.0.1:9/a.png)',
+    "=cmd()",
+    "<!-- {{ 7 * 7 }} [bold]x[/bold]",
+]

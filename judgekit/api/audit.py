@@ -10,7 +10,7 @@ from judgekit.errors import InputError, some
 from judgekit.records.base import validate
 from judgekit.records.trust_jobs import AuditJob
 from judgekit.records.votes import Combine
-from judgekit.report.audit import AuditResult
+from judgekit.reporting.audit import AuditResult
 from judgekit.stats.comparisons import combine_orders
 from judgekit.stats.jury import JuryRule, jury_comparisons
 from judgekit.stats.style import with_style_counts

@@ -22,7 +22,7 @@ from judgekit.records.base import validate
 from judgekit.records.calls import Usage
 from judgekit.records.tables import UNNAMED
 from judgekit.records.trust_jobs import CalibrateJob
-from judgekit.report.calibration import CalibrationResult, SplitUse
+from judgekit.reporting.calibration import CalibrationResult, SplitUse
 from judgekit.stats.comparisons import combine_orders
 from judgekit.stats.gate import Check, check, decide
 from judgekit.stats.jury import jury_comparisons

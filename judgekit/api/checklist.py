@@ -19,7 +19,7 @@ from judgekit.records.options import Reading
 from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import prompt_key
 from judgekit.records.votes import Counts
-from judgekit.report.scores import WrittenResult
+from judgekit.reporting.scores import WrittenResult
 
 Prompts = dict[PromptKey, Prompt]
 

@@ -22,7 +22,7 @@ from judgekit.judging.voter import Voter
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.jobs import CompareJob
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED, against
 from judgekit.stats.gate import USUAL_SPREAD, check, decide, outlook
 from judgekit.stats.sequential import anytime_mean

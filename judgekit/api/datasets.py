@@ -8,7 +8,7 @@ from judgekit.formats import datasets as public
 from judgekit.formats import files
 from judgekit.records.base import suggest, validate
 from judgekit.records.trust_jobs import DatasetsJob
-from judgekit.report.datasets import DatasetsResult
+from judgekit.reporting.datasets import DatasetsResult
 
 
 def datasets(name: str | None = None, **options: Any) -> DatasetsResult:

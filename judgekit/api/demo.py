@@ -7,7 +7,7 @@ from judgekit.api import compare
 from judgekit.api.running import blocking
 from judgekit.records.base import validate
 from judgekit.records.jobs import CompareJob, DemoJob
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.winrate import WinRateResult
 
 SMALL_JUDGE = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 

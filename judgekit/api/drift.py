@@ -21,7 +21,7 @@ from judgekit.records.models import Judge, ModelSettings
 from judgekit.records.options import ReadingVotes
 from judgekit.records.tables import PAIR
 from judgekit.records.trust_jobs import DriftJob
-from judgekit.report.audit import DriftResult
+from judgekit.reporting.audit import DriftResult
 from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes
 from judgekit.stats.gate import Check, decide
 

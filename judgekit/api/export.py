@@ -18,7 +18,7 @@ from judgekit.formats.writing import format_of, write_rows
 from judgekit.labelling.sample import Drawn
 from judgekit.records.base import validate
 from judgekit.records.sharing_jobs import ExportJob
-from judgekit.report.sharing import ExportResult
+from judgekit.reporting.sharing import ExportResult
 from judgekit.stats.comparisons import against, combine_orders
 
 

@@ -16,7 +16,7 @@ from judgekit.records.grading_jobs import GenerateJob
 from judgekit.records.options import Reading
 from judgekit.records.text import plain_newlines
 from judgekit.records.votes import Counts
-from judgekit.report.scores import WrittenResult
+from judgekit.reporting.scores import WrittenResult
 
 
 async def generate_async(prompts: Any, *, model: Any, out: Any, **options: Any) -> WrittenResult:

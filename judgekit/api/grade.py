@@ -17,7 +17,7 @@ from judgekit.judging.grading import Grader, Task
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.grading_jobs import GradeJob
-from judgekit.report.scores import ScoresResult
+from judgekit.reporting.scores import ScoresResult
 from judgekit.stats.gate import USUAL_SPREAD, Outlook, outlook
 from judgekit.stats.scores import Scorer
 

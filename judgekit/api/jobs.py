@@ -15,7 +15,7 @@ from judgekit.formats import files
 from judgekit.formats.yaml_files import read_yaml
 from judgekit.records.base import Record, suggest, validate
 from judgekit.records.commands import COMMANDS
-from judgekit.report.result import Result
+from judgekit.reporting.result import Result
 
 SCHEMA_FILE = "judgekit.schema.json"
 

@@ -17,7 +17,7 @@ from judgekit.records.base import validate
 from judgekit.records.options import VoteSources
 from judgekit.records.sharing_jobs import Drawing, LabelJob
 from judgekit.records.tables import PAIR
-from judgekit.report.sharing import LabelResult
+from judgekit.reporting.sharing import LabelResult
 from judgekit.stats.comparisons import SCORED, combine_orders
 
 

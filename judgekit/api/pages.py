@@ -9,15 +9,15 @@ from judgekit.api.audit import audit_result
 from judgekit.calibration.standing import TOLERANCE
 from judgekit.records.answers import AnswerSet
 from judgekit.records.votes import Combine, Failure
-from judgekit.report.audit import AuditResult, DriftResult
-from judgekit.report.blocks import Finding
-from judgekit.report.calibration import CalibrationResult
-from judgekit.report.page import Page
-from judgekit.report.page.examples import grade_examples, pair_examples
-from judgekit.report.rank import RankResult
-from judgekit.report.result import Result
-from judgekit.report.scores import ScoresResult
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.audit import AuditResult, DriftResult
+from judgekit.reporting.blocks import Finding
+from judgekit.reporting.calibration import CalibrationResult
+from judgekit.reporting.page import Page
+from judgekit.reporting.page.examples import grade_examples, pair_examples
+from judgekit.reporting.rank import RankResult
+from judgekit.reporting.result import Result
+from judgekit.reporting.scores import ScoresResult
+from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import against, combine_orders
 from judgekit.stats.style import with_style_counts
 

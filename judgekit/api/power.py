@@ -9,7 +9,7 @@ from judgekit.api.winrate_result import check_names
 from judgekit.errors import InputError, some
 from judgekit.records.base import validate
 from judgekit.records.jobs import PowerJob
-from judgekit.report.power import PowerResult
+from judgekit.reporting.power import PowerResult
 from judgekit.stats import power as planning
 from judgekit.stats.comparisons import SCORED, against, combine_orders
 from judgekit.stats.intervals import prompt_means

@@ -12,7 +12,7 @@ from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.probes import build_probes
 from judgekit.records.base import validate
 from judgekit.records.trust_jobs import ProbeJob
-from judgekit.report.audit import AuditResult
+from judgekit.reporting.audit import AuditResult
 
 
 async def probe_async(responses: Any, *, judge: Any, out: Any, **options: Any) -> AuditResult:

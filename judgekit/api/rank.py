@@ -9,7 +9,7 @@ from judgekit.errors import InputError, count, some
 from judgekit.records.base import validate
 from judgekit.records.jobs import RankJob
 from judgekit.records.votes import SKIPPED
-from judgekit.report.rank import RankResult
+from judgekit.reporting.rank import RankResult
 from judgekit.stats import rank as ranking
 from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes, games
 from judgekit.stats.style import FEATURES, style_gap, with_style_counts

@@ -22,10 +22,10 @@ from judgekit.records.jobs import RankJob
 from judgekit.records.options import WinRateOptions
 from judgekit.records.sharing_jobs import ReportJob
 from judgekit.records.trust_jobs import CalibrateJob
-from judgekit.report.page import Page
-from judgekit.report.result import Result
-from judgekit.report.sharing import ReportResult
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.page import Page
+from judgekit.reporting.result import Result
+from judgekit.reporting.sharing import ReportResult
+from judgekit.reporting.winrate import WinRateResult
 
 _RECOMPUTING = {"baseline", "rater", "combine", "length_unit"}
 """With any of these, a run is read as plain votes or grades, and its own result is set aside."""

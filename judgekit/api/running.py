@@ -14,11 +14,11 @@ from judgekit.formats import files
 from judgekit.records.base import Record
 from judgekit.records.options import Checking, Running
 from judgekit.records.votes import Counts
-from judgekit.report import terminal
-from judgekit.report.ci import as_junit, as_markdown
-from judgekit.report.gate import describe_outlook
-from judgekit.report.progress import progress_bars
-from judgekit.report.result import Result
+from judgekit.reporting import terminal
+from judgekit.reporting.ci import as_junit, as_markdown
+from judgekit.reporting.gate import describe_outlook
+from judgekit.reporting.progress import progress_bars
+from judgekit.reporting.result import Result
 from judgekit.stats.gate import Outlook
 
 P = ParamSpec("P")

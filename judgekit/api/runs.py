@@ -27,8 +27,8 @@ from judgekit.records.models import Judge
 from judgekit.records.options import Judging, Reading
 from judgekit.records.tables import GRADES, VOTES
 from judgekit.records.votes import Failure
-from judgekit.report.page import Page
-from judgekit.report.result import Result
+from judgekit.reporting.page import Page
+from judgekit.reporting.result import Result
 from judgekit.stats.sequential import looks
 
 R = TypeVar("R", bound=Result)

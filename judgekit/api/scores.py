@@ -14,7 +14,7 @@ from judgekit.records.grades import TOP_MARK
 from judgekit.records.grading_jobs import ScoreOptions, ScoresJob
 from judgekit.records.tables import ANSWER
 from judgekit.records.votes import SKIPPED
-from judgekit.report.scores import ScoresResult
+from judgekit.reporting.scores import ScoresResult
 from judgekit.stats.comparisons import SCORED, count_outcomes
 from judgekit.stats.gate import Check, check, decide
 from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds

@@ -3,11 +3,11 @@
 from judgekit.formats import json_rows
 from judgekit.formats.run_folder import RunFolder
 from judgekit.records.base import validate
-from judgekit.report.audit import AuditResult, DriftResult
-from judgekit.report.calibration import CalibrationResult
-from judgekit.report.result import Result
-from judgekit.report.scores import ScoresResult
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.audit import AuditResult, DriftResult
+from judgekit.reporting.calibration import CalibrationResult
+from judgekit.reporting.result import Result
+from judgekit.reporting.scores import ScoresResult
+from judgekit.reporting.winrate import WinRateResult
 
 _KINDS: dict[str, type[Result]] = {
     "compare": WinRateResult,

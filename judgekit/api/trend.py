@@ -12,9 +12,9 @@ from judgekit.api.winrate_result import judged_comparisons
 from judgekit.errors import InputError
 from judgekit.formats.run_folder import RunFolder
 from judgekit.records.options import Reading, VoteSources, WinRateOptions
-from judgekit.report.scores import ScoresResult
-from judgekit.report.trend import TrendResult
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.scores import ScoresResult
+from judgekit.reporting.trend import TrendResult
+from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED, against
 from judgekit.stats.grades import answer_scores
 from judgekit.stats.intervals import DIFFERENCE

@@ -7,7 +7,7 @@ from judgekit.api.running import finished, mind_failures
 from judgekit.api.winrate_result import win_rate_result
 from judgekit.records.base import validate
 from judgekit.records.jobs import WinRateJob
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.winrate import WinRateResult
 
 
 def winrate(votes: Any, **options: Any) -> WinRateResult:

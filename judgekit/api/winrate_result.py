@@ -12,7 +12,7 @@ from judgekit.records.base import suggest
 from judgekit.records.options import WinRateOptions
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import SKIPPED
-from judgekit.report.winrate import Juror, WinRateResult
+from judgekit.reporting.winrate import Juror, WinRateResult
 from judgekit.stats.comparisons import SCORED, against, combine_orders, count_outcomes, direction
 from judgekit.stats.corrected import FEWEST_PROMPTS, correct
 from judgekit.stats.gate import Check, Gate, check, decide

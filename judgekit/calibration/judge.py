@@ -140,9 +140,11 @@ def _by_annotator(judged: pl.DataFrame, people: pl.DataFrame) -> dict[str, Estim
 
 def _by_category(judge: pl.DataFrame, people: pl.DataFrame, ties: bool) -> dict[str, Agreement]:
     known = pl.concat(side.select("prompt_id", "category").drop_nulls() for side in (judge, people))
-    people = people.drop("category").join(
-        known.unique("prompt_id", keep="first"), on="prompt_id", how="left", maintain_order="left"
-    )
+    of_prompts = known.unique("prompt_id", keep="first").rename({"category": "of_prompt"})
+    of_pairs = judge.select(*PAIR, of_pair="category").unique(PAIR, keep="first")  # for grades, that is the item
+    people = people.join(of_prompts, on="prompt_id", how="left", maintain_order="left")
+    people = people.join(of_pairs, on=PAIR, how="left", maintain_order="left")
+    people = people.with_columns(category=pl.coalesce("of_pair", "of_prompt")).drop("of_pair", "of_prompt")
     return {name: agreement(judge, part, ties=ties) for name, part in by_category(people)}
 
 

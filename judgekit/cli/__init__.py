@@ -15,10 +15,10 @@ from judgekit.cli import flags
 from judgekit.errors import IncompleteError, JudgekitError
 from judgekit.records.base import Record, validate
 from judgekit.records.commands import COMMANDS
-from judgekit.report import terminal
+from judgekit.reporting import terminal
 
 if TYPE_CHECKING:
-    from judgekit.report.result import Result
+    from judgekit.reporting.result import Result
 
 INTERRUPTED = 130
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]

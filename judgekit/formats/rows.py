@@ -1,5 +1,6 @@
 """Any source of records as numbered rows with our field names."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,7 +10,7 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
-from judgekit.errors import InputError, shorten, some
+from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import cells, files, json_rows, sheets, zipped_logs
 from judgekit.formats.headers import Headers
 from judgekit.formats.sheets import Numbered, Row
@@ -17,6 +18,8 @@ from judgekit.records.sources import is_frame
 from judgekit.records.tables import UNNAMED
 
 _ROWS_FOR_COLUMNS = 1000
+LEFT_OUT = "\0left out"
+"""A dialect yields this key, with a reason, in place of a record that the user should know is missing."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,14 @@ class Rows:
 def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnings: list[str]) -> Rows:
     is_path = isinstance(source, Path)
     name = str(source) if is_path else "the data"
-    unit, numbered, frame = _open(source, name, headers, warnings)
+    unit, numbered, frame = _open(source, name, headers, dialects, warnings)
     first = next(numbered, None)
     if first is None:
         raise InputError(f"{name} has no rows.")
     numbered = chain([first], numbered)
     found = next((candidate for candidate in dialects if candidate.keys <= first[1].keys()), None)
     if found:
-        numbered, frame = _converted(numbered, found, f"{name}, {unit}"), None
+        numbered, frame = _converted(numbered, found, name, unit, warnings), None
         if found.own_keys:
             numbered = _renamed(numbered, lambda keys, _: headers.tidied(keys, name))
         first = next(numbered, None)
@@ -90,25 +93,31 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
     return Rows(name, stem, unit, chain(top, numbered), columns, found, frozenset(headers.mapped), frame)
 
 
-def _open(source: Any, name: str, headers: Headers, warnings: list[str]) -> tuple[str, Numbered, pl.DataFrame | None]:
+def _open(
+    source: Any, name: str, headers: Headers, dialects: Sequence[Dialect], warnings: list[str]
+) -> tuple[str, Numbered, pl.DataFrame | None]:
     if not isinstance(source, Path):
         if isinstance(source, pl.DataFrame):
             return _columnar(source, name, headers)
         if is_frame(source) and (named := [name for name in source.index.names if name and name not in source.columns]):
             source = source.reset_index(named)
         records = source.to_dict("records") if is_frame(source) else source
-        return "record", _objects(enumerate(records, 1), headers, f"{name}, record"), None
+        return "record", _objects(enumerate(records, 1), headers, dialects, f"{name}, record"), None
     files.most_unpacked(source)
     match Path(source.name.lower().removesuffix(".gz")).suffix:
         case ".jsonl" | ".ndjson" | ".json":
             unit, values = json_rows.read_json(source)
-            return unit, _objects(values, headers, f"{name}, {unit}"), None
+            return unit, _objects(values, headers, dialects, f"{name}, {unit}"), None
         case ".csv" | ".tsv" | ".txt":
             return "line", sheets.read_delimited(source, headers), None
         case ".xlsx" | ".xlsm":
             return "row", sheets.read_workbook(source, headers, warnings), None
         case ".eval":
-            return "record", _objects(enumerate(zipped_logs.read(source), 1), headers, f"{name}, record"), None
+            return (
+                "record",
+                _objects(enumerate(zipped_logs.read(source), 1), headers, dialects, f"{name}, record"),
+                None,
+            )
         case ".parquet":
             try:
                 return _columnar(pl.read_parquet(source, glob=False), name, headers)
@@ -122,7 +131,7 @@ def _columnar(frame: pl.DataFrame, name: str, headers: Headers) -> tuple[str, Nu
     return "row", enumerate(frame.iter_rows(named=True), 1), frame
 
 
-def _objects(values: Iterator[tuple[int, Any]], headers: Headers, where: str) -> Numbered:
+def _objects(values: Iterator[tuple[int, Any]], headers: Headers, dialects: Sequence[Dialect], where: str) -> Numbered:
     def records() -> Numbered:
         for number, value in values:
             if isinstance(value, BaseModel):
@@ -131,7 +140,8 @@ def _objects(values: Iterator[tuple[int, Any]], headers: Headers, where: str) ->
                 raise InputError(
                     f"{where} {number}: expected a record with named fields, not {shorten(repr(value), 40)}."
                 )
-            if number == 1 and (inner := _wrapped(value, headers) or _by_column(value, headers)):
+            may_hold_rows = number == 1 and not any(known.keys <= value.keys() for known in dialects)
+            if may_hold_rows and (inner := _wrapped(value, headers) or _by_column(value, headers)):
                 yield from enumerate(inner, 1)
             elif value:
                 yield number, value  # type: ignore[misc]
@@ -177,12 +187,17 @@ def _renamed(numbered: Numbered, rename: Callable[[tuple[str, ...], int], list[s
         yield number, row if names == keys else dict(zip(names, row.values(), strict=True))
 
 
-def _converted(numbered: Numbered, found: Dialect, where: str) -> Numbered:
+def _converted(numbered: Numbered, found: Dialect, name: str, unit: str, warnings: list[str]) -> Numbered:
+    left_out: Counter[str] = Counter()
     for number, row in numbered:
         try:
             converted = list(found.convert(row))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else shorten(str(error))
-            raise InputError(f"{where} {number}: does not fit {found.name}'s format: {problem}.") from None
+            raise InputError(f"{name}, {unit} {number}: does not fit {found.name}'s format: {problem}.") from None
         for result in converted:
-            yield number, result
+            if LEFT_OUT in result:
+                left_out[result[LEFT_OUT]] += 1
+            else:
+                yield number, result
+    warnings += [f"{name}: {count(times, 'record')} left out, for {reason}." for reason, times in left_out.items()]

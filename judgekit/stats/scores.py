@@ -94,7 +94,7 @@ class Scorer:
         return whole and _widened(whole, whole.value - below, whole.value + above)
 
     def _plain(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
-        """On an unknown scale Student's interval misses rare low scores, so it is joined with one for the range seen."""
+        """On an unknown scale Student's interval misses rare low scores, so one for the range seen is added."""
         found = prompt_mean(table, _SCORE, bounds=self._bounds(change))
         student = None if self.bounds else prompt_mean(table, _SCORE, bounds=None)
         return _widened(found, student.low, student.high) if found and student else found

@@ -64,6 +64,7 @@ def test_a_rubrics_judge_is_checked_against_people_item_by_item():
     people = [row for name in "xy" for item in ("easy", "hard") for row in grades("m", truth, item=item, rater=name)]
     found = judgekit.calibrate(judge, human=people).judges[0]
     assert (found.judge_human.value, found.human_human.value, found.judge_human.n) == (0.75, 1, 40)
+    assert {name: part.judge_human.value for name, part in found.categories.items()} == {"easy": 1, "hard": 0.5}
 
 
 def test_a_small_stratum_without_a_miss_keeps_its_width():

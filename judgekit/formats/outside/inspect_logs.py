@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from judgekit.formats.rows import dialect
+from judgekit.formats.rows import LEFT_OUT, dialect
 from judgekit.formats.sheets import Row
 
 _ATTACHMENT = re.compile(r"attachment://(\w+)")
@@ -14,7 +14,8 @@ _ATTACHMENT = re.compile(r"attachment://(\w+)")
 def log(row: Row) -> Iterator[Row]:
     for sample in row["samples"] or ():
         if sample.get("error"):
-            continue  # the harness failed, which says nothing of the model; the prompt then shows as missing
+            yield {LEFT_OUT: "ending in an error of the harness"}  # which says nothing of the model
+            continue
         target, choices = sample.get("target"), (sample.get("output") or {}).get("choices") or [{}]
         yield {
             "prompt_id": sample["id"],

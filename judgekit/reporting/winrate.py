@@ -1,12 +1,14 @@
 """The result of `compare` and `winrate`."""
 
+import shlex
+
 from judgekit.calibration.judge import JudgeCalibration
 from judgekit.errors import count
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
-from judgekit.report import trust
-from judgekit.report.blocks import (
+from judgekit.reporting import trust
+from judgekit.reporting.blocks import (
     ABSENT,
     Finding,
     Section,
@@ -19,7 +21,7 @@ from judgekit.report.blocks import (
     rate,
     table,
 )
-from judgekit.report.result import Result
+from judgekit.reporting.result import Result
 from judgekit.stats.position import Position
 from judgekit.stats.winrate import ModelWinRate
 
@@ -262,7 +264,11 @@ class WinRateResult(Result):
         )
 
     def next_steps(self) -> list[str]:
-        return [f"Open {self.out}/report.html"] if self.out else []
+        if not self.out:
+            return []
+        is_checked = self.judges and self.judges[0].label_kind == "human"
+        advice = f"judgekit label {shlex.quote(self.out)}    # check the judge against your own choices"
+        return [f"Open {self.out}/report.html", *([] if is_checked or self.incomplete else [advice])]
 
 
 def _versus_finding(model: ModelWinRate) -> Finding:

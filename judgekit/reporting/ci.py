@@ -3,10 +3,10 @@
 import re
 from xml.etree import ElementTree
 
-from judgekit.report.blocks import Table
-from judgekit.report.gate import describe
-from judgekit.report.result import Result
-from judgekit.report.terminal import inert
+from judgekit.reporting.blocks import Table
+from judgekit.reporting.gate import describe
+from judgekit.reporting.result import Result
+from judgekit.reporting.terminal import inert
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|~#&!$])")
 _LINK_OR_MENTION = re.compile(r"(?<=[@:])(?=[\w/])|(?<=www)(?=\.)")

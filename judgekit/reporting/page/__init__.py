@@ -11,14 +11,14 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from judgekit.report.blocks import Finding, Section
-from judgekit.report.page.charts import Chart, Intervals, Matrix, charts_of
-from judgekit.report.page.examples import Examples
-from judgekit.report.result import Result
-from judgekit.report.terminal import inert
+from judgekit.reporting.blocks import Finding, Section
+from judgekit.reporting.page.charts import Chart, Intervals, Matrix, charts_of
+from judgekit.reporting.page.examples import Examples
+from judgekit.reporting.result import Result
+from judgekit.reporting.terminal import inert
 
 _JINJA = Environment(
-    loader=PackageLoader("judgekit.report", "page"),
+    loader=PackageLoader("judgekit.reporting", "page"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

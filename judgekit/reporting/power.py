@@ -1,7 +1,7 @@
 """The result of `power`."""
 
-from judgekit.report.blocks import ABSENT, Finding, Section, percent, table
-from judgekit.report.result import Result
+from judgekit.reporting.blocks import ABSENT, Finding, Section, percent, table
+from judgekit.reporting.result import Result
 from judgekit.stats.power import Plan
 
 

@@ -3,8 +3,8 @@
 from judgekit.errors import shorten, some
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
-from judgekit.report.blocks import ABSENT, Finding, Section, Table, counts_line, number, points, rate, table
-from judgekit.report.result import Result
+from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, counts_line, number, points, rate, table
+from judgekit.reporting.result import Result
 from judgekit.stats.scores import ModelScore
 
 _MOST_NAMED = 3

@@ -8,14 +8,14 @@ from markupsafe import Markup
 
 from judgekit.calibration.judge import JudgeCalibration
 from judgekit.records.estimate import Estimate
-from judgekit.report.blocks import number, rate
-from judgekit.report.calibration import CalibrationResult
-from judgekit.report.page import plots
-from judgekit.report.rank import RankResult
-from judgekit.report.result import Result
-from judgekit.report.scores import ScoresResult
-from judgekit.report.trend import TrendResult
-from judgekit.report.winrate import WinRateResult
+from judgekit.reporting.blocks import number, rate
+from judgekit.reporting.calibration import CalibrationResult
+from judgekit.reporting.page import plots
+from judgekit.reporting.rank import RankResult
+from judgekit.reporting.result import Result
+from judgekit.reporting.scores import ScoresResult
+from judgekit.reporting.trend import TrendResult
+from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import prompt_mean
 

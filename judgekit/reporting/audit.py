@@ -3,9 +3,9 @@
 from judgekit.calibration.audit import JudgeAudit
 from judgekit.calibration.drift import Drift
 from judgekit.calibration.findings import Bias
-from judgekit.report import trust
-from judgekit.report.blocks import Finding, Section, Table, counts_line, points, rate, table
-from judgekit.report.result import Result
+from judgekit.reporting import trust
+from judgekit.reporting.blocks import Finding, Section, Table, counts_line, points, rate, table
+from judgekit.reporting.result import Result
 
 
 class AuditResult(Result):

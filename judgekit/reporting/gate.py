@@ -1,6 +1,6 @@
 """How a gate's outcome reads."""
 
-from judgekit.report.blocks import ABSENT, Finding, Section, number, table
+from judgekit.reporting.blocks import ABSENT, Finding, Section, number, table
 from judgekit.stats.gate import Check, Gate, Outlook
 
 

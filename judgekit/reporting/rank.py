@@ -1,8 +1,8 @@
 """The result of `rank`."""
 
 from judgekit.records.votes import Counts
-from judgekit.report.blocks import ABSENT, Finding, Section, Table, counts_line, number, percent, rate, table
-from judgekit.report.result import Result
+from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, counts_line, number, percent, rate, table
+from judgekit.reporting.result import Result
 from judgekit.stats.rank import Ranking
 
 _MOST_UNMET = 10

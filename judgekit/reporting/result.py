@@ -9,8 +9,8 @@ import polars as pl
 from judgekit.records.base import Record
 from judgekit.records.calls import Usage
 from judgekit.records.estimate import Estimate
-from judgekit.report.blocks import ABSENT, Finding, Section, dollars, table
-from judgekit.report.gate import gate_findings, gate_sections
+from judgekit.reporting.blocks import ABSENT, Finding, Section, dollars, table
+from judgekit.reporting.gate import gate_findings, gate_sections
 from judgekit.stats.gate import Gate
 
 
@@ -58,12 +58,12 @@ class Result(Record):
         return importlib.import_module("pandas").DataFrame(self.to_frame().to_dict(as_series=False))
 
     def _repr_html_(self) -> str:
-        from judgekit.report.page import fragment
+        from judgekit.reporting.page import fragment
 
         return fragment(self)
 
     def __str__(self) -> str:
-        from judgekit.report.terminal import as_text
+        from judgekit.reporting.terminal import as_text
 
         return as_text(self)
 

@@ -1,7 +1,7 @@
 """Says whether a judge can be trusted, from its position figures and its agreement with labels."""
 
 from judgekit.calibration.judge import JudgeCalibration
-from judgekit.report.blocks import ABSENT, Finding, Section, number, percent, points, rate, table
+from judgekit.reporting.blocks import ABSENT, Finding, Section, number, percent, points, rate, table
 from judgekit.stats.position import Position
 
 POOR_CONSISTENCY = 0.65

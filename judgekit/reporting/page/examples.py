@@ -33,7 +33,7 @@ def _sample(table: pl.DataFrame, kinds: dict[str, pl.Expr]) -> tuple[pl.DataFram
     if table.height > MOST_EXAMPLES:
         table = table.with_row_index("place").sample(fraction=1, shuffle=True, seed=0)
         each = MOST_EXAMPLES // (len(totals) + 1)
-        is_needed = pl.any_horizontal(False, *(pl.col(name) & (pl.col(name).cum_sum() <= each) for name in totals))
+        is_needed = pl.any_horizontal(pl.col(name) & (pl.col(name).cum_sum() <= each) for name in kinds)
         table = table.sort(~is_needed, maintain_order=True).head(MOST_EXAMPLES).sort("place")
     return table, totals
 

@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from judgekit.report.blocks import Table
+from judgekit.reporting.blocks import Table
 
 if TYPE_CHECKING:
-    from judgekit.report.result import Result
+    from judgekit.reporting.result import Result
 
 _STYLES = {"good": "bold green", "bad": "bold red", "unsure": "bold yellow", "plain": "bold"}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -3,8 +3,8 @@
 import shlex
 
 from judgekit.errors import count
-from judgekit.report.blocks import Finding
-from judgekit.report.result import Result
+from judgekit.reporting.blocks import Finding
+from judgekit.reporting.result import Result
 
 
 class ReportResult(Result):

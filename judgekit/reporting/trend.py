@@ -1,8 +1,8 @@
 """How a trend over several runs reads."""
 
 from judgekit.records.estimate import Estimate
-from judgekit.report.blocks import ABSENT, Finding, Section, number, points, rate, table
-from judgekit.report.result import Result
+from judgekit.reporting.blocks import ABSENT, Finding, Section, number, points, rate, table
+from judgekit.reporting.result import Result
 from judgekit.stats.trend import TrendPoint
 
 

@@ -6,9 +6,9 @@ from judgekit.calibration.judge import JudgeCalibration
 from judgekit.calibration.people import People
 from judgekit.errors import shorten
 from judgekit.records.base import Record
-from judgekit.report import trust
-from judgekit.report.blocks import ABSENT, Finding, Section, Table, dollars, number, percent, points, rate, table
-from judgekit.report.result import Result
+from judgekit.reporting import trust
+from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, dollars, number, percent, points, rate, table
+from judgekit.reporting.result import Result
 
 _SHOWN_DISAGREEMENTS = 5
 

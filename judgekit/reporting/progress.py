@@ -10,7 +10,7 @@ from rich.console import RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from judgekit.engine.meter import Meter, Watcher
-from judgekit.report.terminal import console, inert
+from judgekit.reporting.terminal import console, inert
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 

@@ -1,8 +1,8 @@
 """The result of `datasets`."""
 
 from judgekit.formats.datasets import Manifest
-from judgekit.report.blocks import Finding, Section, Table
-from judgekit.report.result import Result
+from judgekit.reporting.blocks import Finding, Section, Table
+from judgekit.reporting.result import Result
 
 
 class DatasetsResult(Result):

@@ -1,0 +1,122 @@
+import csv
+import json
+import zipfile
+
+import polars as pl
+import pytest
+
+import judgekit
+from judgekit.formats.writing import write_table
+from tests.support import HOSTILE, Scripted, answers, ticks_named, write_jsonl
+
+
+@pytest.fixture
+def result(compare):
+    new = answers([f"{HOSTILE[n % 6]} {'good' if n % 4 else 'poor'}" for n in range(12)], model="secret-new")
+    old = answers([f"{'poor' if n % 4 else 'good'} {'字' * n}" for n in range(12)], model="-secret-old")
+    return compare(Scripted(), new, old)
+
+
+@pytest.mark.parametrize("name", ["v.csv", "v.tsv", "v.xlsx", "v.parquet", "v.jsonl.gz", "annotations.json"])
+def test_exported_votes_give_the_same_win_rate(result, tmp_path, name):
+    judgekit.export(result.out, out=tmp_path / name)
+    again = judgekit.winrate(tmp_path / name, baseline="-secret-old").models[0]
+    assert (again.model, again.win_rate) == ("secret-new", result.models[0].win_rate)
+    assert again.lc_win_rate.value == pytest.approx(result.models[0].lc_win_rate.value)
+
+
+def test_no_exported_cell_is_a_formula(result, tmp_path):
+    for to in ("votes", "sheet"):
+        judgekit.export(result.out, out=tmp_path / f"{to}.csv", to=to)
+        with (tmp_path / f"{to}.csv").open(encoding="utf-8-sig", newline="") as file:
+            cells = [cell for row in csv.reader(file) for cell in row]
+        assert any(cell.startswith("'=cmd()") for cell in cells)
+        assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+        judgekit.export(result.out, out=tmp_path / f"{to}.xlsx", to=to)
+        sheet = zipfile.ZipFile(tmp_path / f"{to}.xlsx").read("xl/worksheets/sheet1.xml")
+        assert b"<f>" not in sheet
+        assert b"<hyperlink" not in sheet
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_blind_sheet_comes_back_as_labels(result, tmp_path, suffix):
+    sheet = tmp_path / f"sheet{suffix}"
+    judgekit.export(result.out, out=sheet, to="sheet", size=10, shared=0.5, annotator=["x", "y"])
+    table = pl.read_csv(sheet, infer_schema=False) if suffix == ".csv" else pl.read_excel(sheet)
+    assert (table.height, "secret" in table.write_csv()) == (15, False)
+    winner = pl.when(pl.col("a").str.contains("good")).then(pl.lit("a")).otherwise(pl.lit("b"))
+    write_table(sheet, table.with_columns(winner=winner).reverse())
+    judge = judgekit.calibrate(result.out, human=sheet).judges[0]
+    assert (judge.judge_human.value, judge.judge_human.n, judge.human_human.n) == (1, 10, 5)
+    with pytest.raises(judgekit.InputError, match="may hold someone's labels"):
+        judgekit.export(result.out, out=sheet, to="sheet")
+
+
+def annotated(task, side, who=1, **fields):
+    picked = {"from_name": "winner", "to_name": "left", "type": "pairwise", "value": {"selected": side}}
+    return task | {"annotations": [{"completed_by": who, "result": [picked], **fields}]}
+
+
+def test_label_studio_tasks_come_back_as_labels(result, tmp_path):
+    exported = judgekit.export(result.out, out=tmp_path / "tasks.json", to="label-studio")
+    assert "model" not in (tmp_path / "tasks.xml").read_text()
+    tasks = json.loads((tmp_path / "tasks.json").read_text(encoding="utf-8"))
+    done = [
+        annotated(task | {"id": n}, "left" if "good" in task["data"]["left"] else "right")
+        for n, task in enumerate(tasks)
+    ]
+    done[0]["annotations"][0]["was_cancelled"] = True
+    (tmp_path / "done.json").write_text(json.dumps(done))
+    judge = judgekit.calibrate(result.out, human=tmp_path / "done.json").judges[0]
+    assert (exported.rows, judge.judge_human.value, judge.judge_human.n) == (12, 1, 11)
+
+
+def test_label_studios_own_pairs_are_left_and_right_with_a_warning(tmp_path):
+    tasks = [annotated({"id": n, "data": {"text1": "a", "text2": "b"}}, "left" if n else "right") for n in range(4)]
+    (tmp_path / "done.json").write_text(json.dumps(tasks))
+    found = judgekit.winrate(tmp_path / "done.json", baseline="right")
+    assert (found.models[0].model, found.models[0].win_rate.value) == ("left", 0.75)
+    assert any("left" in warning and "right" in warning for warning in found.warnings)
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.xlsx", "g.parquet"])
+def test_exported_grades_give_the_same_scores(tmp_path, name):
+    items = [{"id": "kind", "question": "Kind?"}, {"id": "rude", "question": "Rude?", "weight": -1}]
+    graded = judgekit.grade(
+        answers(["kind", "kind rude", "none"]),
+        judge=Scripted(ticks_named),
+        rubric={"name": "manners", "items": items},
+        out=tmp_path / "run",
+    )
+    judgekit.export(tmp_path / "run", out=tmp_path / name)
+    assert judgekit.scores(tmp_path / name).models[0].score == graded.models[0].score
+
+
+def test_a_runs_own_files_are_never_written_over(result, tmp_path):
+    with pytest.raises(judgekit.InputError, match="part of a run"):
+        judgekit.export(result.out, out=tmp_path / "run" / "labels.jsonl")
+
+
+def test_results_become_data_frames(result):
+    rate = result.models[0].win_rate
+    assert result.to_frame().select("model", "win_rate", "win_rate_low").row(0) == ("secret-new", 0.75, rate.low)
+    assert result.to_pandas()["win_rate_n"].tolist() == [12]
+
+
+def test_chat_transcripts_and_inspect_logs_load_as_responses(tmp_path):
+    def talk(n, answer):
+        return [{"role": "user", "content": f"Question {n}?"}, {"role": "assistant", "content": answer}]
+
+    samples = [
+        {"id": n, "epoch": 1, "messages": talk(n, "attachment://ab"), "attachments": {"ab": "good"}, "target": ""}
+        for n in range(3)
+    ]
+    samples.append({"id": 3, "messages": [], "error": {"message": "The sandbox died."}})
+    with zipfile.ZipFile(tmp_path / "log.eval", "w") as log:
+        log.writestr("header.json", json.dumps({"eval": {"model": "provider/new"}}))
+        for sample in samples:
+            log.writestr(f"samples/{sample['id']}_epoch_1.json", json.dumps(sample))
+    chat = write_jsonl(tmp_path / "old.jsonl", [{"id": n, "messages": talk(n, "poor")} for n in range(3)])
+    found = judgekit.compare(tmp_path / "log.eval", baseline=chat, judge=Scripted(), out=tmp_path / "run")
+    assert (found.models[0].model, found.models[0].wins) == ("provider/new", 3)
+    assert any("1 record left out" in warning for warning in found.warnings)
