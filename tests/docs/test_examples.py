@@ -11,7 +11,7 @@ from tests.support import all_rounder, cli, write_jsonl
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
-PAGES = ["docs/release-gate.md", "docs/grading.md"]
+PAGES = ["docs/release-gate.md", "docs/grading.md", "docs/reports.md"]
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def workspace(tmp_path, monkeypatch, server):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
     prompts = [line.split(",", 2) for line in Path("prompts.csv").read_text().splitlines()[1:]]
-    for model, every in (("new", 4), ("old", 2)):
+    for model, every in (("new", 4), ("old", 2), ("mine", 3)):
         rows = [
             {"prompt_id": name, "prompt": text.strip('"'), "response": f"{'good' if n % every else 'poor'} {model * n}"}
             for n, (name, _, text) in enumerate(prompts)
@@ -39,7 +39,7 @@ def test_examples_run_as_written(page, workspace):
         elif language == "python":
             exec(text, {})
         for line in text.splitlines() if language == "sh" else ():
-            if line.startswith("judgekit "):
+            if line.startswith("judgekit ") and not line.startswith("judgekit label "):  # that one waits for people
                 result = cli(*shlex.split(line, comments=True)[1:])
                 assert result.code == (1 if "# exits with 1" in line else 0), f"{line}\n{result.out}{result.err}"
                 ran += 1

@@ -66,7 +66,7 @@ def explain(model: Model, setting: Setting, *, anchored: bool) -> ControlledRate
         side, other = ("longer", "shorter") if longer > shorter else ("shorter", "longer")
         notes.append(
             f"The controlled rate is an extrapolation: the answers are {side} than the baseline's on "
-            f"{max(longer, shorter):.0%} of prompts. Go by its interval, or ask the model for {other} answers."
+            f"over {1 - LEAST_OVERLAP:.0%} of prompts. Go by its interval, or ask the model for {other} answers."
         )
     if stretched:
         notes.append(
