@@ -7,6 +7,9 @@ import threading
 from aiohttp import web
 from anthropic.types import Message
 from openai.types.chat import ChatCompletion
+from openai.types.responses import Response
+
+from tests.batch_service import BatchService
 
 
 def chat(text, finish="stop", prompt_tokens=100, model="served-1", refusal=None, logprobs=None, **usage):
@@ -38,6 +41,45 @@ def message(text, stop="end_turn", thinking=None, **usage):
     ).model_dump(mode="json")
 
 
+def response(text, why=None, refusal=None, logprobs=(), output_tokens=10):
+    places = [
+        {
+            "token": token,
+            "bytes": [],
+            "logprob": top[token],
+            "top_logprobs": [{"token": t, "bytes": [], "logprob": p} for t, p in top.items()],
+        }
+        for token, top in logprobs
+    ]
+    part = {"type": "output_text", "text": text, "annotations": [], "logprobs": places}
+    content = [{"type": "refusal", "refusal": refusal} if refusal else part]
+    return Response(
+        id="response",
+        object="response",
+        created_at=0,
+        model="served-1",
+        status="incomplete" if why else "completed",
+        incomplete_details=why and {"reason": why},
+        output=[
+            {"id": "r", "type": "reasoning", "summary": [{"type": "summary_text", "text": "Perhaps [[B]]"}]},
+            {"id": "m", "type": "message", "role": "assistant", "status": "completed", "content": content},
+        ],
+        parallel_tool_calls=False,
+        tool_choice="none",
+        tools=[],
+        usage={
+            "input_tokens": 100,
+            "input_tokens_details": {"cached_tokens": 40, "cache_write_tokens": 0},
+            "output_tokens": output_tokens,
+            "output_tokens_details": {"reasoning_tokens": 4},
+            "total_tokens": 100 + output_tokens,
+        },
+    ).model_dump(mode="json")
+
+
+SHAPES = {"/v1/chat/completions": chat, "/v1/messages": message, "/v1/responses": response}
+
+
 def error(status, text, headers=None, **fields):
     return web.json_response({"type": "error", "error": {"message": text, **fields}}, status=status, headers=headers)
 
@@ -50,8 +92,9 @@ class Server:
         self.bodies, self.headers = [], []
         self.in_flight = self.peak = 0
         self.app = web.Application(client_max_size=2**26)
-        for path in ("/v1/chat/completions", "/v1/messages"):
+        for path in SHAPES:
             self.app.router.add_post(path, self._answer)
+        self.batches = BatchService(self)
         self._loop = asyncio.new_event_loop()
 
     async def _answer(self, request):
@@ -65,9 +108,11 @@ class Server:
             reply = await reply if inspect.isawaitable(reply) else reply
         finally:
             self.in_flight -= 1
-        if isinstance(reply, str):
-            reply = message(reply) if request.path == "/v1/messages" else chat(reply)
+        reply = self.shaped(reply, request.path)
         return web.json_response(reply) if isinstance(reply, dict) else reply
+
+    def shaped(self, reply, path):
+        return SHAPES[path](reply) if isinstance(reply, str) else reply
 
     def __enter__(self):
         self._runner = web.AppRunner(self.app, shutdown_timeout=0.05)

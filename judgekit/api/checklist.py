@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from judgekit.api.running import blocking, finished, open_engine, too_many_failed
+from judgekit.api.running import blocking, finished, open_engine, planned, too_many_failed
 from judgekit.engine.runner import Engine
 from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import describe, read_prompts
@@ -53,7 +53,7 @@ async def execute(job: ChecklistJob) -> WrittenResult:
         incomplete=incomplete,
         warnings=warnings + engine.warnings,
     )
-    return finished(result, job)
+    return finished(result, job) if engine.plan is None else planned(result, job, engine.plan, warnings)
 
 
 def check_output(out: Path, source: Any) -> None:
@@ -128,7 +128,7 @@ async def fill_checklists(
         for key, prompt in prompts.items()
         if prompt.checklist and not (key in saved and saved[key].checklist)
     }
-    if new:
+    if new and not engine.job.dry_run:
         write_rows(file, map(_row, (saved | new).values()))
     misses = [outcome for outcome in outcomes if isinstance(outcome, Miss)]
     if misses:

@@ -49,7 +49,8 @@ async def execute(job: DriftJob) -> DriftResult:
     # An unfinished check resumes under the same number. A finished one leaves none, so the next asks again.
     pending = job.out / "pending.json"
     number = json_rows.read_document(pending) if pending.exists() else time.time_ns()
-    files.write_text(pending, str(number))
+    if not job.dry_run:
+        files.write_text(pending, str(number))
     for judge in judges:
         judge.first_repeat = number
     await run.judge_pairs(judges, pairs)

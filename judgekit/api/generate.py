@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from judgekit.api.checklist import check_output, store_beside
-from judgekit.api.running import blocking, finished, open_engine
+from judgekit.api.running import blocking, finished, open_engine, planned
 from judgekit.errors import count
 from judgekit.formats.answers import read_prompts
 from judgekit.formats.files import read_text
@@ -37,13 +37,14 @@ async def execute(job: GenerateJob) -> WrittenResult:
     name = job.name or job.model.name or Path(job.out.name.removesuffix(".gz")).stem
     async with open_engine(job, store_beside(job.out)) as engine:
         rows, misses = await generate_answers(engine, job.answerer, name, prompts, job.samples)
+    rows = [] if job.dry_run else rows  # some are stand-ins
     requested, endings = len(prompts) * job.samples, Counter(row["finish_reason"] for row in rows)
     # A file with gaps would be graded as if it were whole. The answers so far are in the store.
     incomplete = engine.stopped or (
         f"{count(len(misses), 'answer')} failed. The first: {misses[0].detail}" if misses else None
     )
     out = job.out.with_name(f"partial-{job.out.name}") if incomplete else job.out
-    if rows:
+    if rows and not job.only_plans:
         write_rows(out, ({key: value for key, value in row.items() if value is not None} for row in rows))
     if endings["length"]:
         warnings.append(
@@ -60,4 +61,4 @@ async def execute(job: GenerateJob) -> WrittenResult:
         incomplete=incomplete,
         warnings=warnings + engine.warnings,
     )
-    return finished(result, job)
+    return finished(result, job) if engine.plan is None else planned(result, job, engine.plan, warnings)

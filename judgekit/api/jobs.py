@@ -15,24 +15,58 @@ from judgekit.formats import files
 from judgekit.formats.yaml_files import read_yaml
 from judgekit.records.base import Record, suggest, validate
 from judgekit.records.commands import COMMANDS
+from judgekit.records.options import Running
 from judgekit.reporting.result import Result
+from judgekit.reporting.scores import WrittenResult
 
 SCHEMA_FILE = "judgekit.schema.json"
 
 
-async def run_async(job: Record | str | Path) -> Result:
+async def run_async(job: Record | str | Path, **options: Any) -> Result:
     """Carry out a job, given as an object or a YAML file. Paths in a file are relative to it.
 
-    A file may list `steps`. They run in order until one fails, and the last one's result is returned.
+    A file may list `steps`. They run in order until one fails, and the last one's result is returned. `options`, such
+    as `dry_run` or `budget`, apply to each step that calls a model. A budget covers the steps together.
     """
     steps = _steps_in(Path(job)) if isinstance(job, str | Path) else [job]
+    steps = [_with(step, options) for step in steps]
     done: list[Result] = []
+    notes: list[str] = []
     for step in steps:
-        done.append(await _execute(step))
+        if isinstance(step, Running) and step.budget:
+            step = step.model_copy(
+                update={"budget": max(step.budget - sum(use.charged or 0 for each in done for use in each.usage), 0)}
+            )
+        if any(each.plan is not None for each in done) and not (isinstance(step, Running) and step.dry_run):
+            continue
+        try:
+            done.append(await _execute(step))
+        except InputError as error:
+            if not any(each.plan for each in done):
+                raise
+            notes.append(f"A later step isn't counted, since it needs what the earlier ones would write: {error}")
+            break
         if done[-1].exit_code:
             break
-    warnings = list(dict.fromkeys(warning for result in done for warning in result.warnings))
-    return done[-1].model_copy(update={"warnings": warnings, "usage": [use for result in done for use in result.usage]})
+    plans = [plan for result in done for plan in result.plan or ()]
+    if not notes and any(isinstance(r, WrittenResult) and any(p.calls for p in r.plan or ()) for r in done[:-1]):
+        notes.append("Later steps were counted on the files that are there now. New answers will need more calls.")
+    return done[-1].model_copy(
+        update={
+            "warnings": list(dict.fromkeys([*notes, *(warning for result in done for warning in result.warnings)])),
+            "usage": [use for result in done for use in result.usage],
+            "plan": None if done[-1].plan is None else plans,
+        }
+    )
+
+
+def _with(job: Record, options: dict[str, Any]) -> Record:
+    given = validate(Running, options)
+    if not (options and isinstance(job, Running)):
+        return job
+    changed = job.model_copy(update={name: getattr(given, name) for name in options})
+    validate(Running, {name: getattr(changed, name) for name in Running.model_fields})
+    return changed
 
 
 async def _execute(job: Record) -> Result:

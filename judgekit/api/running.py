@@ -1,17 +1,20 @@
 """What the commands that call models share: an engine, a blocking twin, and how a run ends."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+import json
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from judgekit.engine.planning import BatchFiles
 from judgekit.engine.runner import Engine
-from judgekit.errors import IncompleteError, some
-from judgekit.formats import files
+from judgekit.errors import IncompleteError, InputError, some
+from judgekit.formats import files, json_rows
 from judgekit.records.base import Record
+from judgekit.records.calls import Plan
 from judgekit.records.options import Checking, Running
 from judgekit.records.votes import Counts
 from judgekit.reporting import terminal
@@ -28,9 +31,35 @@ R = TypeVar("R", bound=Result)
 
 @asynccontextmanager
 async def open_engine(job: Running, folder: Path) -> AsyncIterator[Engine]:
-    with progress_bars() as watcher:
-        async with Engine(job.cache or folder, watcher) as engine:
+    with progress_bars() as watcher, _batch_files(job) as batch_files:
+        async with Engine(job, job.cache or folder, watcher, batch_files) as engine:
             yield engine
+    if job.only_plans:
+        engine.stopped = engine.stopped or "no call was made."
+
+
+@contextmanager
+def _batch_files(job: Running) -> Iterator[BatchFiles]:
+    ends = BatchFiles()
+    if source := job.import_results:
+        unit, lines = json_rows.read_json(source)
+        ends.results = ((f"{source}, {unit} {number}", line) for number, line in lines)
+    if (target := job.export_requests) is None:
+        yield ends
+        return
+    if target.exists() and target.stat().st_size and '"method": "POST"' not in next(files.read_lines(target))[:200]:
+        raise InputError(f"{target} exists and is not a file of requests; name another with --export-requests.")
+    with files.replacing(target) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        ends.write = lambda line: print(json.dumps(line), file=file)
+        yield ends
+
+
+def planned(result: R, job: Running, plan: list[Plan], warnings: list[str]) -> R:
+    """The result of a run that only plans. It decides no gate, and has written nothing but any file of requests."""
+    out = job.export_requests and str(job.export_requests)
+    return result.model_copy(
+        update={"plan": plan, "gate": None, "incomplete": None, "usage": [], "out": out, "warnings": warnings}
+    )
 
 
 def block_on(work: Coroutine[Any, Any, T]) -> T:

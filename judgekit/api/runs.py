@@ -10,7 +10,7 @@ import polars as pl
 
 from judgekit.api import loading, pages
 from judgekit.api.checklist import fill_checklists, use_checklist_file
-from judgekit.api.running import finished, open_engine
+from judgekit.api.running import finished, open_engine, planned
 from judgekit.calibration.families import kin
 from judgekit.engine.runner import Engine
 from judgekit.errors import InputError
@@ -22,7 +22,7 @@ from judgekit.judging.pairs import Pair, sample_prompts
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.raters import Judged
 from judgekit.records.answers import AnswerSet
-from judgekit.records.calls import Usage
+from judgekit.records.calls import Plan, Usage
 from judgekit.records.models import Judge
 from judgekit.records.options import Judging, Reading
 from judgekit.records.tables import GRADES, VOTES
@@ -59,6 +59,7 @@ class Run:
     usage: list[Usage] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     stopped: str | None = None
+    plan: list[Plan] | None = None
 
     @classmethod
     def open(cls, command: str, job: Judging, out: Path, inputs: Iterable[Any]) -> "Run":
@@ -97,7 +98,7 @@ class Run:
             for judge in self.judges:
                 engine.caller(judge.judge, judge.rater)  # a fault in the last judge shows before the first is paid
             yield engine
-        self.usage, self.stopped = engine.usage, engine.stopped
+        self.usage, self.stopped, self.plan = engine.usage, engine.stopped, engine.plan
         self.warnings += engine.warnings
 
     async def work(
@@ -142,6 +143,8 @@ class Run:
 
     def finish(self, result: R, too_many_failed: str | None, **details: Any) -> R:
         """Write the folder. Raises IncompleteError if the run stopped early or too much of it failed."""
+        if self.plan is not None:
+            return planned(result, self.job, self.plan, self.warnings)
         if too_many_failed and self.failures:
             too_many_failed += f" The first: {self.failures[0].detail}"
         result = result.model_copy(update={"usage": self.usage, "incomplete": self.stopped or too_many_failed})

@@ -15,6 +15,7 @@ from judgekit.cli import flags
 from judgekit.errors import IncompleteError, JudgekitError
 from judgekit.records.base import Record, validate
 from judgekit.records.commands import COMMANDS
+from judgekit.records.options import Running
 from judgekit.reporting import terminal
 
 if TYPE_CHECKING:
@@ -44,13 +45,13 @@ def _judgekit(
     """
 
 
-def _carry_out(job: Callable[[], Record | Path], as_json: bool) -> None:
+def _carry_out(job: Callable[[], Record | Path], as_json: bool, **options: Any) -> None:
     errors = terminal.console(stderr=True)
     try:
         checked = job()
         from judgekit.api.jobs import run  # late, so that --help and typos are quick
 
-        result: Result = run(checked)
+        result: Result = run(checked, **options)
     except JudgekitError as error:
         terminal.say(errors, f"Error: {error}", "red")
         if not isinstance(error, IncompleteError) or error.result is None:
@@ -84,9 +85,17 @@ for _name, _job in COMMANDS.items():
 
 
 @app.command("run")
-def _run(job: Annotated[Path, typer.Argument(help="A YAML job file.")], as_json: AsJson = False) -> None:
+def _run(
+    job: Annotated[Path, typer.Argument(help="A YAML job file.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help=Running.model_fields["dry_run"].description)] = False,
+    budget: Annotated[float | None, typer.Option(help="The most dollars to spend now, over all the steps.")] = None,
+    batch: Annotated[bool, typer.Option("--batch", help=Running.model_fields["batch"].description)] = False,
+    cache: Annotated[Path | None, typer.Option(help=Running.model_fields["cache"].description)] = None,
+    as_json: AsJson = False,
+) -> None:
     """Carry out a job file."""
-    _carry_out(lambda: job, as_json)
+    given: dict[str, Any] = {"dry_run": dry_run or None, "budget": budget, "batch": batch or None, "cache": cache}
+    _carry_out(lambda: job, as_json, **{name: value for name, value in given.items() if value is not None})
 
 
 @app.command("init")

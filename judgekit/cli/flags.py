@@ -17,6 +17,8 @@ _METAVARS = {
     "price": "IN,OUT",
     "model": "SPEC",
     "base_url": "URL",
+    "ray": "ADDRESS",
+    "budget": "DOLLARS",
     "out": "PATH",
     "columns": "PAIRS",
     "winners": "PAIRS",

@@ -1,17 +1,15 @@
 """Gets one acceptable reply to one request: from the store if it has one, otherwise from the model."""
 
 import asyncio
-import contextlib
 import hashlib
 import json
 from collections.abc import Callable
 from typing import TypeVar
 
-from judgekit.engine import cut_prompts, retries
-from judgekit.engine.meter import Meter
-from judgekit.engine.store import Store
+from judgekit.engine import cut_prompts
+from judgekit.engine.couriers import Courier
 from judgekit.errors import ProviderError
-from judgekit.providers.base import Declined, Exchange, Provider, Transient
+from judgekit.providers.base import Declined, Exchange, Transient
 from judgekit.records.calls import Miss, Reply, Request
 
 V = TypeVar("V")
@@ -22,17 +20,15 @@ MOST_DOUBLINGS = 2
 ERRORS_IN_A_ROW = 5
 
 
-class Stopped(Exception):
-    """The run is ending, so no new call may start."""
-
-
 class Caller:
-    def __init__(self, provider: Provider, store: Store, meter: Meter) -> None:
-        self.provider, self.store, self.meter = provider, store, meter
-        self.stopping = asyncio.Event()
+    def __init__(self, courier: Courier, *, asks_again: bool = True) -> None:
+        self.courier, self.store, self.meter = courier, courier.store, courier.meter
+        self.provider = provider = courier.provider
+        self.asks_again = asks_again
+        """Whether a reply that was turned down is worth asking for anew."""
         self.room = provider.model.max_tokens or provider.default_room
         settings = provider.model.model_dump(
-            include={"temperature", "max_tokens", "effort", "extra_body"}, exclude_defaults=True
+            include={"temperature", "max_tokens", "effort", "extra_body", "api"}, exclude_defaults=True
         )
         self._key_start = json.dumps([provider.identity, settings], sort_keys=True, default=str)
         self._in_flight: dict[bytes, asyncio.Event] = {}
@@ -63,7 +59,8 @@ class Caller:
             misses.append(outcome)
         for _ in range(ATTEMPTS):
             cuts = sum(miss.reason == "cut_off" for miss in misses)
-            if self.provider.deterministic and misses and (misses[-1].reason != "cut_off" or cuts > MOST_DOUBLINGS):
+            needs_room = misses and misses[-1].reason == "cut_off" and cuts <= MOST_DOUBLINGS
+            if misses and (not self.asks_again or (self.provider.deterministic and not needs_room)):
                 break
             try:
                 exchange = await self._fetch(key, request, self.room * 2 ** min(cuts, MOST_DOUBLINGS))
@@ -76,13 +73,14 @@ class Caller:
         return misses[-1]
 
     async def _consider(self, request: Request, exchange: Exchange, accept: Accept[V], *, fresh: bool) -> V | Miss:
-        reply = self.provider.read(exchange.raw)
+        reply = self.provider.reply(exchange)
         self.meter.add(reply, exchange.sent, fresh=fresh)
         if request.choices and reply.text and reply.stop == "done" and (fresh or reply.logprobs):
             self._without_logprobs = 0 if reply.logprobs else self._without_logprobs + 1
             if self._without_logprobs >= ERRORS_IN_A_ROW:
                 raise ProviderError(f"{self.provider.model.spec} sends no log-probabilities. Use --verdict tag.")
-        if self.provider.may_cut_prompts and cut_prompts.looks_cut(request, reply):
+        # Batches turn a long prompt down.
+        if self.provider.may_cut_prompts and not exchange.batched and cut_prompts.looks_cut(request, reply):
             return await self._check_for_cut(request, reply) or accept(reply)
         return accept(reply)
 
@@ -99,10 +97,10 @@ class Caller:
 
     async def _check_for_cut(self, request: Request, reply: Reply) -> Miss | None:
         longer = cut_prompts.padded(request)
-        key = self.key(longer) + str(reply.tokens and reply.tokens.input).encode()
+        key = hashlib.sha256(self.key(longer) + str(reply.tokens and reply.tokens.input).encode()).digest()
         stored = self.store.replies(key)
         try:
-            check = self.provider.read((stored[0] if stored else await self._fetch(key, longer, 16)).raw)
+            check = self.provider.reply(stored[0] if stored else await self._fetch(key, longer, 16))
         except (Declined, Transient) as error:
             if isinstance(error, Declined) and error.reason == "too_long":
                 return None  # a server that turns down long prompts doesn't cut them
@@ -111,16 +109,6 @@ class Caller:
         return cut_prompts.verdict(reply, check)
 
     async def _fetch(self, key: bytes, request: Request, room: int) -> Exchange:
-        exchange: Exchange = await retries.policy(lambda: self.meter.calls > 0, self._sleep)(self._send, request, room)
-        self.store.add(key, exchange)
+        exchange = await self.courier.fetch(key, request, room)
         self._errors_in_a_row = 0
         return exchange
-
-    async def _send(self, request: Request, room: int) -> Exchange:
-        if self.stopping.is_set():
-            raise Stopped
-        return await self.provider.send(request, room)
-
-    async def _sleep(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.stopping.wait(), seconds)

@@ -25,6 +25,8 @@ class Meter:
     new_cost: float | None = 0.0
     served: set[str] = field(default_factory=set)
     sent: dict[str, Any] = field(default_factory=dict)
+    charged: float | None = None
+    in_batches: int = 0
     stopping: bool = False
 
     def add(self, reply: Reply, sent: dict[str, Any], *, fresh: bool) -> None:

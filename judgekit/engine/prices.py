@@ -2,10 +2,12 @@
 
 from functools import cached_property
 
-from judgekit.records.calls import Tokens
-from judgekit.records.models import Model
+from judgekit.records.calls import Request, Tokens
+from judgekit.records.models import CAPS, Model
 
 _PROBE = 1000
+_FRAME = 32
+"""Tokens that a chat template may add around a message."""
 _LONG_PROMPT = 100_000
 """Above this, some models charge more for each token, so the price list is asked each time."""
 
@@ -34,7 +36,20 @@ class Prices:
         return fresh / _PROBE, output / _PROBE, (read or fresh) / _PROBE, (written or fresh) / _PROBE
 
     def cost(self, tokens: Tokens | None) -> float | None:
-        if tokens is None or self.rates is None:
+        """A batch halves the list price. A price that the user gave stands as it is."""
+        full = None if tokens is None else self._full(tokens)
+        return full / 2 if full and tokens and tokens.batched and not self.model.price else full
+
+    def most(self, request: Request, room: int, *, batched: bool) -> float:
+        """What a call costs at worst: a token for each byte, all written to the cache, and the room used up."""
+        extra = self.model.extra_body
+        room = max(room, *(extra.get(name) or 0 for name in CAPS)) * (extra.get("n") or 1)
+        read = request.size + _FRAME * (len(request.messages) + 1)
+        worst = (Tokens(read, room, cache_write=written, batched=batched) for written in (0, read))
+        return max(self.cost(tokens) or 0 for tokens in worst)
+
+    def _full(self, tokens: Tokens) -> float | None:
+        if self.rates is None:
             return None
         if tokens.input > _LONG_PROMPT and not self.model.price and (listed := self._listed(tokens)):
             return listed

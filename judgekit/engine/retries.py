@@ -22,12 +22,12 @@ def _wait(state: RetryCallState) -> float:
     return max(_error(state).retry_after or 0, _backoff(state))
 
 
-def policy(reached: Callable[[], bool], sleep: Callable[[float], Awaitable[None]]) -> AsyncRetrying:
+def policy(reached: Callable[[], bool], sleep: Callable[[float], Awaitable[None]], tries: int = TRIES) -> AsyncRetrying:
     """`reached` says whether the server has ever answered: a mistyped address should fail in a moment."""
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
-        most = TRIES_BEFORE_FIRST_CONTACT if error.unreachable and not reached() else TRIES
+        most = TRIES_BEFORE_FIRST_CONTACT if error.unreachable and not reached() else tries
         return state.attempt_number >= most or (error.retry_after or 0) > LONGEST_WAIT
 
     return AsyncRetrying(retry=retry_if_exception_type(Transient), stop=stop, wait=_wait, sleep=sleep, reraise=True)

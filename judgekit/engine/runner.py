@@ -1,20 +1,28 @@
 """Works through a model's requests, a bounded number at a time."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
 
-from judgekit.engine.caller import Caller, Stopped
+from judgekit.engine.batches import Batches
+from judgekit.engine.budget import Budget
+from judgekit.engine.caller import Caller
+from judgekit.engine.couriers import Courier, Online, Stopped
 from judgekit.engine.meter import Meter, Watcher
+from judgekit.engine.planning import BatchFiles, Planner
 from judgekit.engine.prices import Prices
 from judgekit.engine.store import Store
-from judgekit.errors import InputError, JudgekitError
+from judgekit.errors import InputError, JudgekitError, count
 from judgekit.providers import provider_for
-from judgekit.records.calls import Miss, Reply, Request, Usage
+from judgekit.providers.base import Provider
+from judgekit.providers.batch_apis import batch_api
+from judgekit.records.calls import Miss, Plan, Reply, Request, Usage
 from judgekit.records.models import Model
+from judgekit.records.options import Running
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -28,10 +36,13 @@ GRACE = 30.0
 class Engine:
     """One run's store and models. After a permanent error, `stopped` says why and no more calls are made."""
 
-    def __init__(self, store: Path, watcher: Watcher | None = None) -> None:
-        self.store = Store(store)
+    def __init__(
+        self, job: Running, store: Path, watcher: Watcher | None = None, files: BatchFiles | None = None
+    ) -> None:
+        self.job, self._watcher, self._files = job, watcher, files or BatchFiles()
+        self.store = Store(store, create=not job.only_plans or job.import_results is not None)
+        self.budget = None if job.budget is None else Budget(job.budget)
         self.stopped: str | None = None
-        self._watcher = watcher
         self._callers: dict[str, Caller] = {}
 
     async def __aenter__(self) -> Self:
@@ -41,13 +52,37 @@ class Engine:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         for caller in self._callers.values():
-            await caller.provider.close()
+            await caller.courier.close()
         self.store.close()
 
     def caller(self, model: Model, name: str) -> Caller:
         if name not in self._callers:
-            self._callers[name] = Caller(provider_for(model), self.store, Meter(name, Prices(model)))
+            courier = self._courier(provider_for(model), Meter(name, Prices(model)))
+            self._callers[name] = Caller(courier, asks_again=self.job.only_plans or not self.job.import_results)
         return self._callers[name]
+
+    def _courier(self, provider: Provider, meter: Meter) -> Courier:
+        job, api, spec = self.job, batch_api(provider), provider.model.spec
+        if job.batch and api is None:
+            raise InputError(f"{spec} has no batch API; --batch is for openai: and anthropic: models.")
+        if job.only_plans or job.import_results:
+            planner = Planner(provider, self.store, meter, batched=job.batch)
+            return planner if job.dry_run else self._files.attach(planner, api)
+        if self.budget and meter.prices.rates is None:
+            raise InputError(f"--budget needs a price, and that of {spec} is unknown. Give it with --price IN,OUT.")
+        if job.ray:
+            from judgekit.providers.cluster import ClusterProvider
+
+            provider = ClusterProvider(provider, job.ray, job.ray_workers)
+        online = Online(provider, self.store, meter, self.budget)
+        if api and (job.batch or self.store.batches(api.owner)):
+            return Batches(online, api, job.batch_size if job.batch else None)
+        return online
+
+    @property
+    def plan(self) -> list[Plan] | None:
+        couriers = (caller.courier for caller in self._callers.values())
+        return [each.plan() for each in couriers if isinstance(each, Planner)] if self.job.only_plans else None
 
     @property
     def usage(self) -> list[Usage]:
@@ -70,15 +105,43 @@ class Engine:
         tasks: Sequence[T],
         request_for: Callable[[T], Request],
         accept: Callable[[T, Reply], V | Miss],
+        stand_in: V | None = None,
     ) -> list[V | Miss | None]:
-        """The outcome of each task, or None where the run stopped first."""
+        """The outcome of each task, or None where the run stopped first.
+
+        In a dry run `stand_in` takes a missing outcome's place, so that the calls which depend on it are counted.
+        """
+        for other in self._callers.values():
+            if other is not caller:
+                await other.provider.rest()
+        if len(tasks) > 2:
+            caller.provider.shared_opening = _shared_opening([request_for(tasks[n]) for n in (0, len(tasks) // 2, -1)])
+        outcomes = await self._work_through(caller, tasks, request_for, accept)
+        if self.job.dry_run:
+            return [stand_in if outcome is None else outcome for outcome in outcomes]
+        if isinstance(caller.courier, Planner) and caller.courier.calls:
+            # A file holds one model's requests, and later ones may depend on their replies.
+            self.stopped = self.stopped or (
+                f"{count(caller.courier.calls, 'request')} of {caller.meter.name} have no result. Write them out with "
+                "--export-requests, under the same settings as before."
+            )
+        return outcomes
+
+    async def _work_through(
+        self,
+        caller: Caller,
+        tasks: Sequence[T],
+        request_for: Callable[[T], Request],
+        accept: Callable[[T, Reply], V | Miss],
+    ) -> list[V | Miss | None]:
+        stopping = caller.courier.stopping
         outcomes: list[V | Miss | None] = [None] * len(tasks)
         meter, queue = caller.meter, iter(range(len(tasks)))
         if self._watcher and tasks and not meter.total:
             self._watcher(meter)
         meter.total += len(tasks)
         if self.stopped:
-            caller.stopping.set()
+            stopping.set()
         answered, interrupted = asyncio.Event(), False
         errors: list[JudgekitError] = []
 
@@ -92,7 +155,7 @@ class Engine:
                 except JudgekitError as error:
                     self.stopped = self.stopped or str(error)
                     errors.append(error)
-                    caller.stopping.set()
+                    stopping.set()
                     outcome = None
                 meter.finished += outcome is not None
                 meter.failed += isinstance(outcome, Miss)
@@ -106,18 +169,18 @@ class Engine:
 
         workers = [asyncio.create_task(work(queue))]
         try:
-            if not meter.calls:
+            if not (meter.calls or self.job.batch):
                 waiting = asyncio.create_task(answered.wait())
                 await asyncio.wait([waiting, *workers], timeout=HEAD_START, return_when=asyncio.FIRST_COMPLETED)
                 waiting.cancel()
-            more = min(caller.provider.model.concurrency, len(tasks)) - 1
+            more = 0 if workers[0].done() or self.stopped else min(caller.courier.slots, len(tasks)) - 1
             workers += [asyncio.create_task(work(queue)) for _ in range(more)]
             done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
             for worker in done:
                 worker.result()
         except asyncio.CancelledError:
             interrupted = meter.stopping = True
-            caller.stopping.set()
+            stopping.set()
             await asyncio.wait(workers, timeout=GRACE)
             raise
         finally:
@@ -126,3 +189,10 @@ class Engine:
         if errors and isinstance(errors[0], InputError):
             raise errors[0]
         return outcomes
+
+
+def _shared_opening(requests: list[Request]) -> str:
+    """The whole of their first message, or else the paragraphs that it starts with in all of them."""
+    texts = [request.messages[0]["content"] for request in requests]
+    common = os.path.commonprefix(texts)
+    return common if len(set(texts)) == 1 else "".join(common.rpartition("\n\n")[:2])

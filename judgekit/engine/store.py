@@ -3,13 +3,14 @@
 import json
 import sqlite3
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 
 from judgekit.errors import StorageError
-from judgekit.providers.base import Exchange
+from judgekit.providers.base import Exchange, Json
 
 FILE_NAME = "store.sqlite"
 
@@ -18,7 +19,22 @@ MIGRATIONS = (
     """CREATE TABLE replies (
         key BLOB NOT NULL, attempt INTEGER NOT NULL, raw TEXT NOT NULL, sent TEXT NOT NULL,
         saved REAL NOT NULL, PRIMARY KEY (key, attempt))""",
+    "ALTER TABLE replies ADD COLUMN batched INTEGER NOT NULL DEFAULT 0",
+    """CREATE TABLE batches (
+        tag TEXT PRIMARY KEY, owner TEXT NOT NULL, id TEXT, submitted REAL NOT NULL, sent TEXT NOT NULL)""",
 )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Requests that are with a provider, or about to be."""
+
+    tag: str
+    id: str | None
+    """The provider's, once it has answered."""
+    submitted: float
+    sent: dict[str, Json]
+    """The settings of each request, by its key in hexadecimal."""
 
 
 def _is_locked(error: BaseException) -> bool:
@@ -28,12 +44,16 @@ def _is_locked(error: BaseException) -> bool:
 class Store:
     """A SQLite file that several runs may share. Each reply is its own transaction."""
 
-    def __init__(self, location: Path) -> None:
+    def __init__(self, location: Path, *, create: bool = True) -> None:
+        """Without `create`, a store that doesn't exist is an empty one in memory."""
         is_file = location.is_file() or location.suffix in (".sqlite", ".sqlite3", ".db")
         self.path = location if is_file else location / FILE_NAME
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(self.path, isolation_level=None, timeout=60)
+            if create:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(
+                self.path if create or self.path.exists() else ":memory:", isolation_level=None, timeout=60
+            )
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"The store {self.path} can't be opened: {error}.") from None
         try:
@@ -62,20 +82,38 @@ class Store:
 
     def replies(self, key: bytes) -> list[Exchange]:
         """Every reply to a request, oldest first."""
-        rows = self._execute("SELECT raw, sent FROM replies WHERE key = ? ORDER BY attempt", key)
+        rows = self._execute("SELECT raw, sent, batched FROM replies WHERE key = ? ORDER BY attempt", key)
         try:
-            return [Exchange(json.loads(raw), json.loads(sent)) for raw, sent in rows]
+            return [Exchange(json.loads(raw), json.loads(sent), bool(batched)) for raw, sent, batched in rows]
         except ValueError as error:
             raise self._damaged(error) from None
 
     def add(self, key: bytes, reply: Exchange) -> None:
         self._execute(
-            "INSERT INTO replies SELECT ?1, count(*), ?2, ?3, ?4 FROM replies WHERE key = ?1",
+            "INSERT INTO replies SELECT ?1, count(*), ?2, ?3, ?4, ?5 FROM replies WHERE key = ?1",
             key,
             json.dumps(reply.raw),
             json.dumps(reply.sent),
             time.time(),
+            reply.batched,
         )
+
+    def batches(self, owner: str) -> list[Batch]:
+        rows = self._execute("SELECT tag, id, submitted, sent FROM batches WHERE owner = ?", owner)
+        return [Batch(tag, name, submitted, json.loads(sent)) for tag, name, submitted, sent in rows]
+
+    def save_batch(self, owner: str, batch: Batch) -> None:
+        values = batch.tag, owner, batch.id, batch.submitted, json.dumps(batch.sent)
+        self._execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?)", *values)
+
+    def close_batch(self, batch: Batch, replies: dict[bytes, Exchange]) -> None:
+        """All or nothing, and once only, since another run may be collecting the same batch."""
+        with self._database:
+            self._execute("BEGIN IMMEDIATE")
+            if self._execute("DELETE FROM batches WHERE tag = ? RETURNING tag", batch.tag):
+                for key, reply in replies.items():
+                    self.add(key, reply)
+            self._execute("COMMIT")
 
     def _execute(self, statement: str, *values: Any) -> list[Any]:
         try:

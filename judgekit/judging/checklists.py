@@ -15,6 +15,7 @@ from judgekit.records.prompts import Message, Prompt
 
 FEWEST, MOST = 5, 10
 _LISTED = re.compile(r"\s*(?:[-*•・]\s*|[（(]?\d+\s*[.)）、．:：]\s*)(\S.*)")
+_STAND_IN = [f"Does the response meet need {n} of this request, as a careful reader would judge it?" for n in range(7)]
 _SCHEMA = {
     "type": "object",
     "properties": {"questions": {"type": "array", "items": {"type": "string"}}},
@@ -72,7 +73,7 @@ async def _ask(engine: Engine, writer: Judge, tasks: list[_Task]) -> list[list[s
         )
 
     caller = engine.caller(writer, f"{writer.name or writer.spec} (checklists)")
-    return await engine.run(caller, tasks, request, lambda _, reply: read_questions(reply))
+    return await engine.run(caller, tasks, request, lambda _, reply: read_questions(reply), _STAND_IN)
 
 
 def read_questions(reply: Reply) -> list[str] | Miss:

@@ -12,6 +12,7 @@ from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import remove_reasoning
 
 _FINISH = {"done": "stop", "cut": "length", "refused": "refusal"}
+_STAND_IN = Reply("A reply of ordinary length. " * 50)
 _LASTING = ("system", "context")
 """What a later turn keeps from the one before, unless it has its own."""
 
@@ -44,7 +45,7 @@ async def generate_answers(
                     kept = {name: getattr(prompt, name) or getattr(earlier[0].prompt, name) for name in _LASTING}
                     asked = prompt.model_copy(update=kept)
                 tasks.append(_Task(key, asked, sample, messages))
-        for task, outcome in zip(tasks, await engine.run(caller, tasks, _request, _accept), strict=True):
+        for task, outcome in zip(tasks, await engine.run(caller, tasks, _request, _accept, _STAND_IN), strict=True):
             if isinstance(outcome, Reply):
                 said[task.key, task.sample] = task, outcome
             elif outcome:

@@ -5,6 +5,7 @@ from judgekit.providers.base import Provider
 from judgekit.providers.function import FunctionProvider
 from judgekit.providers.local import LocalProvider
 from judgekit.providers.openai import OpenAIProvider
+from judgekit.providers.responses import ResponsesProvider
 from judgekit.records.models import Model
 
 
@@ -12,7 +13,7 @@ def provider_for(model: Model) -> Provider:
     """No SDK is imported and no weights are loaded until the first call."""
     match model.provider:
         case "openai":
-            return OpenAIProvider(model)
+            return ResponsesProvider(model) if model.api == "responses" else OpenAIProvider(model)
         case "anthropic":
             return AnthropicProvider(model)
         case "local":

@@ -15,6 +15,8 @@ _STOPS: dict[str | None, Stop] = {
     "pause_turn": "cut",
     "refusal": "refused",
 }
+_SHORTEST_CACHED = 2000
+"""Characters: about the 512 tokens below which nothing is cached."""
 
 
 class AnthropicProvider(HostedProvider):
@@ -32,8 +34,22 @@ class AnthropicProvider(HostedProvider):
 
     def content(self, request: Request) -> Json:
         system = "\n\n".join(message["content"] for message in request.messages if message["role"] == "system")
-        turns = [message for message in request.messages if message["role"] != "system"]
-        return {"system": system, "messages": turns} if system else {"messages": turns}
+        turns: list[Json] = [message for message in request.messages if message["role"] != "system"]
+        if not self._caches(request):
+            return {"system": system, "messages": turns} if system else {"messages": turns}
+        cached = {"type": "text", "text": system or self.shared_opening, "cache_control": {"type": "ephemeral"}}
+        if system:
+            return {"system": [cached], "messages": turns}
+        rest = {"type": "text", "text": turns[0]["content"].removeprefix(self.shared_opening)}
+        return {"messages": [{**turns[0], "content": [cached, rest]}, *turns[1:]]}
+
+    def _caches(self, request: Request) -> bool:
+        """Writing to the cache costs extra, so only a long opening that the requests share is marked for it."""
+        opening, first = self.shared_opening, request.messages[0]
+        if len(opening) < _SHORTEST_CACHED or "cache_control" in self.rejected:
+            return False
+        is_whole = first["content"].strip() == opening.strip()
+        return first["content"].startswith(opening) and is_whole == (first["role"] == "system")
 
     def settings(self, request: Request, room: int) -> Json:
         sent: Json = {"max_tokens": room}
@@ -46,7 +62,8 @@ class AnthropicProvider(HostedProvider):
 
     def optional(self, request: Request, sent: Json) -> dict[str, str]:
         ours = "format" in sent.get("output_config", ()) and "output_config" not in self.model.extra_body
-        return {"format": r"output.(config(?!.effort)|format)|structured output"} if ours else {}
+        names = {"format": r"output.(config(?!.effort)|format)|structured output"} if ours else {}
+        return names | {"cache_control": "cache_control"} if self._caches(request) else names
 
     def read(self, raw: Json) -> Reply:
         tokens = None

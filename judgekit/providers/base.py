@@ -1,7 +1,7 @@
 """What every provider offers, and the ways a call can go wrong."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from judgekit.records.calls import Reply, Request
@@ -16,18 +16,27 @@ class Exchange:
 
     raw: Json
     sent: Json
+    batched: bool = False
 
 
 class Transient(Exception):
     """The same call may work later."""
 
     def __init__(
-        self, message: str, *, retry_after: float | None = None, rate_limited: bool = False, unreachable: bool = False
+        self,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        rate_limited: bool = False,
+        unreachable: bool = False,
+        lost: bool = False,
     ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
         self.rate_limited = rate_limited
         self.unreachable = unreachable
+        self.lost = lost
+        """The model may have answered all the same."""
 
 
 class Declined(Exception):
@@ -36,6 +45,9 @@ class Declined(Exception):
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Declined, (self.reason, str(self))
 
 
 class Provider(ABC):
@@ -52,6 +64,13 @@ class Provider(ABC):
     def __init__(self, model: Model) -> None:
         self.model = model
         self.warnings: list[str] = []
+        self.shared_opening = ""
+        """How the requests now being sent all begin, for a provider that caches only what it is asked to."""
+
+    @property
+    def slots(self) -> int:
+        """How many calls may be in flight."""
+        return self.model.concurrency
 
     @abstractmethod
     async def send(self, request: Request, room: int) -> Exchange:
@@ -60,6 +79,15 @@ class Provider(ABC):
     @abstractmethod
     def read(self, raw: Json) -> Reply:
         """Read a stored or fresh reply, without importing an SDK."""
+
+    def reply(self, exchange: Exchange) -> Reply:
+        reply = self.read(exchange.raw)
+        return (
+            replace(reply, tokens=replace(reply.tokens, batched=True)) if exchange.batched and reply.tokens else reply
+        )
+
+    async def rest(self) -> None:  # noqa: B027
+        """Another model's turn has come, so give up whatever it may need."""
 
     async def close(self) -> None:  # noqa: B027
         """Release connections and threads."""

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import math
+import os
 import pkgutil
 import sys
 import uuid
@@ -42,9 +43,9 @@ class FunctionProvider(Provider):
         except JudgekitError:
             raise
         except (TimeoutError, ConnectionError) as error:
-            raise Transient(f"{self.model.spec}: {error!r}") from None
+            raise Transient(f"{self.model.spec}: {_without_keys(error)}", lost=True) from None
         except Exception as error:
-            raise Declined("error", f"{self.model.spec} raised {shorten(repr(error), 400)}") from None
+            raise Declined("error", f"{self.model.spec} raised {_without_keys(error)}") from None
         if request.choices and isinstance(result, Mapping):
             if not (all(isinstance(p, Real) and 0 <= float(p) <= 1 for p in result.values()) and any(result.values())):
                 raise Declined(
@@ -61,6 +62,15 @@ class FunctionProvider(Provider):
 
     async def close(self) -> None:
         self.threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _without_keys(error: Exception) -> str:
+    """The user's own code may quote a key in its error, which would end up in the run's folder."""
+    text = repr(error)
+    for name, value in os.environ.items():
+        if name.endswith(("KEY", "TOKEN", "SECRET")) and len(value.strip()) >= 6:
+            text = text.replace(value.strip(), "[hidden]")
+    return shorten(text, 400)
 
 
 def read_plain(raw: Json) -> Reply:

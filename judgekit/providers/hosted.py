@@ -5,18 +5,21 @@ import importlib
 import os
 import re
 from abc import abstractmethod
+from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from judgekit.errors import ProviderError, shorten
 from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
 from judgekit.providers.http_errors import ServerError
 from judgekit.records.calls import Request
-from judgekit.records.models import Model, without_credentials
+from judgekit.records.models import CAPS, Model, without_credentials
+
+T = TypeVar("T")
+Post = Callable[[Json, Json], Awaitable[Exchange]]
 
 _NO_ROOM = re.compile(r"too large|too high|at most|less than|context length|exceed|\d > \d", re.IGNORECASE)
-CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 class HostedProvider(Provider):
@@ -52,14 +55,18 @@ class HostedProvider(Provider):
     def body(self, request: Request, sent: Json) -> Json:
         return {"model": self.model.served_name, **self.content(request), **sent}
 
-    async def send(self, request: Request, room: int) -> Exchange:
+    def sent_for(self, request: Request, room: int) -> Json:
+        return self.settings(request, room) | self.model.extra_body
+
+    async def send(self, request: Request, room: int, post: Post | None = None) -> Exchange:
+        """`post` takes the place of the call itself, for a request that goes into a batch."""
         shrunk = False
         while True:
-            sent = self.settings(request, room) | self.model.extra_body
+            sent, rejected = self.sent_for(request, room), len(self.rejected)
             if shrunk:
                 sent = {name: value for name, value in sent.items() if name not in CAPS}
             try:
-                return Exchange(await self._post(self.body(request, sent)), sent)
+                return await (post or self._post)(self.body(request, sent), sent)
             except ServerError as error:
                 if error.status not in (400, 422):
                     raise error.sort(self.model.spec) from None
@@ -67,7 +74,7 @@ class HostedProvider(Provider):
                 names_cap = cap and (cap in error.text or "in the completion" in error.text)
                 if self.sdk_name == "openai" and names_cap and _NO_ROOM.search(error.text):
                     shrunk = True  # the server's own limit is below our cap, so it can apply instead
-                else:
+                elif len(self.rejected) == rejected:  # otherwise another call has learnt something meanwhile
                     self._learn(request, sent, error)
 
     def _learn(self, request: Request, sent: Json, error: ServerError) -> None:
@@ -89,47 +96,55 @@ class HostedProvider(Provider):
                 raise ProviderError(f"{self.model.spec} does not accept this {name}; leave it out. It said: {said}")
         raise fault
 
-    async def _post(self, body: Json) -> Json:
+    async def _post(self, body: Json, sent: Json) -> Exchange:
         raw = await self.call(self.client.post(self.path, body=body, cast_to=object, options=self.options()))
+        return Exchange(self.checked(raw), sent)
+
+    def checked(self, raw: Any) -> Json:
+        """A 200 may hold an error, or anything else."""
         if isinstance(raw, dict) and raw.get("error"):
-            raise self._server_error(200, raw)
+            raise self.server_error(200, raw)
         try:
             self.read(raw)
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise Transient(f"{self.address} sent something other than a reply: {self._quote(raw)}") from None
+            raise Transient(
+                f"{self.address} sent something other than a reply: {self._quote(raw)}", lost=True
+            ) from None
         assert isinstance(raw, dict)
         return raw
 
     def options(self) -> Json:
         return {}
 
-    async def call(self, pending: Any, timeout: float | None = None) -> Any:
+    async def call(self, pending: Awaitable[T], timeout: float | None = None) -> T:
         """Await an SDK call, with its errors turned into ours."""
         try:
             async with asyncio.timeout(timeout or self.model.timeout):
                 return await pending
         except self.sdk.APIStatusError as error:
-            raise self._server_error(error.status_code, error.body, error.response.headers) from None
+            raise self.server_error(error.status_code, error.body, error.response.headers) from None
         except TimeoutError:
-            raise Transient(f"no reply from {self.address} within {timeout or self.model.timeout:g} s") from None
+            raise Transient(
+                f"no reply from {self.address} within {timeout or self.model.timeout:g} s", lost=True
+            ) from None
         except self.sdk.APIConnectionError as error:  # the aiohttp transport calls a refused connection a timeout
             cause = self._quote(error.__cause__ or error)
-            raise Transient(f"can't reach {self.address}: {cause}", unreachable=True) from None
+            raise Transient(f"can't reach {self.address}: {cause}", unreachable=True, lost=True) from None
         except ValueError as error:
-            raise Transient(f"{self.address} sent broken JSON: {self._quote(error)}") from None
+            raise Transient(f"{self.address} sent broken JSON: {self._quote(error)}", lost=True) from None
 
-    def _server_error(self, status: int, body: Any, headers: Any = None) -> ServerError:
+    def server_error(self, status: int, body: Any, headers: Any = None) -> ServerError:
         error = ServerError.from_body(status, body, headers)
-        error.message = self._hide_keys(error.message)
+        error.message = self.hide_keys(error.message)
         return error
 
     def _quote(self, value: object) -> str:
-        return shorten(self._hide_keys(str(value)), 200)
+        return shorten(self.hide_keys(str(value)), 200)
 
-    def _hide_keys(self, text: str) -> str:
+    def hide_keys(self, text: str) -> str:
         parts = urlsplit(self.url)
         in_url = [parts.password or parts.username or "", *(value for _, value in parse_qsl(parts.query))]
-        of_client = [getattr(self.client, name, None) or "" for name in ("api_key", "auth_token")]
+        of_client = [os.environ.get(name, "").strip() for name in (self.key_variable, "ANTHROPIC_AUTH_TOKEN")]
         for secret in (*of_client, *in_url, *map(unquote, in_url)):
             if len(secret) >= 6:  # placeholders such as "x" would garble the message
                 text = text.replace(secret, "[hidden]")

@@ -2,13 +2,15 @@
 
 import asyncio
 import importlib.util
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from judgekit.errors import InputError, ProviderError, shorten
-from judgekit.providers.base import Exchange, Json, Provider
+from judgekit.providers.base import Declined, Exchange, Json, Provider
 from judgekit.providers.function import read_plain
 from judgekit.records.calls import Reply, Request
 from judgekit.records.models import Model
@@ -16,6 +18,21 @@ from judgekit.records.text import text_hash
 
 if TYPE_CHECKING:
     from judgekit.providers.weights import Weights
+
+
+_GATHERING = 0.002
+"""Seconds for the callers who just got a reply to bring their next request."""
+
+
+@dataclass(frozen=True)
+class _Call:
+    request: Request
+    room: int
+    reply: asyncio.Future[Exchange]
+
+    def settle(self, outcome: Exchange | Exception) -> None:
+        if not self.reply.done():
+            self.reply.set_exception(outcome) if isinstance(outcome, Exception) else self.reply.set_result(outcome)
 
 
 class LocalProvider(Provider):
@@ -34,6 +51,8 @@ class LocalProvider(Provider):
         self.identity = f"{model.spec} revision {self.revision}"
         self.deterministic = not model.temperature
         self.thread = ThreadPoolExecutor(1)
+        self._waiting: list[_Call] = []
+        self._working: asyncio.Task[None] | None = None
 
     @cached_property
     def weights(self) -> "Weights":
@@ -42,19 +61,56 @@ class LocalProvider(Provider):
         return Weights(self.location, None if Path(self.location).is_dir() else self.revision)
 
     async def send(self, request: Request, room: int) -> Exchange:
-        return await asyncio.get_running_loop().run_in_executor(self.thread, self._answer, request, room)
+        call = _Call(request, room, asyncio.get_running_loop().create_future())
+        self._waiting.append(call)
+        if self._working is None or self._working.done():
+            self._working = asyncio.create_task(self._work())
+        return await call.reply
 
-    def _answer(self, request: Request, room: int) -> Exchange:
-        if request.choices:
-            return Exchange(self.weights.choose(request) | {"served": self.revision}, {})
-        temperature = self.model.temperature or 0.0
-        raw = self.weights.write(request, room, temperature)
-        return Exchange(raw | {"served": self.revision}, {"max_tokens": room, "temperature": temperature})
+    async def _work(self) -> None:
+        """Takes whatever is waiting as one wave, so that the model can batch it."""
+        loop = asyncio.get_running_loop()
+        while self._waiting:
+            await asyncio.sleep(_GATHERING)
+            wave, self._waiting = self._waiting, []
+            parts = self._answers(wave)
+            try:
+                while part := await loop.run_in_executor(self.thread, next, parts, None):
+                    for call, outcome in part:
+                        call.settle(outcome)
+            except Exception as error:
+                for call in wave:
+                    call.settle(error)
+
+    def _answers(self, wave: list[_Call]) -> Iterator[list[tuple[_Call, Exchange | Exception]]]:
+        weights, temperature, served = self.weights, self.model.temperature or 0.0, {"served": self.revision}
+        kinds: dict[tuple[Any, ...], list[tuple[_Call, list[int]]]] = {}
+        for call in wave:
+            request = call.request
+            try:
+                ids = weights.encode(request.messages, request.opening)
+                kinds.setdefault((request.choices, request.opening, call.room), []).append((call, ids))
+            except Declined as error:
+                yield [(call, error)]
+        for (choices, opening, room), alike in kinds.items():
+            prompts = [ids for _, ids in alike]
+            sent = {} if choices else {"max_tokens": room, "temperature": temperature}
+            for part in (
+                weights.choose(prompts, choices, opening)
+                if choices
+                else weights.write(prompts, opening, room, temperature)
+            ):
+                yield [(alike[place][0], Exchange(raw | served, sent)) for place, raw in part.items()]
 
     def read(self, raw: Json) -> Reply:
         return read_plain(raw)
 
+    async def rest(self) -> None:
+        self.__dict__.pop("weights", None)
+
     async def close(self) -> None:
+        if self._working:
+            self._working.cancel()
         self.thread.shutdown(wait=False, cancel_futures=True)
 
 

@@ -68,26 +68,30 @@ class OpenAIProvider(HostedProvider):
         text = message.get("content") or ""
         if not isinstance(text, str):
             text = "".join(part["text"] for part in text if part["type"] == "text")
-        tokens = None
-        if usage := raw.get("usage"):
-            details = usage.get("prompt_tokens_details") or {}
-            tokens = Tokens(
-                input=int(usage.get("prompt_tokens") or 0),
-                output=int(usage.get("completion_tokens") or 0),
-                cache_read=int(details.get("cached_tokens") or 0),
-                cache_write=int(details.get("cache_write_tokens") or 0),
-                reasoning=int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0),
-            )
         stop = "error" if choice.get("error") else _STOPS.get((choice.get("finish_reason") or "").lower(), "error")
         return Reply(
             text=text,
             stop="refused" if message.get("refusal") else stop,
             logprobs=read_logprobs((choice.get("logprobs") or {}).get("content")),
-            tokens=tokens,
+            tokens=read_usage(raw.get("usage"), "prompt", "completion"),
             served=raw.get("model"),
             refusal=str(message.get("refusal") or ""),
             detail=str(message.get("refusal") or choice.get("finish_reason") or ""),
         )
+
+
+def read_usage(usage: Any, read: str, written: str) -> Tokens | None:
+    """`read` and `written` are what this API calls the two totals."""
+    if not usage or usage.get(f"{read}_tokens") is None:
+        return None
+    details = usage.get(f"{read}_tokens_details") or {}
+    return Tokens(
+        input=int(usage[f"{read}_tokens"]),
+        output=int(usage.get(f"{written}_tokens") or 0),
+        cache_read=int(details.get("cached_tokens") or 0),
+        cache_write=int(details.get("cache_write_tokens") or 0),
+        reasoning=int((usage.get(f"{written}_tokens_details") or {}).get("reasoning_tokens") or 0),
+    )
 
 
 def read_logprobs(places: Any) -> list[Token] | None:

@@ -1,6 +1,7 @@
 """Tokenising and forward passes for a local model. Importing this imports torch."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ import transformers
 
 from judgekit.errors import ProviderError, shorten
 from judgekit.providers.base import Declined, Json
-from judgekit.records.calls import Request
+from judgekit.providers.passes import by_length, next_tokens
 
 _SLOT = re.compile("\ue000(\\d+)\ue000")
 
@@ -54,37 +55,47 @@ class Weights:
             self.tokenizer(text, add_special_tokens=False, split_special_tokens=as_text, verbose=False).input_ids
         )
 
-    def choice_ids(self, request: Request) -> list[int]:
-        """The first token of each choice, as it would follow the opening words."""
-        start = len(self._ids(request.opening))
-        ids = [self._ids(f"{request.opening} {choice}")[start] for choice in request.choices]
-        if len(set(ids)) < len(ids):
-            raise ProviderError(f"This model's tokenizer can't tell {request.choices} apart; use --verdict tag.")
-        return ids
+    def choose(self, prompts: list[list[int]], choices: tuple[str, ...], opening: str) -> Iterator[dict[int, Json]]:
+        """The log-probability of each choice after each prompt, by the prompt's place, a batch at a time."""
+        start = len(self._ids(opening))
+        firsts = [self._ids(f"{opening} {choice}")[start] for choice in choices]
+        if len(set(firsts)) < len(firsts):
+            raise ProviderError(f"This model's tokenizer can't tell {choices} apart; use --verdict tag.")
+        for batch in next_tokens(self.network, prompts):
+            found = {place: dict(zip(choices, row[firsts].tolist(), strict=True)) for place, row in batch.items()}
+            yield {
+                place: {"text": max(each, key=each.__getitem__), "logprobs": each, "tokens": [len(prompts[place]), 1]}
+                for place, each in found.items()
+            }
 
-    @torch.inference_mode()
-    def choose(self, request: Request) -> Json:
-        """The log-probability of each choice, from one forward pass."""
-        ids = self.encode(request.messages, request.opening)
-        logits = self.network(torch.tensor([ids], device=self.device), logits_to_keep=1, use_cache=False).logits
-        chosen = logits[0, -1].float().log_softmax(-1)[self.choice_ids(request)]
-        logprobs = dict(zip(request.choices, chosen.tolist(), strict=True))
-        return {"text": max(logprobs, key=logprobs.__getitem__), "logprobs": logprobs, "tokens": [len(ids), 1]}
-
-    @torch.inference_mode()
-    def write(self, request: Request, room: int, temperature: float) -> Json:
-        ids = self.encode(request.messages, request.opening)
-        room = min(room, self.window - len(ids))
+    def write(self, prompts: list[list[int]], opening: str, room: int, temperature: float) -> Iterator[dict[int, Json]]:
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
-        prompt = torch.tensor([ids], device=self.device)
         ends = self.network.generation_config.eos_token_id
         ends = ends if isinstance(ends, list) else [ends]
-        written = self.network.generate(
-            prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=room, pad_token_id=ends[0], **sampling
-        )[0, len(ids) :].tolist()
-        finished = written[-1] in ends
+        # A prompt near the end of the window has less room than the others, and so goes alone.
+        cramped = [place for place, ids in enumerate(prompts) if len(ids) + room > self.window]
+        sizes = {place: len(ids) + room for place, ids in enumerate(prompts) if place not in cramped}
+        for batch in (*by_length(sizes, waste=0.5), *([place] for place in cramped)):
+            longest = max(len(prompts[place]) for place in batch)
+            pads = [longest - len(prompts[place]) for place in batch]
+            ids = [[ends[0]] * pad + prompts[place] for place, pad in zip(batch, pads, strict=True)]
+            mask = [[0] * pad + [1] * (longest - pad) for pad in pads]
+            written = self.network.generate(
+                torch.tensor(ids, device=self.device),
+                attention_mask=torch.tensor(mask, device=self.device),
+                max_new_tokens=min(room, self.window - longest),
+                pad_token_id=ends[0],
+                **sampling,
+            )[:, longest:].tolist()
+            yield {
+                place: self._written(opening, len(prompts[place]), row, ends)
+                for place, row in zip(batch, written, strict=True)
+            }
+
+    def _written(self, opening: str, read: int, ids: list[int], ends: list[int]) -> Json:
+        end = next((place for place, token in enumerate(ids) if token in ends), None)
         return {
-            "text": request.opening + self.tokenizer.decode(written[:-1] if finished else written),
-            "stop": "done" if finished else "cut",
-            "tokens": [len(ids), len(written)],
+            "text": opening + self.tokenizer.decode(ids[:end]),
+            "stop": "cut" if end is None else "done",
+            "tokens": [read, len(ids) if end is None else end + 1],
         }

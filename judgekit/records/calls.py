@@ -1,5 +1,6 @@
 """A call to a model and its reply. These are dataclasses: there are millions, and users don't write them."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -26,6 +27,12 @@ class Request:
     def characters(self) -> int:
         return sum(len(message["content"]) for message in self.messages)
 
+    @property
+    def size(self) -> int:
+        """In bytes, the schema included. No tokenizer makes more tokens of a text than that."""
+        texts = (*(message["content"] for message in self.messages), json.dumps(self.schema) if self.schema else "")
+        return sum(len(text.encode(errors="replace")) for text in texts)
+
 
 @dataclass(frozen=True, slots=True)
 class Token:
@@ -43,6 +50,7 @@ class Tokens:
     cache_read: int = 0
     cache_write: int = 0
     reasoning: int = 0
+    batched: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +92,22 @@ class Usage(Record):
     """Dollars for those tokens. None where the price or the token counts are unknown, which is not zero."""
     new_cost: float | None = None
     """The part of it that this run paid."""
+    charged: float | None = None
+    """Under a budget: `new_cost`, and the most that calls of unknown cost, such as timeouts, can have added."""
     served: list[str] = []
     """The versions that the server named."""
     sent: dict[str, Any] = {}
     """The settings that the model accepted."""
+
+
+class Plan(Record):
+    """The calls that one model has yet to get. Each range runs from low to high, and leaves out retries."""
+
+    name: str
+    calls: int
+    reused: int
+    """Replies that the store already has."""
+    input_tokens: tuple[int, int]
+    output_tokens: tuple[int, int]
+    cost: tuple[float, float] | None
+    """Dollars. None where the price is unknown."""

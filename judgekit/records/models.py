@@ -19,6 +19,8 @@ from judgekit.records.base import Record, suggest
 from judgekit.records.sources import Location
 
 PROVIDERS = ("openai", "anthropic", "local", "python")
+CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+"""The names under which servers take the room for a reply."""
 VerdictMode = Literal["tag", "json", "logprob"]
 
 
@@ -84,6 +86,8 @@ class ModelSettings(Record):
     """A compatible server, such as Ollama, vLLM or Azure. Default: the SDK's own variable, then its maker's API."""
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The environment variable that holds the key. Default: the SDK's own."""
+    api: Literal["chat", "responses"] = "chat"
+    """Which of OpenAI's APIs an openai: model is called through."""
     revision: str | None = None
     """Names the weights behind the model's name. Stored replies are reused under the same revision, at any address."""
     temperature: float | None = Field(default=None, ge=0, le=2)
@@ -98,6 +102,10 @@ class ModelSettings(Record):
     """Dollars for a million tokens, as INPUT,OUTPUT or INPUT,OUTPUT,CACHED. Default: the list price, where known."""
     concurrency: int = Field(default=16, ge=1, le=4096)
     """Calls in flight at once."""
+    rpm: float | None = Field(default=None, gt=0)
+    """The most calls a minute. Default: what the server turns out to allow."""
+    tpm: float | None = Field(default=None, gt=0)
+    """The most tokens a minute, read and written."""
     timeout: float = Field(default=300, gt=0)
     """Seconds to wait for one reply."""
 

@@ -28,6 +28,8 @@ class _Bars(Progress):
 def _status(meter: Meter) -> str:
     if meter.stopping:
         return "saving the calls in flight; Ctrl-C again to leave now"
+    if meter.in_batches:
+        return f"{meter.in_batches:,} waiting in a batch; it is safe to stop and run again later"
     return f"{meter.calls:,} calls, {meter.failed:,} failed, {meter.input_tokens + meter.output_tokens:,} tokens"
 
 
@@ -62,7 +64,9 @@ def _log_lines() -> Iterator[Watcher]:
     def write() -> None:
         while not finished.wait(_SECONDS_BETWEEN_LOG_LINES):
             for meter, start in meters:
-                if 0 < meter.finished < meter.total:
+                if meter.in_batches:
+                    print(inert(f"{meter.name}: {_status(meter)}"), file=sys.stderr, flush=True)
+                elif 0 < meter.finished < meter.total:
                     left = (time.monotonic() - start) * (meter.total / meter.finished - 1)
                     line = (
                         f"{meter.name}: {meter.finished:,}/{meter.total:,}, {_status(meter)}, about {left:.0f} s left"

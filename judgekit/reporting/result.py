@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from judgekit.records.base import Record
-from judgekit.records.calls import Usage
+from judgekit.records.calls import Plan, Usage
 from judgekit.records.estimate import Estimate
-from judgekit.reporting.blocks import ABSENT, Finding, Section, dollars, table
+from judgekit.reporting.blocks import Finding, Section
+from judgekit.reporting.costs import plan_findings, plan_section, plan_steps, usage_section
 from judgekit.reporting.gate import gate_findings, gate_sections
 from judgekit.stats.gate import Gate
 
@@ -22,6 +23,8 @@ class Result(Record):
     """Why the command couldn't finish. Its figures then cover only part of the work."""
     gate: Gate | None = None
     usage: list[Usage] = []
+    plan: list[Plan] | None = None
+    """After `dry_run` or `export_requests`: the calls still needed. Other figures cover stored replies only."""
     out: str | None = None
     """Where the results were written."""
 
@@ -39,6 +42,8 @@ class Result(Record):
         return []
 
     def all_findings(self) -> list[Finding]:
+        if self.plan is not None:
+            return plan_findings(self.plan, self.out)
         return (
             [Finding(f"Not finished: {self.incomplete}", "bad")] * bool(self.incomplete)
             + gate_findings(self.gate)
@@ -46,7 +51,12 @@ class Result(Record):
         )
 
     def all_sections(self) -> list[Section]:
-        return gate_sections(self.gate) + self.sections() + [_usage_section(self.usage)] * bool(self.usage)
+        if self.plan is not None:
+            return [plan_section(self.plan)]
+        return gate_sections(self.gate) + self.sections() + [usage_section(self.usage)] * bool(self.usage)
+
+    def all_next_steps(self) -> list[str]:
+        return self.next_steps() if self.plan is None else plan_steps(self.plan, self.out)
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each model, judge or plan. A figure is four columns: itself, `_low`, `_high` and `_n`."""
@@ -77,18 +87,3 @@ def _flat(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _flat(value, f"{prefix}{name}_")
         elif isinstance(value, str | int | float | None):
             yield prefix + name, value
-
-
-def _usage_section(usages: list[Usage]) -> Section:
-    rows = [
-        [
-            usage.name,
-            *(f"{n:,}" for n in (usage.calls, usage.reused, usage.input_tokens, usage.output_tokens)),
-            *(f"{n:,}" if n else ABSENT for n in (usage.cached_tokens, usage.reasoning_tokens)),
-            dollars(usage.cost),
-            dollars(usage.new_cost) if usage.reused and usage.cost else ABSENT,
-        ]
-        for usage in usages
-    ]
-    headers = ["Model", "Calls", "Reused", "Tokens in", "Out", "Cached", "Reasoning", "Cost", "Paid now"]
-    return Section("Calls", [table(headers, rows)])

@@ -51,7 +51,7 @@ def show(result: "Result", screen: Console) -> None:
         say(screen, f"- {warning}")
     if len(result.warnings) > MOST_WARNINGS:
         say(screen, f"- and {len(result.warnings) - MOST_WARNINGS} more, which --json lists.")
-    if steps := result.next_steps():
+    if steps := result.all_next_steps():
         say(screen, "\nNext", "bold")
         for step in steps:
             screen.print(Text(inert(f"  {step}")), soft_wrap=True)

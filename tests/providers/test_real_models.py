@@ -5,7 +5,6 @@ import json
 import pytest
 
 import judgekit
-from judgekit.records.calls import Request
 from tests.support import cli, read_jsonl
 
 
@@ -38,12 +37,14 @@ def test_control_tokens_in_an_answer_stay_text(weights):
 
 
 def test_a_local_model_writes_and_reports_a_cut(weights):
-    request = Request([{"role": "user", "content": "What is the capital of France? One word."}])
+    asked = ["What is the capital of France? One word.", "Tell me, in just one word, the capital city of Italy."]
+    prompts = [weights.encode([{"role": "user", "content": text}]) for text in asked]
 
-    whole, cut = weights.write(request, 30, 0), weights.write(request, 1, 0)
+    (whole,), (cut,) = weights.write(prompts, "", 30, 0), weights.write(prompts, "", 1, 0)
 
-    assert "Paris" in whole["text"]
-    assert (whole["stop"], cut["stop"]) == ("done", "cut")
+    assert ("Paris" in whole[0]["text"], "Rome" in whole[1]["text"]) == (True, True)
+    assert whole[0] == next(weights.write(prompts[:1], "", 30, 0))[0]
+    assert (whole[0]["stop"], cut[0]["stop"]) == ("done", "cut")
 
 
 def test_a_prompt_beyond_a_local_models_window_is_a_failure(compare, small_model):

@@ -1,0 +1,187 @@
+"""Sends requests through a provider's batch API. A batch is in the store before it is submitted, so none goes twice."""
+
+import asyncio
+import json
+import time
+import uuid
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from judgekit.engine import retries
+from judgekit.engine.couriers import Courier, Online, Stopped
+from judgekit.engine.store import Batch
+from judgekit.errors import ProviderError
+from judgekit.providers.base import Declined, Exchange, Json, Transient
+from judgekit.providers.batch_apis import BatchApi
+from judgekit.providers.hosted import HostedProvider
+from judgekit.providers.http_errors import ServerError
+from judgekit.records.calls import Request
+
+T = TypeVar("T")
+Outcome = Json | Exception
+
+ROUNDS = 3
+"""How many batches a request that expires or fails may be in, in one run."""
+GATHERING = 0.2
+"""Seconds without a new request, after which those gathered are submitted."""
+FIRST_POLL, SLOWEST_POLL = 1.0, 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Item:
+    name: str
+    body: Json
+    sent: Json
+
+
+class Batches(Courier):
+    """Without `size` it submits nothing: it collects an earlier run's batches, and leaves the rest to `online`."""
+
+    def __init__(self, online: Online, api: BatchApi, size: int | None) -> None:
+        super().__init__(online.provider, online.store, online.meter, online.budget)
+        self.online, self.stopping, self.api, self.size = online, online.stopping, api, size
+        self.hosted: HostedProvider = api.provider
+        self._earlier = {name: batch for batch in self.store.batches(api.owner) for name in batch.sent}
+        self._waiting: dict[str, asyncio.Future[Outcome]] = {}
+        self._gathered: list[_Item] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def slots(self) -> int:
+        return self.size or self.online.slots
+
+    async def fetch(self, key: bytes, request: Request, room: int) -> Exchange:
+        name = key.hex()
+        if batch := self._earlier.get(name):
+            for other in batch.sent:
+                self._earlier.pop(other, None)
+            self._watch(list(batch.sent), self._collect(batch))
+        if landing := self._waiting.get(name):
+            outcome = await asyncio.shield(landing)
+            if isinstance(outcome, dict):
+                return self.store.replies(key)[-1]
+            if not isinstance(outcome, Transient | ServerError):
+                raise outcome
+        if self.size is None:
+            return await self.online.fetch(key, request, room)
+        send = partial(self.hosted.send, post=partial(self._post, name))
+        policy = retries.policy(lambda: True, lambda _: asyncio.sleep(0), ROUNDS)
+        exchange: Exchange = await policy(self.within_budget, request, room, send, batched=True)
+        return exchange
+
+    async def _post(self, name: str, body: Json, sent: Json) -> Exchange:
+        if self.stopping.is_set():
+            raise Stopped
+        landing = self._waiting[name] = asyncio.get_running_loop().create_future()
+        if not self._gathered:
+            self._start(self._submit_gathered())
+        self._gathered.append(_Item(name, body, sent))
+        outcome = await asyncio.shield(landing)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return Exchange(outcome, sent, batched=True)
+
+    async def _submit_gathered(self) -> None:
+        seen = 0
+        while seen < (seen := len(self._gathered)):
+            await asyncio.sleep(GATHERING)
+        items, self._gathered = self._gathered, []
+        for part in self._split(items):
+            self._watch([item.name for item in part], self._submit(part))
+
+    def _split(self, items: list[_Item]) -> Iterator[list[_Item]]:
+        part: list[_Item] = []
+        size = 0
+        for item in items:
+            own = len(json.dumps(self.api.line(item.name, item.body))) + 2
+            if part and (len(part) == self.api.most_requests or size + own > self.api.most_bytes):
+                yield part
+                part, size = [], 0
+            part.append(item)
+            size += own
+        yield part
+
+    async def _submit(self, items: list[_Item]) -> dict[str, Outcome]:
+        batch = Batch(uuid.uuid4().hex, None, time.time(), {item.name: item.sent for item in items})
+        lines, tries = [self.api.line(item.name, item.body) for item in items], 0
+
+        async def create() -> str:
+            nonlocal tries
+            tries += 1  # a try that seemed to fail may have got through
+            return (await self._find(batch) if tries > 1 else None) or await self.api.create(lines, batch.tag)
+
+        self.store.save_batch(self.api.owner, batch)
+        batch = replace(batch, id=await self._patiently(create))
+        self.store.save_batch(self.api.owner, batch)
+        return await self._collect(batch)
+
+    async def _find(self, batch: Batch) -> str | None:
+        known = {other.id for other in self.store.batches(self.api.owner)}
+        found = await self.api.find(batch.tag, len(batch.sent), batch.submitted)
+        return next((name for name in found if name not in known), None)
+
+    async def _collect(self, batch: Batch) -> dict[str, Outcome]:
+        if batch.id is None:  # the run that saved it died while submitting
+            batch = replace(batch, id=await self._patiently(partial(self._find, batch)))
+        pause = FIRST_POLL
+        outcomes: dict[str, Outcome] | None = {}
+        while batch.id and (outcomes := await self._patiently(partial(self.api.outcomes, batch.id))) is None:
+            await self.sleep(pause)
+            pause = min(1.5 * pause, SLOWEST_POLL)
+        own = {name: outcome for name, outcome in (outcomes or {}).items() if name in batch.sent}
+        replies = {
+            bytes.fromhex(name): Exchange(outcome, batch.sent[name], batched=True)
+            for name, outcome in own.items()
+            if isinstance(outcome, dict)
+        }
+        self.store.close_batch(batch, replies)
+        if refusal := (outcomes or {}).get(self.api.WHOLE):
+            assert isinstance(refusal, Exception)
+            raise refusal
+        return own
+
+    async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
+        async def once() -> T:
+            if self.stopping.is_set():
+                raise Stopped
+            return await call()
+
+        try:
+            found: T = await retries.policy(lambda: self.meter.calls > 0, self.sleep)(once)
+        except (Transient, Declined) as error:
+            raise ProviderError(
+                f"{self.provider.model.spec}'s batch API failed: {error}. Run again to pick up any batch that is out."
+            ) from None
+        return found
+
+    def _watch(self, names: list[str], work: Awaitable[dict[str, Outcome]]) -> None:
+        """However the work ends, everyone who waits for one of these requests is told."""
+        for name in names:
+            self._waiting.setdefault(name, asyncio.get_running_loop().create_future())
+
+        async def watch() -> None:
+            self.meter.in_batches += len(names)
+            absent: Exception = Transient("the batch ended without a result for this request")
+            try:
+                outcomes = await work
+            except Exception as error:
+                outcomes, absent = {}, error
+            self.meter.in_batches -= len(names)
+            for name in names:
+                if landing := self._waiting.pop(name, None):
+                    landing.set_result(outcomes.get(name, absent))
+
+        self._start(watch())
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await super().close()

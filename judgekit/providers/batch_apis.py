@@ -1,0 +1,171 @@
+"""OpenAI's and Anthropic's batch APIs, behind one interface."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable
+from typing import Any, TypeVar
+
+from judgekit.errors import ProviderError, shorten
+from judgekit.providers.base import Json, Provider, Transient
+from judgekit.providers.hosted import HostedProvider
+from judgekit.providers.http_errors import ServerError
+
+T = TypeVar("T")
+Outcomes = dict[str, Json | Exception]
+
+_TRANSFER_SECONDS = 1800
+_CLOCK_SLACK = 300
+"""Seconds by which our clock and the provider's may differ."""
+_ANTHROPIC_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+
+
+class BatchApi(ABC):
+    most_requests: int
+    most_bytes: int
+    """A little under the limit, which leaves room for the envelope."""
+    WHOLE = ""
+    """Among the outcomes, the name of an error that is about the whole batch."""
+
+    def __init__(self, provider: HostedProvider) -> None:
+        self.provider = provider
+        self.owner = f"{provider.identity} at {provider.address}"
+
+    @abstractmethod
+    def line(self, name: str, body: Json) -> Json: ...
+
+    async def create(self, lines: list[Json], tag: str) -> str:
+        if (batch_id := await self._call(self._create(lines, tag), absent=None)) is None:
+            raise ProviderError(f"{self.provider.address} has no batch API. Leave out --batch.")
+        return batch_id
+
+    async def find(self, tag: str, size: int, submitted: float) -> list[str]:
+        """The batches that may be the one submitted then, likeliest first."""
+        return await self._call(self._find(tag, size, submitted), absent=[])
+
+    async def outcomes(self, batch_id: str) -> Outcomes | None:
+        """Each request's reply or error, or None while the batch is running."""
+        gone: Outcomes = {}
+        if (found := await self._call(self._outcomes(batch_id), absent=gone)) is gone:
+            self.provider.warnings.append(f"The provider no longer has the batch {batch_id}, so it was sent again.")
+        return found
+
+    async def _call(self, pending: Awaitable[T], absent: T) -> T:
+        try:
+            return await self.provider.call(pending, _TRANSFER_SECONDS)
+        except ServerError as error:
+            if error.status in (404, 405):
+                return absent
+            raise error.sort(self.provider.model.spec) from None
+
+    def _checked(self, raw: Any) -> Json | Exception:
+        try:
+            return self.provider.checked(raw)
+        except (ServerError, Transient) as error:
+            return error
+
+    @abstractmethod
+    async def _create(self, lines: list[Json], tag: str) -> str: ...
+
+    @abstractmethod
+    async def _find(self, tag: str, size: int, submitted: float) -> list[str]: ...
+
+    @abstractmethod
+    async def _outcomes(self, batch_id: str) -> Outcomes | None: ...
+
+
+class OpenAIBatches(BatchApi):
+    """`vllm run-batch` reads and writes the same lines."""
+
+    most_requests, most_bytes = 50_000, 195 * 10**6
+
+    def line(self, name: str, body: Json) -> Json:
+        return {"custom_id": name, "method": "POST", "url": f"/v1{self.provider.path}", "body": body}
+
+    def outcome(self, line: Json) -> Json | Exception:
+        if line.keys().isdisjoint(("response", "error")):
+            raise KeyError("response")
+        response = line.get("response") or {}
+        status = response.get("status_code") or 500
+        if status == 200 and not line.get("error"):
+            return self._checked(response.get("body"))
+        return self.provider.server_error(status, line.get("error") or response.get("body"))
+
+    async def _create(self, lines: list[Json], tag: str) -> str:
+        client, content = self.provider.client, "".join(json.dumps(line) + "\n" for line in lines).encode()
+        file = await client.files.create(file=("requests.jsonl", content), purpose="batch")
+        batch = await client.batches.create(
+            input_file_id=file.id, endpoint=lines[0]["url"], completion_window="24h", metadata={"judgekit": tag}
+        )
+        return str(batch.id)
+
+    async def _find(self, tag: str, size: int, submitted: float) -> list[str]:
+        async for batch in self.provider.client.batches.list(limit=100):  # newest first
+            if (batch.metadata or {}).get("judgekit") == tag:
+                return [batch.id]
+            if batch.created_at < submitted - _CLOCK_SLACK:
+                break
+        return []
+
+    async def _outcomes(self, batch_id: str) -> Outcomes | None:
+        client = self.provider.client
+        batch = await client.batches.retrieve(batch_id)
+        if batch.status not in ("completed", "failed", "expired", "cancelled"):
+            return None
+        outcomes: Outcomes = {}
+        for file in filter(None, (batch.error_file_id, batch.output_file_id)):
+            lines = map(json.loads, filter(bytes.strip, (await client.files.content(file)).content.splitlines()))
+            outcomes |= {line["custom_id"]: self.outcome(line) for line in lines}
+        if batch.status == "failed":
+            first = next(iter((batch.errors and batch.errors.data) or ()), None)
+            said = shorten(self.provider.hide_keys(first.message or "") if first else "no reason was given", 600)
+            advice = " Lower --batch-size." * bool(first and first.code == "token_limit_exceeded")
+            outcomes[self.WHOLE] = ProviderError(f"{self.provider.model.spec} turned the batch down: {said}{advice}")
+        return outcomes
+
+
+class AnthropicBatches(BatchApi):
+    most_requests, most_bytes = 100_000, 250 * 10**6
+
+    def line(self, name: str, body: Json) -> Json:
+        return {"custom_id": name, "params": body}
+
+    async def _create(self, lines: list[Json], tag: str) -> str:
+        batch = await self.provider.client.post("/v1/messages/batches", body={"requests": lines}, cast_to=object)
+        return str(batch["id"])
+
+    async def _find(self, tag: str, size: int, submitted: float) -> list[str]:
+        """These batches take no tag, so time and size must do. Another's results would match none of our ids."""
+        found = []
+        async for batch in self.provider.client.messages.batches.list(limit=100):  # newest first
+            after = batch.created_at.timestamp() - submitted
+            if after < -_CLOCK_SLACK:
+                break
+            if after < _TRANSFER_SECONDS and sum(batch.request_counts.to_dict().values()) == size:
+                found.append((after < -1, abs(after), batch.id))
+        return [name for *_, name in sorted(found)]
+
+    async def _outcomes(self, batch_id: str) -> Outcomes | None:
+        batches = self.provider.client.messages.batches
+        if (await batches.retrieve(batch_id)).processing_status != "ended":
+            return None
+        return {line.custom_id: self._outcome(line.result) async for line in await batches.results(batch_id)}
+
+    def _outcome(self, result: Any) -> Json | Exception:
+        if result.type == "succeeded":
+            return self._checked(result.message.to_dict(mode="json", warnings=False))
+        if result.type != "errored":
+            return Transient(f"the request was {result.type} in its batch")
+        error = result.error.error
+        return self.provider.server_error(_ANTHROPIC_STATUSES.get(error.type, 500), error.to_dict())
+
+
+def batch_api(provider: Provider) -> BatchApi | None:
+    if not isinstance(provider, HostedProvider):
+        return None
+    return OpenAIBatches(provider) if provider.sdk_name == "openai" else AnthropicBatches(provider)

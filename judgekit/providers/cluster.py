@@ -1,0 +1,139 @@
+"""Spreads a provider's calls over a Ray cluster. Replies come back to the driver, which alone writes the store."""
+
+import asyncio
+import importlib.util
+import itertools
+import logging
+from functools import cached_property
+from typing import Any
+
+from judgekit.errors import InputError, JudgekitError, ProviderError, shorten
+from judgekit.providers import provider_for
+from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
+from judgekit.providers.local import LocalProvider
+from judgekit.records.calls import Reply, Request
+from judgekit.records.models import Model
+
+_STARTUP_SECONDS = 600
+
+
+class Worker:
+    """One for each process, so a local model is loaded once there."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @cached_property
+    def provider(self) -> Provider:
+        return provider_for(self.model)
+
+    async def send(self, request: Request, room: int) -> Exchange | Exception:
+        try:
+            return await self.provider.send(request, room)
+        except (Transient, Declined, JudgekitError) as error:
+            return error  # raising would wrap it in one of Ray's
+
+    async def is_ready(self) -> bool:
+        return True
+
+
+class ClusterProvider(Provider):
+    def __init__(self, here: Provider, address: str, workers: int | None) -> None:
+        """`here` is the provider that one process would use. It names and reads the replies, and makes no call."""
+        if not importlib.util.find_spec("ray"):
+            raise InputError('--ray needs the `ray` extra. In judgekit\'s folder, run `pip install ".[ray]"`.')
+        super().__init__(here.model)
+        self.here, self.address, self.wanted = here, address, workers
+        self.identity, self.default_room, self.warnings = here.identity, here.default_room, here.warnings
+        self.deterministic, self.may_cut_prompts = here.deterministic, here.may_cut_prompts
+        self._connected_here = False
+        self._ready: asyncio.Future[Any] | None = None
+        self._busy: dict[int, int] = {}
+        self._calls, self._last = itertools.count(), 0
+
+    @cached_property
+    def workers(self) -> list[Any]:
+        import ray
+
+        if not ray.is_initialized():
+            try:
+                ray.init(self.address, logging_level=logging.ERROR, log_to_driver=False)
+            except (OSError, ValueError, RuntimeError) as error:
+                raise ProviderError(f"No Ray cluster answers at {self.address}: {shorten(str(error), 300)}") from None
+            self._connected_here = True
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+        model, gpus = self.model, 0
+        if isinstance(self.here, LocalProvider):  # every worker must load the weights that the store names
+            model, gpus = model.model_copy(update={"revision": self.here.revision}), sum(n.get("GPU", 0) for n in nodes)
+        hosts = [node["CPU"] for node in nodes if node.get("CPU")] or [1]
+        count = self.wanted or int(gpus) or len(hosts)
+        cores = int(min(hosts) // -(-count // len(hosts))) or 1
+        options: Json = {"num_gpus": 1} if gpus else {"num_cpus": cores}
+        kind: Any = ray.remote(Worker)
+        kind = kind.options(max_restarts=-1, max_concurrency=4096, scheduling_strategy="SPREAD", **options)
+        return [kind.remote(model) for _ in range(count)]
+
+    @property
+    def slots(self) -> int:
+        """A server's limit is for the whole run, whereas each copy of a local model can take its own load."""
+        return self.model.concurrency * (len(self.workers) if isinstance(self.here, LocalProvider) else 1)
+
+    async def send(self, request: Request, room: int) -> Exchange:
+        from ray.exceptions import RayActorError, RayError
+
+        await self._started()
+        if next(self._calls) % 2 == 0:  # two at a time, since a pair's two orders share a prefix
+            self._last = min(range(len(self.workers)), key=lambda place: self._busy.get(place, 0))
+        place = self._last
+        self._busy[place] = self._busy.get(place, 0) + 1
+        try:
+            outcome: Exchange | Exception = await self.workers[place].send.remote(request, room)
+        except RayActorError as error:
+            await self._started(again=True)
+            raise Transient(f"a Ray worker died: {shorten(str(error), 200)}", lost=True) from None
+        except RayError as error:
+            raise ProviderError(f"{self.model.spec} failed on a Ray worker: {str(error)[-400:]}") from None
+        finally:
+            self._busy[place] -= 1
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def _started(self, *, again: bool = False) -> None:
+        """Ray would wait for ever for a worker that the cluster has no room for."""
+        from ray.exceptions import RayError
+
+        if self._ready is None or (again and self._ready.done()):
+            asked = (worker.is_ready.options(max_task_retries=60).remote() for worker in self.workers)
+            self._ready = asyncio.ensure_future(asyncio.wait_for(asyncio.gather(*asked), _STARTUP_SECONDS))
+        try:
+            await asyncio.shield(self._ready)
+        except TimeoutError:
+            raise ProviderError(
+                f"The cluster has no room for {len(self.workers)} workers; set --ray-workers."
+            ) from None
+        except RayError as error:
+            raise ProviderError(f"A Ray worker can't start. Is judgekit installed there? {str(error)[-300:]}") from None
+
+    def read(self, raw: Json) -> Reply:
+        return self.here.read(raw)
+
+    def reply(self, exchange: Exchange) -> Reply:
+        return self.here.reply(exchange)
+
+    async def rest(self) -> None:
+        """Frees the cluster for the run's next model."""
+        if workers := self.__dict__.pop("workers", None):
+            import ray
+
+            for worker in workers:
+                ray.kill(worker)
+            self._ready = None
+
+    async def close(self) -> None:
+        await self.rest()
+        await self.here.close()
+        if self._connected_here:
+            import ray
+
+            ray.shutdown()
