@@ -59,16 +59,18 @@ def annotated(task, side, who=1, **fields):
 
 def test_label_studio_tasks_come_back_as_labels(result, tmp_path):
     exported = judgekit.export(result.out, out=tmp_path / "tasks.json", to="label-studio")
-    assert "model" not in (tmp_path / "tasks.xml").read_text()
+    assert "secret" not in (tmp_path / "tasks.json").read_text(encoding="utf-8")
     tasks = json.loads((tmp_path / "tasks.json").read_text(encoding="utf-8"))
     done = [
         annotated(task | {"id": n}, "left" if "good" in task["data"]["left"] else "right")
         for n, task in enumerate(tasks)
     ]
     done[0]["annotations"][0]["was_cancelled"] = True
+    done[1] = annotated(done[1], None)
     (tmp_path / "done.json").write_text(json.dumps(done))
-    judge = judgekit.calibrate(result.out, human=tmp_path / "done.json").judges[0]
-    assert (exported.rows, judge.judge_human.value, judge.judge_human.n) == (12, 1, 11)
+    found = judgekit.calibrate(result.out, human=tmp_path / "done.json")
+    assert (exported.rows, found.judges[0].judge_human.value, found.judges[0].judge_human.n) == (12, 1, 10)
+    assert not found.warnings
 
 
 def test_label_studios_own_pairs_are_left_and_right_with_a_warning(tmp_path):

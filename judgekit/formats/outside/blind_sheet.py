@@ -7,6 +7,7 @@ from judgekit.formats.sheets import Row
 
 _MARK = "#"
 """Keeps a spreadsheet from taking a hash such as 12e4 for a number."""
+_KEYS = {"prompt_id": "prompt_key", "hash_a": "key_a", "hash_b": "key_b"}
 
 
 def sheet_row(view: Row, rater: str | None) -> Row:
@@ -18,19 +19,25 @@ def sheet_row(view: Row, rater: str | None) -> Row:
         "a": view["left"],
         "b": view["right"],
         "winner": "",
+        **keys(view),
+    }
+
+
+def keys(view: Row) -> Row:
+    """What ties a label to its answers."""
+    return {
         "prompt_key": _MARK + view["prompt_id"],
         "turn": view["turn"],
         **{f"key_{side}": _MARK + view[f"hash_{side}"] for side in "ab"},
     }
 
 
-@dialect("judgekit's sheet", "prompt_key", "key_a", "key_b")
+@dialect("judgekit's sheet", *_KEYS.values())
 def labels(row: Row) -> Iterator[Row]:
-    keys = {"prompt_id": "prompt_key", "hash_a": "key_a", "hash_b": "key_b"}
-    dropped = {"task", "guidance", "a", "b", *keys.values()}
-    if not any(row.get(name) for name in keys.values()):
+    dropped = {"task", "guidance", "a", "b", "response_a", "response_b", *_KEYS.values()}
+    if not any(row.get(name) for name in _KEYS.values()):
         return
     yield {
         **{name: value for name, value in row.items() if name not in dropped},
-        **{ours: str(row[theirs]).strip().removeprefix(_MARK) for ours, theirs in keys.items()},
+        **{ours: str(row[theirs]).strip().removeprefix(_MARK) for ours, theirs in _KEYS.items()},
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from judgekit.formats.headers import tidy
+from judgekit.formats.outside import blind_sheet
 from judgekit.formats.rows import dialect
 from judgekit.formats.sheets import Row
 from judgekit.records.tables import UNNAMED
@@ -35,14 +36,18 @@ _SIDED = {
 
 
 def task(view: Row) -> Row:
-    """`view` is a pair as people are shown it. The configuration displays no model's name."""
-    return {"data": {"task" if name == "prompt" else name: value for name, value in view.items()}}
+    """`view` is a pair as people are shown it. Label Studio lists every field as a column, so none names a model."""
+    texts = {name: view[name] for name in ("guidance", "left", "right")}
+    return {"data": {"task": view["prompt"], **texts, **blind_sheet.keys(view)}}
 
 
 @dialect("Label Studio", "data", "annotations", own_keys=True)
 def tasks(row: Row) -> Iterator[Row]:
     data = {_SIDED.get(name := tidy(key), name): value for key, value in row["data"].items()}
-    data = dict(zip(("model_a", "model_b"), UNNAMED, strict=True)) | data
+    if blind_sheet.labels.keys <= data.keys():
+        (data,) = blind_sheet.labels.convert(data)
+    else:
+        data = dict(zip(("model_a", "model_b"), UNNAMED, strict=True)) | data
     if data.keys().isdisjoint(("prompt_id", "question_id", "prompt", "question", "instruction")):
         data["prompt_id"] = row["id"]
     for annotation in row["annotations"]:
@@ -61,4 +66,4 @@ def _winner(results: list[Row]) -> str | None:
     choices = (choice for result in results if result["type"] == "choices" for choice in result["value"]["choices"])
     if any(choice.strip().lower() == "tie" for choice in choices):
         return "tie"
-    return next((_SIDES[side] for side in picks.values() if side != "none"), None)
+    return next((_SIDES[side] for side in picks.values() if side not in (None, "none")), None)
