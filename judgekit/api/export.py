@@ -9,17 +9,21 @@ import polars as pl
 
 from judgekit.api import gathering, loading
 from judgekit.api.label import pairs_to_label
+from judgekit.api.winrate_result import judged_comparisons
 from judgekit.errors import InputError
 from judgekit.formats import files
 from judgekit.formats.grades import grade_rows
 from judgekit.formats.outside import alpacaeval, blind_sheet, label_studio
+from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import vote_rows
 from judgekit.formats.writing import format_of, write_rows
 from judgekit.labelling.sample import Drawn
 from judgekit.records.base import validate
+from judgekit.records.options import WinRateOptions
 from judgekit.records.sharing_jobs import ExportJob
+from judgekit.records.votes import SKIPPED
 from judgekit.reporting.sharing import ExportResult
-from judgekit.stats.comparisons import against, combine_orders
+from judgekit.stats.comparisons import against
 
 
 def export(sources: Any, *, out: Any, **options: Any) -> ExportResult:
@@ -29,8 +33,9 @@ def export(sources: Any, *, out: Any, **options: Any) -> ExportResult:
 
 def execute(job: ExportJob) -> ExportResult:
     warnings: list[str] = []
-    default = "grades" if gathering.are_grades(job) else "alpacaeval" if job.out.name == "annotations.json" else "votes"
-    to = job.to or default
+    to = job.to or (
+        "alpacaeval" if job.out.name == "annotations.json" else "grades" if gathering.are_grades(job) else "votes"
+    )
     _check_target(job, to)
     configuration = str(job.out.with_suffix(".xml")) if to == "label-studio" else None
     rows = list(_rows(job, to, warnings))
@@ -60,13 +65,22 @@ def _rows(job: ExportJob, to: str, warnings: list[str]) -> Iterator[dict[str, An
     if not votes.filter(pl.all_horizontal(pl.col("prompt", "response_a", "response_b").is_not_null())).height:
         raise InputError(f"--to {to} needs the prompts and answers. Name them with --responses.")
     if to == "alpacaeval":
-        votes = loading.one_rater(votes, jury=False)
-        baselines = loading.find_baselines(votes, [job.baseline] if job.baseline else [], job.sources)
-        return map(alpacaeval.annotation, against(combine_orders(votes, job.combine), baselines).iter_rows(named=True))
+        return map(alpacaeval.annotation, _comparisons(job, votes).iter_rows(named=True))
     sample = pairs_to_label(votes, gathering.answers_of(job, votes), job)
     if to == "label-studio":
         return (label_studio.task(drawn.view("")) for drawn in sample)
     return (blind_sheet.sheet_row(drawn.view(rater), rater) for rater, drawn in _dealt(sample, job.annotator or [""]))
+
+
+def _comparisons(job: ExportJob, votes: pl.DataFrame) -> pl.DataFrame:
+    """As their run scored them. The layout has no word for skipped, and those would be read as failures."""
+    rules = {run.manifest()["job"].get("combine") if (run := RunFolder.at(each)) else None for each in job.sources}
+    if job.combine is None and len(rules) > 1:
+        raise InputError("These sources combine a pair's two orders in different ways. Choose one with --combine.")
+    options = WinRateOptions(combine=job.combine or rules.pop(), jury=loading.jury_of(job.sources, votes))
+    votes = votes if options.jury else loading.one_rater(votes, jury=False)
+    baselines = loading.find_baselines(votes, [job.baseline] if job.baseline else [], job.sources)
+    return against(judged_comparisons(votes, options), baselines).filter(pl.col("failure").ne_missing(SKIPPED))
 
 
 def _dealt(sample: list[Drawn], raters: list[str]) -> list[tuple[str, Drawn]]:

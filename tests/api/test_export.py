@@ -7,7 +7,7 @@ import pytest
 
 import judgekit
 from judgekit.formats.writing import write_table
-from tests.support import HOSTILE, Scripted, answers, ticks_named, write_jsonl
+from tests.support import HOSTILE, Scripted, answers, prefers_good, sides, ticks_named, write_jsonl
 
 
 @pytest.fixture
@@ -23,6 +23,24 @@ def test_exported_votes_give_the_same_win_rate(result, tmp_path, name):
     again = judgekit.winrate(tmp_path / name, baseline="-secret-old").models[0]
     assert (again.model, again.win_rate) == ("secret-new", result.models[0].win_rate)
     assert again.lc_win_rate.value == pytest.approx(result.models[0].lc_win_rate.value)
+
+
+def fickle(messages):
+    """Sees a tie unless a good answer comes first."""
+    return "[[A]]" if "good" in sides(messages)[0] else "[[C]]"
+
+
+@pytest.mark.parametrize(
+    ("judges", "options", "rate"),
+    [([fickle], {}, 0.5), ([fickle], {"combine": "mean"}, 0.75), ([fickle, prefers_good], {"jury": "mean"}, 0.75)],
+)
+def test_annotations_score_as_their_run_did(compare, tmp_path, judges, options, rate):
+    judges = [judgekit.Judge(model=Scripted(reply), name=reply.__name__) for reply in judges]
+    run = compare(judges, ["good"] * 4, ["poor"] * 6, allow_missing=True, **options)
+    judgekit.export(run.out, out=tmp_path / "annotations.json")
+    again = judgekit.winrate(tmp_path / "annotations.json")
+    assert again.models[0].win_rate.value == run.models[0].win_rate.value == rate
+    assert (again.counts.scored, again.counts.failed) == (4, 0)
 
 
 def test_no_exported_cell_is_a_formula(result, tmp_path):
