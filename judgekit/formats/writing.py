@@ -100,7 +100,9 @@ def _write_workbook(path: Path, table: pl.DataFrame) -> None:
                     sheet.write_string(0, place, column.name, heading)
                     write = sheet.write_string if is_text else sheet.write
                     for row, value in enumerate(column, 1):
-                        if value is not None:
+                        if is_text and value and value.startswith("<r>"):  # xlsxwriter would take it for its own XML
+                            sheet.write_rich_string(row, place, "<", "r", value[2:])
+                        elif value is not None:
                             write(row, place, value)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise OSError(str(error)) from None

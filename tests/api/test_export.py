@@ -56,6 +56,12 @@ def test_no_exported_cell_is_a_formula(result, tmp_path):
         assert b"<hyperlink" not in sheet
 
 
+def test_a_workbooks_own_markup_stays_text(tmp_path):
+    texts = ["<r><t>hidden</t></r>", "<r>a & b</r>", "_x0041_", "plain"]
+    write_table(tmp_path / "texts.xlsx", pl.DataFrame({"text": texts}))
+    assert pl.read_excel(tmp_path / "texts.xlsx")["text"].to_list() == texts
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 def test_a_blind_sheet_comes_back_as_labels(result, tmp_path, suffix):
     sheet = tmp_path / f"sheet{suffix}"
