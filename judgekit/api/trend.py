@@ -17,7 +17,7 @@ from judgekit.reporting.trend import TrendResult
 from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED, against
 from judgekit.stats.grades import answer_scores
-from judgekit.stats.intervals import DIFFERENCE
+from judgekit.stats.intervals import RATE
 from judgekit.stats.trend import Measured, TrendPoint, trend
 
 
@@ -50,7 +50,7 @@ def trend_result(runs: list[RunFolder], *, by_date: bool) -> TrendResult:
         for each in _points(n, run, result, one_line)
     ]
     return TrendResult(
-        points=trend(measured, DIFFERENCE if kind is WinRateResult else None),
+        points=trend(measured),
         figure="Win rate" if kind is WinRateResult else "Score",
         are_rates=are_rates,
         by_date=by_date,
@@ -62,12 +62,15 @@ def trend_result(runs: list[RunFolder], *, by_date: bool) -> TrendResult:
 
 def _points(place: int, run: RunFolder, result: WinRateResult | ScoresResult, one_line: bool) -> Iterator[Measured]:
     manifest, answers = run.manifest(), loading.run_answers(run)
-    rules = {name: manifest["job"].get(name) for name in ("combine", "jury")}
+    rules = {name: manifest["job"].get(name) for name in ("combine", "jury", "keep_reasoning")}
+    # A provider can put a new model behind the same name.
+    served = {use.name: use.served for use in result.usage}
     setting: dict[str, object] = {
-        "judge": (sorted(judge["rater"] for judge in manifest["judges"]), rules),
+        "judge": ({judge["rater"]: served.get(judge["rater"]) for judge in manifest["judges"]}, rules),
+        "rubric": manifest["judges"][0].get("rubric"),
         "prompts": {key: (p.user_turns, p.reference, p.checklist) for key, p in answers.prompts.items()},
     }
-    is_plain = not result.stop_early
+    is_plain, bounds = not result.stop_early, RATE if isinstance(result, WinRateResult) else result.bounds
     if isinstance(result, WinRateResult):
         setting["baseline"] = {(answer.key, answer.hash) for answer in answers.of(result.baseline)}
         options = WinRateOptions(combine=rules["combine"], jury=rules["jury"] or "vote")
@@ -88,4 +91,5 @@ def _points(place: int, run: RunFolder, result: WinRateResult | ScoresResult, on
             value=value,
             lc_win_rate=controlled,
         )
-        yield Measured(point, setting, rows.filter(SCORED, pl.col("model") == model) if is_plain else None)
+        outcomes = rows.filter(SCORED, pl.col("model") == model) if is_plain else None
+        yield Measured(point, setting, outcomes, bounds[1] - bounds[0] if bounds else None)

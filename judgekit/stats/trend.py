@@ -6,7 +6,7 @@ import polars as pl
 
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
-from judgekit.stats.intervals import Bounds, prompt_mean
+from judgekit.stats.intervals import prompt_mean
 
 
 class TrendPoint(Record):
@@ -32,9 +32,11 @@ class Measured:
     """Everything that must stay the same for a change to be the candidate's."""
     outcomes: pl.DataFrame | None
     """`prompt_id`, `turn` and `score`. None where a plain paired mean of them would mislead."""
+    span: float | None
+    """How far apart two outcomes can be."""
 
 
-def trend(measured: list[Measured], change_bounds: Bounds | None) -> list[TrendPoint]:
+def trend(measured: list[Measured]) -> list[TrendPoint]:
     points, last = [], dict[str, Measured]()
     for now in measured:
         point = now.point
@@ -47,7 +49,8 @@ def trend(measured: list[Measured], change_bounds: Bounds | None) -> list[TrendP
                     for side in (now.outcomes, before.outcomes)
                 )
                 both = ours.join(theirs, on=["prompt_id", "turn"], maintain_order="left")
-                change = prompt_mean(both, pl.col("score") - pl.col("score_right"), bounds=change_bounds)
+                bounds = (-now.span, now.span) if now.span else None
+                change = prompt_mean(both, pl.col("score") - pl.col("score_right"), bounds=bounds)
             point = point.model_copy(update={"breaks": breaks, "change": change})
         points.append(point)
         last[point.series] = now

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 import judgekit
 from judgekit.api import trend
 from judgekit.formats.run_folder import RunFolder
-from tests.support import Scripted, answers
+from tests.support import Scripted, answers, ticks_named
 
 
 @pytest.fixture
@@ -38,3 +40,31 @@ def test_the_line_breaks_where_the_measure_changed(nightly, tmp_path, change, ca
     assert cause in second.breaks
     assert second.change is None
     assert "can't be compared" in judgekit.report(runs, trend_by="checkpoint", out=tmp_path / "t.html").conclusions[0]
+
+
+def test_the_line_breaks_where_another_version_answered_to_the_judges_name(nightly):
+    runs = nightly("step-1", 10), nightly("step-2", 30)
+    summary = json.loads((runs[1] / "summary.json").read_text(encoding="utf-8"))
+    summary["usage"][0]["served"] = ["judge-next"]
+    (runs[1] / "summary.json").write_text(json.dumps(summary))
+    assert points(*runs)[1].breaks == ["judge"]
+
+
+def graded(folder, passes, weight=1):
+    items = [{"id": "kind", "question": "Kind?", "weight": weight}, {"id": "true", "question": "True?"}]
+    own = answers(["kind true" if n < passes else "true" for n in range(20)], model=folder.name)
+    judgekit.grade(own, judge=Scripted(ticks_named), rubric={"name": "two", "items": items}, out=folder)
+    return folder
+
+
+@pytest.mark.parametrize(("passes", "change"), [(10, 0), (12, 0.05)])
+def test_a_change_of_score_is_the_difference_that_scores_gives(tmp_path, passes, change):
+    runs = graded(tmp_path / "step-1", 10), graded(tmp_path / "step-2", passes)
+    found = {model.model: model.difference for model in judgekit.scores(runs, baseline="step-1").models}
+    assert points(*runs)[1].change == found["step-2"]
+    assert found["step-2"].value == pytest.approx(change)
+
+
+def test_the_line_breaks_where_a_rubric_was_weighted_anew(tmp_path):
+    second = points(graded(tmp_path / "step-1", 10), graded(tmp_path / "step-2", 10, weight=5))[1]
+    assert ("rubric" in second.breaks, second.change) == (True, None)

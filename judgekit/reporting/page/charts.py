@@ -77,7 +77,7 @@ def charts_of(result: Result, rows: pl.DataFrame | None = None) -> Placed:
         names = list(dict.fromkeys(point.series for point in result.points))[: plots.MOST_SERIES]
         series = [[point for point in result.points if point.series == name] for name in names]
         drawn = plots.trend_plot(series, result.figure, percent=result.are_rates, by_date=result.by_date)
-        caption = "The line breaks where the judge, the baseline or the prompts changed."
+        caption = "The line breaks where the judge, rubric, baseline or prompts changed."
         yield "Run by run", Plots([(result.figure, drawn)], caption, names * (len(names) > 1))
 
 
