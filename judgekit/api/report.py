@@ -22,6 +22,7 @@ from judgekit.records.jobs import RankJob
 from judgekit.records.options import WinRateOptions
 from judgekit.records.sharing_jobs import ReportJob
 from judgekit.records.trust_jobs import CalibrateJob
+from judgekit.reporting.calibration import CalibrationResult
 from judgekit.reporting.page import Page
 from judgekit.reporting.result import Result
 from judgekit.reporting.sharing import ReportResult
@@ -29,6 +30,7 @@ from judgekit.reporting.winrate import WinRateResult
 
 _RECOMPUTING = {"baseline", "rater", "combine", "length_unit"}
 """With any of these, a run is read as plain votes or grades, and its own result is set aside."""
+_RELABELLING = {"human", "annotator", "ties"}
 
 
 def report(sources: Any, *, out: Any, **options: Any) -> ReportResult:
@@ -41,7 +43,9 @@ def execute(job: ReportJob) -> ReportResult:
         raise InputError(f"{job.out}: a report's name must end in .html.")
     page, runs = Page(), [run for source in job.sources if (run := RunFolder.at(source))]
     page.settings = {str(run.path): run.manifest() for run in runs} | {"This report": job.model_dump(mode="json")}
-    if len(runs) == len(job.sources) and not job.model_fields_set & _RECOMPUTING:
+    is_stored = len(runs) == len(job.sources) and not job.model_fields_set & _RECOMPUTING
+    _check_options(job, runs, is_stored)
+    if is_stored:
         if len(runs) > 1:
             runs = trend.in_order(runs, job.trend_by)
             page.add("Trend", trend.trend_result(runs, by_date=job.trend_by == "date"), leads=True)
@@ -57,42 +61,63 @@ def execute(job: ReportJob) -> ReportResult:
     return ReportResult(conclusions=[each.text for each in page.findings], out=str(job.out), warnings=page.warnings)
 
 
+def _check_options(job: ReportJob, runs: list[RunFolder], is_stored: bool) -> None:
+    relabels = bool(job.model_fields_set & _RELABELLING)
+    if (relabels or not is_stored) and any(run.manifest().get("held_out_of") for run in runs):
+        raise InputError("New figures on a held-out half are another look at it, so take them with `calibrate`.")
+    if relabels and gathering.are_grades(job):
+        raise InputError("A report on grades shows no labels. Check them against people's with `calibrate`.")
+
+
 def _of_run(page: Page, run: RunFolder, job: ReportJob) -> None:
     """The run's own result, with whatever labels have been collected since."""
     main, manifest, others = stored_result(run), run.manifest(), list[Result]()
     evidence = Evidence(answers=loading.run_answers(run), failures=run.read_failures())
-    evidence.baseline, evidence.combine = manifest.get("baseline"), manifest["job"].get("combine")
+    own, relabels = manifest["job"], job.model_fields_set & _RELABELLING or run.labels in run.label_files()
+    job = job.model_copy(update={name: own[name] for name in {"combine", "ties"} & own.keys() - job.model_fields_set})
+    evidence.baseline, evidence.combine = manifest.get("baseline"), job.combine
     if not run.votes.is_file():
         evidence.grades = gathering.grades_of(job, page.warnings)
     else:
         votes = evidence.votes = gathering.votes_of(job, page.warnings, probes=True)
         labels = evidence.labels = _labels(job, votes, page.warnings)
         if labels is not None and isinstance(main, WinRateResult):
-            options = WinRateOptions(combine=evidence.combine, ties=job.ties, jury=loading.jury_of([run.path], votes))
+            rules = {name: own[name] for name in ("target_width", "fail_under", "margin", "gate_on", "max_failed")}
+            options = WinRateOptions(
+                combine=job.combine, ties=job.ties, jury=loading.jury_of([run.path], votes), **rules
+            )
             fresh = win_rate_result(votes, [main.baseline], labels, options, [], stopped_early=main.stop_early)
-            main = _corrected(main, fresh)
+            main = _corrected(main, fresh, regate=options.gate_on == "corrected")
             others.append(_calibration(votes, labels, job))
+        elif labels is not None and relabels and isinstance(main, CalibrationResult) and not manifest["held_out_of"]:
+            rules = {name: own[name] for name in ("tolerance", "epsilon", "fail_under")}
+            kept = {"usage": main.usage, "incomplete": main.incomplete}
+            main = _calibration(votes, labels, job, **rules).model_copy(update=kept)
     pages.fill(page, main, evidence, *others)
 
 
-def _corrected(stored: WinRateResult, fresh: WinRateResult) -> WinRateResult:
+def _corrected(stored: WinRateResult, fresh: WinRateResult, *, regate: bool) -> WinRateResult:
     """The stored rates stay, since they may rest on an anchor that is no longer at hand."""
     found = {model.model: model for model in fresh.models}
     fields = ("corrected_win_rate", "correction")
     models = [m.model_copy(update={name: getattr(found[m.model], name) for name in fields}) for m in stored.models]
     warnings = [note for note in stored.warnings if "corrected" not in note]
     warnings += [note for note in fresh.warnings if "corrected" in note]
-    return stored.model_copy(update={"models": models, "judges": fresh.judges, "warnings": warnings})
+    gate = fresh.gate if regate else stored.gate
+    return stored.model_copy(update={"models": models, "judges": fresh.judges, "gate": gate, "warnings": warnings})
 
 
 def _of_votes(page: Page, job: ReportJob) -> None:
-    votes = loading.one_rater(gathering.votes_of(job, page.warnings), jury=False)
+    votes = gathering.votes_of(job, page.warnings)
+    jury = loading.jury_of(job.sources, votes)
+    votes = votes if jury else loading.one_rater(votes, jury=False)
     labels, results, baseline = _labels(job, votes, page.warnings), list[Result](), job.baseline
     models = len(loading.models_in(votes))
     with suppress(*[InputError] * (baseline is None)):  # votes among many models have none
         baseline = loading.find_baselines(votes, [baseline] if baseline else [], job.sources)[0]
     if baseline:
-        options, early = WinRateOptions(combine=job.combine, ties=job.ties), loading.stopped_early(job.sources)
+        options = WinRateOptions(combine=job.combine, ties=job.ties, jury=jury)
+        early = loading.stopped_early(job.sources)
         results.append(win_rate_result(votes, [baseline], labels, options, [], stopped_early=early))
     if models > 2 or not baseline:
         results.append(rank_result(votes, RankJob(votes=[Path()], combine=job.combine), []))
@@ -102,8 +127,8 @@ def _of_votes(page: Page, job: ReportJob) -> None:
     pages.fill(page, results[0], evidence, *results[1:])
 
 
-def _checking(job: ReportJob) -> CalibrateJob:
-    return CalibrateJob(**{name: getattr(job, name) for name in _SHARED}, votes=job.sources)
+def _checking(job: ReportJob, **rules: Any) -> CalibrateJob:
+    return CalibrateJob(**{name: getattr(job, name) for name in _SHARED}, votes=job.sources, **rules)
 
 
 _SHARED = ("human", "annotator", "ties", "combine", "columns", "winners", "keep_reasoning")
@@ -120,5 +145,5 @@ def _labels(job: ReportJob, votes: pl.DataFrame, warnings: list[str]) -> pl.Data
         return None
 
 
-def _calibration(votes: pl.DataFrame, labels: pl.DataFrame, job: ReportJob) -> Result:
-    return calibration_result(votes, labels, _checking(job), [])
+def _calibration(votes: pl.DataFrame, labels: pl.DataFrame, job: ReportJob, **rules: Any) -> Result:
+    return calibration_result(votes, labels, _checking(job, **rules), [])

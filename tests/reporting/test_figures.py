@@ -1,0 +1,78 @@
+"""A report's figures are those that the matching command prints."""
+
+from html import unescape
+
+import pytest
+
+import judgekit
+from tests.support import Scripted, answers, prefers_good, sides, ticks_named, vote, write_jsonl
+
+NEW = answers([f"{('good', 'good', 'close', 'poor')[n % 4]} {'x' * n}" for n in range(40)], model="new")
+OLD = answers([f"{'good' if n % 4 == 3 else 'poor'} {'y' * (n * 7 % 40)}" for n in range(40)], model="old")
+
+
+def leaning(messages):
+    return "[[A]]" if "close" in sides(messages)[0] else prefers_good(messages)
+
+
+def labels(winners, numbers=range(40), **fields):
+    return [vote(n, winners[n % len(winners)], rater=name, **fields) for n in numbers for name in "xy"]
+
+
+def lacking(result, report):
+    page = unescape(report.read_text(encoding="utf-8"))
+    tables = (part for section in result.sections() for part in section.parts if not isinstance(part, str))
+    return [cell for table in tables for row in table.rows for cell in row if cell not in page]
+
+
+def test_new_labels_are_read_by_the_runs_own_rules(compare, tmp_path):
+    rules = {"combine": "mean", "ties": "drop"}
+    run, out = compare(Scripted(leaning), NEW, OLD, target_width=0.3, **rules).out, tmp_path / "report.html"
+    write_jsonl(tmp_path / "run" / "labels.jsonl", labels(["a", "a", "a", "b", "tie"], range(30)))
+    judgekit.report(run, out=out)
+    assert not lacking(judgekit.winrate(run, human=run, target_width=0.3, **rules), out)
+    assert not lacking(judgekit.calibrate(run, **rules), out)
+    assert "width of 30 points" in out.read_text(encoding="utf-8")
+
+
+def test_a_gate_on_the_corrected_rate_follows_new_labels(compare, tmp_path):
+    run = compare(Scripted(), NEW, OLD, human=labels("aaab"), gate_on="corrected", fail_under=0.5)
+    assert run.gate.passed
+    write_jsonl(tmp_path / "run" / "labels.jsonl", labels("b"))
+    again = judgekit.winrate(run.out, human=run.out, gate_on="corrected", fail_under=0.5)
+    assert not again.gate.passed
+    assert judgekit.report(run.out, out=tmp_path / "report.html").conclusions[0] == again.all_findings()[0].text
+
+
+def test_a_jury_can_be_recomputed(compare, tmp_path):
+    jury = [judgekit.Judge(model=Scripted(reply), name=reply.__name__) for reply in (leaning, prefers_good)]
+    run = compare(jury, NEW, OLD).out
+    judgekit.report(run, combine="mean", out=tmp_path / "report.html")
+    assert not lacking(judgekit.winrate(run, combine="mean"), tmp_path / "report.html")
+
+
+def sheet(winner):
+    return labels([winner], range(20), response_a="good", response_b="poor", prompt="Why?")
+
+
+def test_a_calibration_run_takes_other_labels(tmp_path):
+    judgekit.calibrate(human=sheet("a"), judge=Scripted(), out=tmp_path / "run")
+    for options, agreement in (({}, "100.0%"), ({"human": sheet("b")}, "0.0%")):
+        found = judgekit.report(tmp_path / "run", out=tmp_path / "report.html", **options)
+        assert f"agrees with people {agreement}" in found.conclusions[0]
+
+
+@pytest.mark.parametrize("options", [{"rater": "*"}, {"ties": "drop"}])
+def test_a_report_takes_no_uncounted_look_at_a_held_out_half(tmp_path, options):
+    rows = [row | {"prompt": f"Why {row['prompt_id']}?"} for row in sheet("a")]
+    judgekit.calibrate(human=rows, judge=Scripted(), split=tmp_path / "split.json", held_out=True, out=tmp_path / "run")
+    judgekit.report(tmp_path / "run", out=tmp_path / "report.html")
+    with pytest.raises(judgekit.InputError, match="another look"):
+        judgekit.report(tmp_path / "run", out=tmp_path / "report.html", **options)
+
+
+def test_labels_for_grades_are_refused_rather_than_ignored(tmp_path):
+    rubric = {"name": "one", "items": [{"id": "good", "question": "Good?"}]}
+    judgekit.grade(NEW, judge=Scripted(ticks_named), rubric=rubric, out=tmp_path / "run")
+    with pytest.raises(judgekit.InputError, match="calibrate"):
+        judgekit.report(tmp_path / "run", human=labels("a"), out=tmp_path / "report.html")
