@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import judgekit
-from tests.support import HOSTILE, Scripted, answers, cli, prefers_good, sides, ticks_named, vote, write_jsonl
+from tests.support import HOSTILE, Scripted, answers, block, cli, prefers_good, sides, ticks_named, vote, write_jsonl
 
 
 def uneven(messages):
@@ -103,3 +103,21 @@ def test_votes_among_many_models_get_a_ranking_and_a_matrix(visit, tmp_path):
     judgekit.report(votes, out=tmp_path / "report.html")
     page = visit(tmp_path / "report.html")
     expect(page.locator(".matrix th[scope=row]")).to_have_text(["1. x", "2. y", "3. z"])
+
+
+def test_one_samples_failure_is_not_shown_under_another(visit, tmp_path):
+    def marks(messages):
+        answer = block(messages[-1]["content"], "response")
+        return "[[8]]" if answer == "fine" else f"No idea about {answer}."
+
+    texts = [(0, "apple"), (0, "pear"), (0, "fine"), (1, "plum"), (1, "fine")]
+    rows = [{"prompt_id": name, "prompt": f"{name}?", "response": t, "sample": n} for n, (name, t) in enumerate(texts)]
+    judgekit.grade(rows, judge=Scripted(marks), max_failed=1, out=tmp_path / "run")
+    cards = visit(tmp_path / "run" / "report.html").locator("article").all_inner_texts()
+    assert ["No idea" in card for card in cards] == [False, False, False, True, False]
+    assert "id 1, sample 3" in cards[3]
+
+
+def test_a_jurys_examples_say_that_they_count_each_judge(compare, visit, tmp_path):
+    compare([judgekit.Judge(model=Scripted(), name=name) for name in "xy"])
+    expect(visit(tmp_path / "run" / "report.html").locator("main")).to_contain_text("once for each of the 2 judges")

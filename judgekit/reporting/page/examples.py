@@ -25,6 +25,8 @@ class Examples:
     total: int
     kinds: dict[str, int]
     """How many of each kind there are in the whole run."""
+    judges: int = 1
+    """Each one's verdict on a pair is an example of its own."""
 
 
 def _sample(table: pl.DataFrame, kinds: dict[str, pl.Expr]) -> tuple[pl.DataFrame, dict[str, int]]:
@@ -50,13 +52,17 @@ def _answer(answers: AnswerSet, row: Row, model: str, sample: int) -> Answer | N
 
 def _example(row: Row, kinds: dict[str, int], **parts: Any) -> Row:
     name = row["prompt_id"] + f", turn {row['turn']}" * (row["turn"] != 1)
+    name += f", sample {sample}" if (sample := row.get("sample") or row.get("sample_a") or row.get("sample_b")) else ""
     return {"id": name, "category": row["category"] or "", "kinds": [kind for kind in kinds if row[kind]], **parts}
 
 
 def _by_answers(failures: list[Failure]) -> dict[tuple[Any, ...], str]:
-    return {
-        (f.prompt_id, f.turn, f.rater, *f.models): f"Failed: {f.detail}\n\n{f.reply or ''}".strip() for f in failures
-    }
+    """A failure doesn't name its sample or probe, so where several fit, none is passed off as this one's."""
+    replies: dict[tuple[Any, ...], str] = {}
+    for f in failures:
+        key, said = (f.prompt_id, f.turn, f.rater, *f.models), f"Failed: {f.detail}\n\n{f.reply or ''}".strip()
+        replies[key] = said if replies.get(key, said) == said else "Failed. The replies are in failures.jsonl."
+    return replies
 
 
 def pair_examples(
@@ -79,9 +85,8 @@ def pair_examples(
     }
     sample, totals = _sample(table, kinds)
     replies = _by_answers(failures)
-    return Examples(
-        [_pair(row, totals, answers, replies) for row in sample.iter_rows(named=True)], table.height, totals
-    )
+    pairs = [_pair(row, totals, answers, replies) for row in sample.iter_rows(named=True)]
+    return Examples(pairs, table.height, totals, table.filter(rater_kind="model")["rater"].n_unique())
 
 
 def _pair(row: Row, kinds: dict[str, int], answers: AnswerSet, replies: dict[tuple[Any, ...], str]) -> Row:
@@ -97,7 +102,8 @@ def _pair(row: Row, kinds: dict[str, int], answers: AnswerSet, replies: dict[tup
 
     notes = []
     for order, models in (("forward", (first, second)), ("backward", (second, first))):
-        failed = replies.get((row["prompt_id"], row["turn"], row["rater"], *models)) if row["failure"] else None
+        key, has_failed = (row["prompt_id"], row["turn"], row["rater"]), row["failure"] and row[f"p_{order}"] is None
+        failed = replies.get((*key, *models)) if has_failed else None
         if row[f"p_{order}"] is not None or failed:
             title = f"With {models[0]} as A: {outcome(row[f'p_{order}'])}"
             notes.append([title, _cut(row[f"explanation_{order}"] or failed)])
@@ -142,6 +148,7 @@ def grade_examples(grades: pl.DataFrame, baseline: str | None, answers: AnswerSe
             prompt = prompt or (answer and answers.prompts[answer.key].prompt)
             sides.append([model, _cut(answer.text if answer else own[0]["response"])])
             failed = replies.get((row["prompt_id"], row["turn"], row["rater"], model))
+            failed = failed if any(grade["failure"] for grade in own) else None
             lines = [_grade_line(grade) for grade in own if grade["score"] is not None]
             notes.append([f"Grades of {model}", _cut("\n".join(filter(None, [*lines, failed])))])
         verdict = f"failed ({row['failure']})" if row["failure"] else f"{row['model']} scores {row['score']:.3g}"
