@@ -66,7 +66,7 @@ def _rows(job: ExportJob, to: str, warnings: list[str]) -> Iterator[dict[str, An
         raise InputError(f"--to {to} needs the prompts and answers. Name them with --responses.")
     if to == "alpacaeval":
         return map(alpacaeval.annotation, _comparisons(job, votes).iter_rows(named=True))
-    sample = pairs_to_label(votes, gathering.answers_of(job, votes), job)
+    sample = pairs_to_label(votes, gathering.answers_of(job, votes), job, by_text=True)
     if to == "label-studio":
         return (label_studio.task(drawn.view("")) for drawn in sample)
     return (blind_sheet.sheet_row(drawn.view(rater), rater) for rater, drawn in _dealt(sample, job.annotator or [""]))

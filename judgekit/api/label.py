@@ -47,9 +47,15 @@ async def execute(job: LabelJob) -> LabelResult:
     return LabelResult(labels=len(given), annotators=annotators, out=str(job.run), warnings=warnings)
 
 
-def pairs_to_label(votes: pl.DataFrame, answers: AnswerSet, job: Drawing) -> list[Drawn]:
-    """Drawn from every scored pair, easy ones included: a corrected win rate needs a fair sample."""
-    sample = draw(pairs_named(answers, combine_orders(votes).filter(SCORED).select(PAIR).iter_rows()), job)
+def pairs_to_label(votes: pl.DataFrame, answers: AnswerSet, job: Drawing, *, by_text: bool = False) -> list[Drawn]:
+    """Drawn from every scored pair, easy ones included: a corrected win rate needs a fair sample.
+
+    A label that comes back `by_text` goes to every pair with those texts, so together they get one chance.
+    """
+    pairs = pairs_named(answers, combine_orders(votes).filter(SCORED).select(PAIR).iter_rows())
+    if by_text:
+        pairs = list({(pair.a.key, frozenset((pair.a.hash, pair.b.hash))): pair for pair in pairs}.values())
+    sample = draw(pairs, job)
     if not sample:
         raise InputError("There is no scored pair with both of its answers to label.")
     return sample

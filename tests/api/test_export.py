@@ -76,6 +76,17 @@ def test_a_blind_sheet_comes_back_as_labels(result, tmp_path, suffix):
         judgekit.export(result.out, out=sheet, to="sheet")
 
 
+def test_an_answer_that_two_candidates_share_is_no_likelier_to_be_labelled(tmp_path):
+    """Its label counts for both, so with two chances such answers would be two thirds of each one's labels."""
+    x, y = (answers([f"good {name}" if n % 2 else "same" for n in range(300)], model=name) for name in "xy")
+    run = judgekit.compare([x, y], baseline=answers(["poor"] * 300), judge=Scripted(), out=tmp_path / "run")
+    assert judgekit.export(run.out, out=tmp_path / "all.csv", to="sheet", size=600).rows == 450
+    judgekit.export(run.out, out=tmp_path / "sheet.csv", to="sheet", size=180)
+    sheet = pl.read_csv(tmp_path / "sheet.csv", infer_schema=False)
+    shared, own = (sheet.filter(pl.any_horizontal(pl.col("a", "b") == text)).height for text in ("same", "good x"))
+    assert shared / (shared + own) == pytest.approx(0.5, abs=0.08)
+
+
 def annotated(task, side, who=1, **fields):
     picked = {"from_name": "winner", "to_name": "left", "type": "pairwise", "value": {"selected": side}}
     return task | {"annotations": [{"completed_by": who, "result": [picked], **fields}]}
