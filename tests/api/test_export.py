@@ -157,3 +157,17 @@ def test_chat_transcripts_and_inspect_logs_load_as_responses(tmp_path):
     found = judgekit.compare(tmp_path / "log.eval", baseline=chat, judge=Scripted(), out=tmp_path / "run")
     assert (found.models[0].model, found.models[0].wins) == ("provider/new", 3)
     assert any("1 record left out" in warning for warning in found.warnings)
+
+
+def test_an_agents_answer_is_the_completion_that_inspect_scored(compare, tmp_path):
+    call = {"id": "1", "function": "submit", "arguments": {}, "type": "function"}
+    steps = [{"role": "assistant", "content": "", "tool_calls": [call]}, {"role": "tool", "content": "Done."}]
+    samples = [
+        {"id": n, "messages": [{"role": "user", "content": f"Question {n}?"}, *steps], "output": {"completion": "good"}}
+        for n in range(2)
+    ]
+    (tmp_path / "log.json").write_text(json.dumps({"eval": {"model": "agent"}, "samples": samples}))
+    found = judgekit.compare(
+        tmp_path / "log.json", baseline=answers(["poor"] * 2), judge=Scripted(), out=tmp_path / "r"
+    )
+    assert found.models[0].wins == 2

@@ -16,13 +16,16 @@ def log(row: Row) -> Iterator[Row]:
         if sample.get("error"):
             yield {LEFT_OUT: "ending in an error of the harness"}  # which says nothing of the model
             continue
-        target, choices = sample.get("target"), (sample.get("output") or {}).get("choices") or [{}]
+        target, output = sample.get("target"), sample.get("output") or {}
+        choices, attachments = output.get("choices") or [{}], sample.get("attachments") or {}
+        # An agent hands in its answer through a tool, and Inspect then scores the completion.
+        has_replied = any(message.get("role") == "assistant" for message in sample["messages"][-1:])
         yield {
             "prompt_id": sample["id"],
-            "sample": sample.get("epoch", 1) - 1,
+            "sample": int(sample.get("epoch", 1)) - 1,
             "model": row["eval"]["model"],
-            "messages": _attached(sample["messages"], sample.get("attachments") or {}),
-            "response": "",
+            "messages": _attached(sample["messages"], attachments),
+            "response": "" if has_replied else _attached(output.get("completion") or "", attachments),
             "reference": "\n".join(target) if isinstance(target, list) else target,
             "category": (sample.get("metadata") or {}).get("category"),
             "finish_reason": choices[0].get("stop_reason"),
