@@ -22,7 +22,7 @@ def audit(votes: Any, **options: Any) -> AuditResult:
 
 
 def execute(job: AuditJob) -> AuditResult:
-    warnings: list[str] = []
+    job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     everyone = loading.load_votes(job.model_copy(update={"rater": []}), warnings, texts=True, probes=True)
     models = loading.models_in(everyone)
     if unknown := set(job.own_model) - models:

@@ -43,7 +43,7 @@ async def execute(job: CalibrateJob) -> CalibrationResult:
     if job.judge:
         return await _judge_the_sheet(job)
     warnings: list[str] = []
-    job = _held_out_again(job)
+    job = _held_out_again(loading.with_runs_rule(job, job.votes))
     of_grades = grades.are_grades(job.votes[0], job)
     if of_grades:
         votes, given = grades.load_as_votes(job, warnings)

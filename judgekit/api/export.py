@@ -14,7 +14,6 @@ from judgekit.errors import InputError
 from judgekit.formats import files
 from judgekit.formats.grades import grade_rows
 from judgekit.formats.outside import alpacaeval, blind_sheet, label_studio
-from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import vote_rows
 from judgekit.formats.writing import format_of, write_rows
 from judgekit.labelling.sample import Drawn
@@ -74,10 +73,8 @@ def _rows(job: ExportJob, to: str, warnings: list[str]) -> Iterator[dict[str, An
 
 def _comparisons(job: ExportJob, votes: pl.DataFrame) -> pl.DataFrame:
     """As their run scored them. The layout has no word for skipped, and those would be read as failures."""
-    rules = {run.manifest()["job"].get("combine") if (run := RunFolder.at(each)) else None for each in job.sources}
-    if job.combine is None and len(rules) > 1:
-        raise InputError("These sources combine a pair's two orders in different ways. Choose one with --combine.")
-    options = WinRateOptions(combine=job.combine or rules.pop(), jury=loading.jury_of(job.sources, votes))
+    combine = loading.with_runs_rule(job, job.sources).combine
+    options = WinRateOptions(combine=combine, jury=loading.jury_of(job.sources, votes))
     votes = votes if options.jury else loading.one_rater(votes, jury=False)
     baselines = loading.find_baselines(votes, [job.baseline] if job.baseline else [], job.sources)
     return against(judged_comparisons(votes, options), baselines).filter(pl.col("failure").ne_missing(SKIPPED))

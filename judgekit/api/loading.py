@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -16,10 +16,12 @@ from judgekit.records.answers import AnswerSet, PromptKey
 from judgekit.records.base import suggest
 from judgekit.records.options import Reading, ReadingVotes, VoteSources
 from judgekit.records.prompts import Prompt
-from judgekit.records.tables import JUDGMENT, PAIR
+from judgekit.records.tables import JUDGMENT, PAIR, UNNAMED
 from judgekit.records.trust_jobs import AuditJob, CalibrateJob
 from judgekit.stats.comparisons import combine_orders
 from judgekit.stats.jury import JuryRule
+
+J = TypeVar("J", bound=ReadingVotes)
 
 
 def load_votes(
@@ -108,6 +110,14 @@ def jury_of(sources: Sequence[Any], votes: pl.DataFrame) -> JuryRule | None:
     return rule if not others and len(jurors) > 1 and jurors == set(votes["rater"].unique()) else None
 
 
+def with_runs_rule(job: J, sources: Sequence[Any]) -> J:
+    """A run's two orders are combined as they were in the run, unless the job says how."""
+    rules = {run.manifest()["job"].get("combine") if (run := RunFolder.at(each)) else None for each in sources}
+    if job.combine is None and len(rules) > 1:
+        raise InputError("These sources combine a pair's two orders in different ways. Choose one with --combine.")
+    return job.model_copy(update={"combine": job.combine or next(iter(rules), None)})
+
+
 def only_jurors(votes: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
     judges = votes.filter(rater_kind="model")
     if not judges.height:
@@ -131,7 +141,13 @@ def one_rater(votes: pl.DataFrame, *, jury: bool = True) -> pl.DataFrame:
 def _votes_of(source: Any, job: ReadingVotes, warnings: list[str], texts: bool) -> pl.DataFrame:
     run = RunFolder.at(source)
     if run is None:
-        return read_votes(source, job, warnings)
+        votes = read_votes(source, job, warnings)
+        is_blind = votes["hash_a"].count() and not votes["response_a"].count() and models_in(votes) <= set(UNNAMED)
+        if is_blind:
+            raise InputError(
+                "These are blind labels, whose sides are shuffled. Name their run first, and them with --human."
+            )
+        return votes
     if not run.votes.is_file():
         raise InputError(f"{run.path} holds no votes; it is a run of `judgekit {run.manifest()['command']}`.")
     votes = read_votes(run.votes, ReadingVotes(), warnings)

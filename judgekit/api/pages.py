@@ -19,6 +19,7 @@ from judgekit.reporting.result import Result
 from judgekit.reporting.scores import ScoresResult
 from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import against, combine_orders
+from judgekit.stats.jury import JuryRule, jury_comparisons
 from judgekit.stats.style import with_style_counts
 
 TITLES: dict[type[Result], str] = {
@@ -29,6 +30,7 @@ TITLES: dict[type[Result], str] = {
     AuditResult: "Audit",
     DriftResult: "Drift",
 }
+_UNCHECKED_GRADES = "These grades have not been checked against people's. `judgekit calibrate` does that."
 _CHUNK = 10_000
 
 
@@ -43,6 +45,7 @@ class Evidence:
     failures: list[Failure] = field(default_factory=list)
     baseline: str | None = None
     combine: Combine | None = None
+    jury: JuryRule | None = None
 
 
 def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
@@ -50,6 +53,8 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
     if votes is None or not votes.height:
         page.add(TITLES[type(main)], main, leads=True)
         if evidence.grades is not None:
+            if isinstance(main, ScoresResult) and (evidence.grades["rater_kind"] == "model").any():
+                page.findings.append(Finding(_UNCHECKED_GRADES, "unsure"))
             page.examples = grade_examples(evidence.grades, baseline, evidence.answers, evidence.failures)
         return page
 
@@ -58,7 +63,7 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
         return against(comparisons, [baseline]) if baseline else comparisons
 
     rows = turned(votes)
-    page.add(TITLES[type(main)], main, rows, leads=True)
+    page.add(TITLES[type(main)], main, jury_comparisons(rows, evidence.jury) if evidence.jury else rows, leads=True)
     for other in others:
         page.add(TITLES[type(other)], other, leads=isinstance(main, RankResult) and type(other) is CalibrationResult)
     judged = votes.filter(rater_kind="model")
@@ -67,7 +72,9 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
     if is_held_out:
         return page
     if judged.height and not isinstance(main, AuditResult | DriftResult) and not getattr(main, "stop_early", False):
-        audit = audit_result(_with_styles(judged, evidence.answers), labels, TOLERANCE, [], combine=evidence.combine)
+        audit = audit_result(
+            _with_styles(judged, evidence.answers), labels, TOLERANCE, [], combine=evidence.combine, jury=evidence.jury
+        )
         page.add(TITLES[AuditResult], audit)
         page.findings += [finding for finding in audit.findings()[:6] if "is biased" in finding.text]
         if isinstance(main, RankResult) and labels is None:

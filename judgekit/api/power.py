@@ -25,7 +25,7 @@ def power(votes: Any = (), **options: Any) -> PowerResult:
 
 
 def execute(job: PowerJob) -> PowerResult:
-    warnings: list[str] = []
+    job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     if (job.difference or 0) > 0.5 and job.versus is None and job.versus_rate is None:
         raise InputError("--difference is a distance from a win rate of 0.5, so it is at most 0.5. Try 0.05.")
     plans = _from_pilot(job, warnings) if job.votes else [_from_rates(job)]

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.api.loading import load_votes, models_in
+from judgekit.api.loading import load_votes, models_in, with_runs_rule
 from judgekit.errors import InputError, count, some
 from judgekit.records.base import validate
 from judgekit.records.jobs import RankJob
@@ -25,7 +25,7 @@ def rank(votes: Any, **options: Any) -> RankResult:
 
 
 def execute(job: RankJob) -> RankResult:
-    warnings: list[str] = []
+    job, warnings = with_runs_rule(job, job.votes), list[str]()
     return rank_result(load_votes(job, warnings, texts=job.control == "style"), job, warnings)
 
 

@@ -56,7 +56,7 @@ def execute(job: ReportJob) -> ReportResult:
         result = scores_result(grades, options, {}, [], stopped_early=early)
         pages.fill(page, result, Evidence(grades=grades, baseline=job.baseline))
     else:
-        _of_votes(page, job)
+        _of_votes(page, loading.with_runs_rule(job, job.sources))
     files.write_text(job.out, page.render())
     return ReportResult(conclusions=[each.text for each in page.findings], out=str(job.out), warnings=page.warnings)
 
@@ -80,12 +80,11 @@ def _of_run(page: Page, run: RunFolder, job: ReportJob) -> None:
         evidence.grades = gathering.grades_of(job, page.warnings)
     else:
         votes = evidence.votes = gathering.votes_of(job, page.warnings, probes=True)
+        evidence.jury = loading.jury_of([run.path], votes)
         labels = evidence.labels = _labels(job, votes, page.warnings)
         if labels is not None and isinstance(main, WinRateResult):
             rules = {name: own[name] for name in ("target_width", "fail_under", "margin", "gate_on", "max_failed")}
-            options = WinRateOptions(
-                combine=job.combine, ties=job.ties, jury=loading.jury_of([run.path], votes), **rules
-            )
+            options = WinRateOptions(combine=job.combine, ties=job.ties, jury=evidence.jury, **rules)
             fresh = win_rate_result(votes, [main.baseline], labels, options, [], stopped_early=main.stop_early)
             main = _corrected(main, fresh, regate=options.gate_on == "corrected")
             others.append(_calibration(votes, labels, job))
@@ -123,7 +122,7 @@ def _of_votes(page: Page, job: ReportJob) -> None:
         results.append(rank_result(votes, RankJob(votes=[Path()], combine=job.combine), []))
     if labels is not None:
         results.append(_calibration(votes, labels, job))
-    evidence = Evidence(votes, labels=labels, baseline=baseline, combine=job.combine)
+    evidence = Evidence(votes, labels=labels, baseline=baseline, combine=job.combine, jury=jury)
     pages.fill(page, results[0], evidence, *results[1:])
 
 

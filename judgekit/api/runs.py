@@ -167,6 +167,7 @@ class Run:
         folder.write_manifest(self.command, {"job": self.job.model_dump(mode="json"), "judges": judges, **details})
         evidence = pages.Evidence(self.votes, self.grades, self.labels, self.answers, self.failures)
         evidence.baseline, evidence.combine = details.get("baseline"), getattr(self.job, "combine", None)
+        evidence.jury = loading.jury_of([folder.path], self.votes)
         page = pages.fill(Page(settings={"This run": folder.manifest()}), result, evidence)
         files.write_text(folder.report, page.render())
         return finished(result, self.job)

@@ -19,7 +19,7 @@ def winrate(votes: Any, **options: Any) -> WinRateResult:
 
 
 def execute(job: WinRateJob) -> WinRateResult:
-    warnings: list[str] = []
+    job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     votes = loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline)
     job = job.model_copy(update={"jury": job.jury or loading.jury_of(job.votes, votes)})
     votes = loading.only_jurors(votes, warnings) if job.jury else loading.one_rater(votes)

@@ -76,7 +76,8 @@ def read_votes(
     for name in sorted((job.columns.keys() & FIELDS) - set(rows.columns) - {"prompt", "prompt_id"}):
         warnings.append(f'{rows.name} has no column "{job.columns[name]}" to read {name} from.')
     has_outcome = bool({"winner", "p_a", "failure"} & set(rows.columns))
-    may_have_others = not has_outcome or (kind == "human" and "rater" not in rows.columns and not rows.dialect)
+    is_own_sheet = rows.dialect in (None, outside.blind_sheet.labels)
+    may_have_others = not has_outcome or (kind == "human" and "rater" not in rows.columns and is_own_sheet)
     others = [name for name in rows.columns if may_have_others and name not in {*FIELDS, "id", "idx", *extras}]
     columns = Columns(rows, [*FIELDS, "id", "idx", *others, *extras])
     winners = _WINNERS | _own_winners(job.winners)

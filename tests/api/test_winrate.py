@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import judgekit
 from judgekit import InputError
-from tests.support import Scripted, cli, vote
+from tests.support import Scripted, cli, sides, vote
 
 
 def panel(models=("m1", "m2", "m3"), prompts=60):
@@ -213,3 +213,12 @@ def test_names_that_differ_only_in_case_are_pointed_out():
 def test_alpacaevals_baseline_is_its_first_generator():
     row = {"output_1": "p", "output_2": "q", "generator_1": "old", "generator_2": "new", "preference": 2}
     assert judgekit.winrate([row | {"instruction": f"Q{n}"} for n in range(3)]).baseline == "old"
+
+
+def test_a_run_is_read_by_its_own_rule_for_the_two_orders(compare):
+    def half_sure(messages):
+        return "[[A]]" if "good" in sides(messages)[0] else "[[C]]"
+
+    result = compare(half_sure, combine="mean")
+    assert result.models[0].win_rate.value == judgekit.winrate(result.out).models[0].win_rate.value == 0.75
+    assert judgekit.winrate(result.out, combine="agree").models[0].win_rate.value == 0.5

@@ -111,7 +111,6 @@ def _win_rates(result: WinRateResult, rows: pl.DataFrame | None) -> Placed:
             for model in curved[:_MOST_CURVES]
         ]
         caption = "Dots are observed win rates by length gap. The curve is the fit; at zero it is the controlled rate."
-        caption += " The dots pool the judges' own verdicts, while the curve is the jury's." * bool(result.jurors)
         which = f" These are the {_MOST_CURVES} models that the control moves most." * (len(curved) > _MOST_CURVES)
         yield "Length", Plots(drawn, caption + which)
 

@@ -1,0 +1,154 @@
+"""Runs `compare` beside a bare SDK loop, pydantic-evals and Inspect, against one stand-in judge on loopback.
+
+    uv run python benchmarks/runner_speed.py ENDPOINT.py [--bare CMD] [--pydantic-evals CMD] [--inspect CMD] [PART...]
+
+ENDPOINT.py serves the judge. Each peer's command must take `-n CALLS -c CONCURRENCY` and read OPENAI_BASE_URL. The
+parts are cpu, saturation, limit and scale. Start-up is the cost of the same command on one pair. Needs Linux.
+"""
+
+import argparse
+import json
+import os
+import random
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.request import urlopen
+
+CALLS = 2000
+
+
+@contextmanager
+def endpoint(*flags):
+    command = [sys.executable, options.endpoint, "--max-seconds", "3000", *map(str, flags)]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        url = server.stdout.readline().strip()
+        try:
+            yield SimpleNamespace(url=url, folder=Path(folder), stats=lambda: json.load(urlopen(f"{url}/stats")))
+        finally:
+            server.terminate()
+
+
+def measure(command, judge):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(judge.folder), "OPENAI_BASE_URL": f"{judge.url}/v1"}
+    environment |= {"OPENAI_API_KEY": "none", "HF_HUB_OFFLINE": "1", "DO_NOT_TRACK": "1", "LANG": "C.UTF-8"}
+    start = time.perf_counter()
+    with (judge.folder / "log").open("w") as log:
+        child = subprocess.Popen([*map(str, command)], cwd=judge.folder, env=environment, stdout=log, stderr=log)
+    _, status, used = os.wait4(child.pid, 0)
+    child.returncode = status
+    assert not status, (judge.folder / "log").read_text()[-2000:]
+    return SimpleNamespace(
+        wall=time.perf_counter() - start, cpu=used.ru_utime + used.ru_stime, mb=used.ru_maxrss / 1024
+    )
+
+
+def ours(judge, calls, concurrency):
+    """The command for that many calls, each with about 3 KB of prompt and answers."""
+    chance, name = random.Random(calls), f"{calls}"
+    words = " ".join(
+        chance.choices(["the", "a", "reply", "should", "explain", "each", "step", "with", "numbers"], k=9000)
+    )
+    for side in ("new", "old"):
+        with (judge.folder / f"{side}{name}.jsonl").open("w") as file:
+            for n in range(max(calls // 2, 1)):
+                start = chance.randrange(len(words) - 1800)
+                answer = words[start : start + chance.randint(1000, 1800)]
+                print(
+                    json.dumps({"prompt_id": n, "prompt": f"{name} {n} {words[:200]}", "response": answer}), file=file
+                )
+    files = [f"new{name}.jsonl", "--baseline", f"old{name}.jsonl", "--out", f"run{name}"]
+    return [
+        sys.executable,
+        "-m",
+        "judgekit",
+        "compare",
+        *files,
+        "--judge",
+        "openai:judge",
+        "--concurrency",
+        concurrency,
+    ]
+
+
+def peer(command):
+    return lambda judge, calls, concurrency: [*shlex.split(command), "-n", calls, "-c", concurrency]
+
+
+def cpu():
+    clients = {"judgekit": ours} | {
+        name: peer(cmd) for name in ("bare", "pydantic_evals", "inspect") if (cmd := getattr(options, name))
+    }
+    costs, reruns = {}, {}
+    for name, command in clients.items():
+        reply = ["--reply", '{"reason": "Fine.", "pass": true, "score": 1}'] * (name == "pydantic_evals")
+        with endpoint("--latency", 0.5, *reply) as judge:
+            measure(command(judge, 3, 256), judge)  # compiles its bytecode and fills its caches
+            startup, whole = (measure(command(judge, calls, 256), judge) for calls in (1, CALLS))
+            costs[name] = 1000 * (whole.cpu - startup.cpu) / (CALLS - 1)
+            line = (
+                f"{name}: {costs[name]:.2f} ms of CPU a call, {CALLS / (whole.wall - startup.wall):.0f} calls a second"
+            )
+            print(f"{line}, start-up {startup.cpu:.1f} s; ours is {costs['judgekit'] / costs[name]:.2f} of that CPU")
+            if name in ("judgekit", "inspect"):
+                asked = judge.stats()["requests"]
+                reruns[name] = measure(command(judge, CALLS, 256), judge).wall
+                line = f"{name}: a rerun takes {reruns[name]:.1f} s and makes {judge.stats()['requests'] - asked} calls"
+                print(f"{line}; ours is {reruns[name] / reruns['judgekit']:.1f} times as fast")
+
+
+def saturation():
+    for jitter in (0, 1):
+        with endpoint("--latency", 0.5, "--jitter", jitter) as judge:
+            process = subprocess.Popen(
+                [*map(str, ours(judge, 2 * CALLS, 64)), "--base-url", f"{judge.url}/v1"],
+                cwd=judge.folder,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            busy = []
+            while process.poll() is None:
+                stats = judge.stats()
+                busy += [stats["in_flight"]] * (0 < stats["requests"] < 2 * CALLS)
+                time.sleep(0.05)
+            print(f"latency spread {jitter}: {sum(busy) / len(busy) / 64:.1%} of the 64 slots are busy at the server")
+
+
+def limit():
+    for rpm, calls, concurrency in ((600, 600, 16), (3000, CALLS, 64), (6000, CALLS, 256)):
+        with endpoint("--latency", 0.2, "--rpm", rpm) as judge:
+            measure(ours(judge, calls, concurrency), judge)
+            stats = judge.stats()
+            rate = 60 * calls / (stats["last_request_time"] - stats["first_request_time"])
+            print(
+                f"{rpm} a minute: {rate / rpm:.0%} of the limit, {stats['rate_limited'] / stats['requests']:.1%} refused"
+            )
+
+
+def scale():
+    with endpoint() as judge:
+        small, large = (measure(ours(judge, 2 * pairs, 256), judge) for pairs in (10_000, 100_000))
+        report = (judge.folder / "run200000" / "report.html").stat().st_size / 2**20
+    print(
+        f"100,000 pairs: {large.mb:.0f} MB, {large.wall:.0f} s, {large.wall / small.wall:.1f} times 10,000; report {report:.1f} MB"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("endpoint", type=os.path.abspath)
+    parser.add_argument("parts", nargs="*")
+    for flag in ("--bare", "--pydantic-evals", "--inspect"):
+        parser.add_argument(flag)
+    options = parser.parse_intermixed_args()
+    for part in (cpu, saturation, limit, scale):
+        if part.__name__ in options.parts or not options.parts:
+            part()
