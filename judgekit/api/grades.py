@@ -1,5 +1,6 @@
 """Loads the grades that a job names, from files, run folders or memory."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ from judgekit.records.tables import ANSWER, GRADING, VOTES, completed
 from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.records.votes import RaterKind
 from judgekit.stats.grades import IS_ITEM, answer_scores
+
+_COMMENT = re.compile(r"(?<!\S)#|#(?!\S)")
+"""A # inside a word, as in `task#3`, is part of the id."""
 
 
 def load_grades(sources: Sequence[Any], job: Reading, warnings: list[str], kind: RaterKind = "model") -> pl.DataFrame:
@@ -51,14 +55,18 @@ def read_exclusions(path: Path | None, job: Reading, warnings: list[str]) -> dic
     if path is None:
         return {}
     if path.suffix.lower() in (".txt", ""):
-        lines = (line.partition("#") for line in files.read_lines(path))
-        return {cells.as_id(name): reason.strip() for name, _, reason in lines if name.strip()}
-    rows = open_rows(
-        path, Headers(frozenset({"prompt_id", "reason"}), ID_ALIASES | {"id": "prompt_id"}, job.columns), (), warnings
-    )
+        lines = (_COMMENT.split(line, maxsplit=1) for line in files.read_lines(path))
+        return {cells.as_id(name): "".join(reason).strip() for name, *reason in lines if cells.as_id(name)}
+    aliases = ID_ALIASES | {"task_id": "prompt_id", "id": "prompt_id"}
+    rows = open_rows(path, Headers(frozenset({"prompt_id", "reason"}), aliases, job.columns), (), warnings)
     if "prompt_id" not in rows.columns:
         raise rows.lacks('"prompt_id" column', "prompt_id")
-    return {cells.as_id(row.get("prompt_id")): cells.as_text(row.get("reason")) for _, row in rows.numbered}
+    reasons = {}
+    for number, row in rows.numbered:
+        if cells.is_blank(row.get("prompt_id")):
+            raise InputError(f"{rows.where(number)}: prompt_id is missing; name the prompt to leave out.")
+        reasons[cells.as_id(row["prompt_id"])] = cells.as_text(row.get("reason"))
+    return reasons
 
 
 def are_grades(source: Any, job: CalibrateJob) -> bool:
@@ -97,6 +105,10 @@ def _pass_marks(judged: pl.DataFrame, given: pl.DataFrame, chosen: float | None)
     (ours, our_top), (theirs, their_top) = _middle(judged), _middle(given)
     if min(our_top, their_top) > 1 and not (judged["scale"].count() and given["scale"].count()):
         ours, our_top = theirs, their_top = _middle(pl.concat([judged, given]))
+        if any((side["score"] > our_top).any() for side in (judged, given)):
+            raise InputError(
+                f'One side names no scale, and gives marks above {our_top:g}. Put its top mark in a "scale" column.'
+            )
         if chosen is None and not all((side["score"] >= ours).any() for side in (judged, given)):
             raise InputError(
                 f"The judge or the people never give {ours:g} or more, so their scales may differ. Put each scale's "
@@ -104,10 +116,11 @@ def _pass_marks(judged: pl.DataFrame, given: pl.DataFrame, chosen: float | None)
             )
     if chosen is None:
         return ours, theirs
-    if our_top != their_top and min(our_top, their_top) > 1:
+    top, both_mark = our_top if our_top > 1 else their_top, min(our_top, their_top) > 1
+    if not (1 if both_mark else 0) < chosen <= top:
+        raise InputError(f"Scores run up to {top:g}, so --pass-mark {chosen:g} tells none apart.")
+    if both_mark and our_top != their_top:
         return chosen, 1 + (chosen - 1) * (their_top - 1) / (our_top - 1)
-    if (chosen > 1) != (our_top > 1) and our_top == their_top:
-        raise InputError(f"Scores run up to {our_top:g}, so --pass-mark {chosen:g} tells none apart.")
     return (chosen if (chosen > 1) == (our_top > 1) else ours), (chosen if (chosen > 1) == (their_top > 1) else theirs)
 
 

@@ -23,8 +23,9 @@ FIELDS = frozenset(Grade.model_fields)
 _ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id"}
 _ALIASES |= {"judge": "rater", "annotator": "rater", "criterion": "item", "points": "weight", "grade": "score"}
 _WORDS = dict.fromkeys(("yes", "y", "true", "pass", "passed", "met"), "1") | dict.fromkeys(
-    ("no", "n", "false", "fail", "failed", "unmet"), "0"
+    ("no", "n", "false", "fail", "failed", "unmet", "not met"), "0"
 )
+_NO_FAILURE = ("false", "no", "0", "none", "null", "nan", "na", "n/a")
 
 
 def open_grades(source: Any, job: Reading, warnings: list[str]) -> Rows:
@@ -38,9 +39,10 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
         raise rows.lacks('"score" column', "score")
     if "score" in columns and not columns.frame["score"].dtype.is_numeric():
         said = columns.text("score")
-        columns.frame = columns.frame.with_columns(
-            said.str.strip_chars().str.to_lowercase().replace_strict(_WORDS, default=said)
-        )
+        words = said.str.strip_chars().str.to_lowercase()
+        is_mark = columns.word("scale").is_not_null()
+        columns.refuse(is_mark & words.is_in(list(_WORDS)), "score", 'give a mark, or leave its "scale" blank')
+        columns.frame = columns.frame.with_columns(words.replace_strict(_WORDS, default=said))
     models = columns.word("model")
     if "model" in columns:
         columns.refuse(models.is_null(), "model", "name the model that gave the answer")
@@ -48,19 +50,21 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
     columns.refuse(
         scale.is_not_null() & ~score.is_between(1, scale), "score", "marks run from 1 to the top of the scale"
     )
+    failures = columns.word("failure")
     hashes = [None if text is None else text_hash(remove_reasoning(text)) for text in columns.text("response")]
     table = pl.DataFrame(
         [
             columns.frame[NUMBER],
             prompt_ids(columns, warnings),
             models.fill_null(rows.stem or "model"),
-            *(columns.word(name) for name in ("item", "failure", "category", "stratum")),
+            failures.set(failures.str.to_lowercase().is_in(_NO_FAILURE).fill_null(False), None),
+            *(columns.word(name) for name in ("item", "category", "stratum")),
             columns.word("hash").fill_null(pl.Series(hashes, dtype=pl.String)),
             *(columns.text(name) for name in ("question", "miss", "prompt", "response", "explanation")),
             columns.whole("turn", 1),
             columns.whole("sample", 0),
             columns.flag("must_pass"),
-            columns.number("weight", -1e9, 1e9).fill_null(1),
+            columns.number("weight", -1e9, 1e9),
             columns.number("cost", 0, 1e9),
             score,
             scale,
@@ -70,7 +74,9 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
         score=pl.when(pl.col("failure").is_null()).then("score"),
         failure=pl.col("failure").fill_null(pl.when(pl.col("score").is_null()).then(pl.lit("no_score"))),
     )
+    table = table.with_columns(must_pass=pl.when(columns.word("must_pass").is_not_null()).then("must_pass"))
     table = table.filter((pl.col("rater_kind") == "model") | pl.col("score").is_not_null())
+    table = _with_defaults(table, rows.name, warnings)
     if not (rows.dialect and rows.dialect.appended):
         clashes = (
             table.filter(rater_kind="model")
@@ -85,6 +91,21 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
                 'duplicates, or tell them apart with a "sample", "item", "turn" or "rater" column.'
             )
     return completed(table.unique(GRADING, keep="last", maintain_order=True), GRADES)
+
+
+def _with_defaults(table: pl.DataFrame, source: str, warnings: list[str]) -> pl.DataFrame:
+    """Fills blanks, and points out a value that was typed once for all of an item's rows, as in merged cells."""
+    for name, default in (("weight", 1), ("must_pass", False)):
+        value = pl.col(name)
+        is_partial = value.has_nulls() & (value.drop_nulls().n_unique() == 1) & (value != default).any()
+        items = table.drop_nulls("item").group_by("item", "question", maintain_order=True).agg(is_partial)
+        if partial := items.filter(name)["item"].unique(maintain_order=True).to_list():
+            warnings.append(
+                f"{source}: {name} is given on only some rows of the item {some(partial)}. A blank is read as "
+                f"{str(default).lower()}, so fill it in wherever it applies."
+            )
+        table = table.with_columns(value.fill_null(default))
+    return table
 
 
 def grade_rows(grades: pl.DataFrame) -> Iterator[dict[str, object]]:

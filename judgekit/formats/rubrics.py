@@ -2,8 +2,10 @@
 
 from importlib.resources import as_file, files
 from pathlib import Path
+from typing import Any
 
 from judgekit.errors import InputError, some
+from judgekit.formats import cells
 from judgekit.formats.yaml_files import read_yaml
 from judgekit.records.base import suggest, validate
 from judgekit.records.grades import Rubric
@@ -18,7 +20,10 @@ def load_rubric(source: Rubric | Path | str | None) -> Rubric | None:
     if source is None or isinstance(source, Rubric):
         return source
     if isinstance(source, Path):
-        return validate(Rubric, {"name": source.stem, **read_yaml(source)}, str(source))
+        fields = {name: value for name, value in read_yaml(source).items() if value is not None}
+        if isinstance(fields.get("items"), list):
+            fields["items"] = [_tidied(item) for item in fields["items"]]
+        return validate(Rubric, {"name": source.stem, **fields}, str(source))
     name, names = source.lower().replace("_", "-"), shipped_rubrics()
     if name not in names:
         raise InputError(
@@ -26,3 +31,10 @@ def load_rubric(source: Rubric | Path | str | None) -> Rubric | None:
         )
     with as_file(files("judgekit_data") / "rubrics" / f"{name}.yaml") as path:
         return load_rubric(path)
+
+
+def _tidied(item: Any) -> Any:
+    """Ids and categories are spelled as the readers of prompts and grades spell them, so that they match."""
+    if not isinstance(item, dict):
+        return item
+    return item | {name: cells.as_id(item[name]) for name in ("id", "only") if isinstance(item.get(name), str)}

@@ -1,5 +1,6 @@
 """Reads the YAML that people write: job files and rubrics."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from judgekit.formats import files
 MOST_CHARACTERS = 2**20
 MOST_VALUES = 100_000
 MOST_NESTING = 50
+_REST_OF_QUESTION = re.compile(r" #[^\r\n]*[?？] *(?:[\r\n\0])")
 _ADVICE = {
     "'\\t'": " Use spaces, not tabs.",
     "escape": " Put a path with backslashes in single quotes.",
@@ -25,7 +27,7 @@ class _Loader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
                 name = key.value.replace("-", "_")  # a job reads both spellings as one key
                 if name in seen:
@@ -34,13 +36,25 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
+    """YAML would read `Does it cite rule #3?` as "Does it cite rule" and a comment."""
+    text, end = loader.construct_scalar(node), node.end_mark
+    is_open = node.style is None and " " in text and text[-1] not in ".?？"
+    if is_open and _REST_OF_QUESTION.match(end.buffer or "", end.pointer):
+        problem = "a # starts a comment, which cuts this question short. Put the whole text in quotes"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=end)
+    return text
+
+
 def _number(loader: _Loader, node: yaml.ScalarNode) -> Any:
     """1.10 and 007 stay text, so that an id or a revision survives. Pydantic reads them where a number is wanted."""
-    number = (loader.construct_yaml_int if node.tag.endswith("int") else loader.construct_yaml_float)(node)
+    read = loader.construct_yaml_int if node.tag.endswith("int") else loader.construct_yaml_float
+    number = read(node) if node.value else None
     return number if str(number) == node.value else node.value
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_Loader.add_constructor("tag:yaml.org,2002:str", _text)
 _Loader.add_constructor("tag:yaml.org,2002:int", _number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _number)
 _Loader.add_constructor(
