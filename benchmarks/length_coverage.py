@@ -3,7 +3,8 @@
     JUDGEKIT_REFERENCE_DATA=DIR python benchmarks/length_coverage.py STUDY [--runs N] [--out FILE.csv]
 
 Lengths are AlpacaEval's real ones. Votes are simulated: two orders a comparison, each won with probability
-expit(strength + effect * tanh(gap / sd(gap)) + ease[prompt]). docs/length-control.md describes the studies.
+expit(strength + effect * tanh(gap / sd(gap)) + ease[prompt]). docs/validation.md describes the studies.
+The study `leaderboard` simulates nothing: it sets the figures for the recorded votes beside AlpacaEval's.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import numpy as np
 import polars as pl
 from scipy.optimize import brentq
 from scipy.special import expit
+from scipy.stats import spearmanr
 
 from judgekit.records.estimate import Estimate
 from judgekit.stats.length import control_length
@@ -235,6 +237,28 @@ def categories(population: Population, runs: int) -> list[dict]:
     return rows
 
 
+def leaderboard(folder: Path) -> None:
+    games, published = read_games(folder), pl.read_csv(folder / "alpacaeval" / "published.csv")
+    theirs = dict(published.select("model", pl.col("length_controlled_winrate") / 100).rows())
+    rated = published.drop_nulls("arena_elo_2024_02_02")
+    alone = {model: control_length(own).models[model] for (model,), own in games.group_by("model")}
+    for name, rates in {"together": control_length(games).models, "alone": alone}.items():
+        ours = {model: rate.estimate for model, rate in rates.items()}
+        distances = [100 * abs(ours[model].value - figure) for model, figure in theirs.items()]
+        held = sum(ours[model].low <= figure <= ours[model].high for model, figure in theirs.items())
+        spearman = spearmanr([ours[model].value for model in rated["model"]], rated["arena_elo_2024_02_02"]).statistic
+        variants = [
+            [ours[family + suffix].value for suffix in ("_concise", "", "_verbose")]
+            for family in ("alpaca-7b", "gpt-3.5-turbo-1106")
+        ]
+        print(
+            f"{name}: distance {np.mean(distances):.2f}, worst {max(distances):.2f}; {held} of {len(theirs)} intervals "
+            f"hold it; Spearman {spearman:.3f}; gpt4_gamed {100 * ours['gpt4_gamed'].value:.1f}; cut short "
+            f"{[model for model, rate in rates.items() if rate.cut_short]}; variants "
+            f"{np.mean(np.std(variants, axis=1) / np.mean(variants, axis=1)):.3f}"
+        )
+
+
 STUDIES = {
     "independent": (independent, 2000, ["figure", "prompts", "models"]),
     "tracking": (tracking, 300, ["figure", "link", "models"]),
@@ -245,12 +269,15 @@ STUDIES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("study", choices=STUDIES)
+    parser.add_argument("study", choices=[*STUDIES, "leaderboard"])
     parser.add_argument("--runs", type=int, help="runs for each setting")
     parser.add_argument("--out", type=Path, help="write every setting's row to this CSV file")
     arguments = parser.parse_args()
     if not (folder := os.environ.get("JUDGEKIT_REFERENCE_DATA")):
         parser.error("set JUDGEKIT_REFERENCE_DATA to the folder that holds alpacaeval/votes.csv.gz")
+    if arguments.study == "leaderboard":
+        leaderboard(Path(folder))
+        return
     study, runs, keys = STUDIES[arguments.study]
     table = pl.DataFrame(study(Population(read_games(Path(folder))), arguments.runs or runs))
     if arguments.out:
