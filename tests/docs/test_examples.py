@@ -5,13 +5,19 @@ import shlex
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
-from tests.support import all_rounder, cli, write_jsonl
+from tests.support import all_rounder, cli, vote, write_jsonl
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
-PAGES = ["docs/release-gate.md", "docs/grading.md", "docs/reports.md"]
+LINK = re.compile(r"\]\(([^)\s]+)\)")
+AFTER_A_RUN = ["docs/ranking.md", "docs/trust.md"]
+PAGES = [
+    *(f"docs/{name}.md" for name in ("release-gate", "grading", "reports", "comparing", "length-control")),
+    *AFTER_A_RUN,
+]
 
 
 @pytest.fixture
@@ -21,17 +27,50 @@ def workspace(tmp_path, monkeypatch, server):
     server.script = lambda body: all_rounder([{"content": body.get("system", "")}, *body["messages"]])
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    write_inputs()
+
+
+def write_inputs(more_prompts=0):
     prompts = [line.split(",", 2) for line in Path("prompts.csv").read_text().splitlines()[1:]]
+    prompts += [(f"extra-{n}", "", f"Question {n}?") for n in range(more_prompts)]
     for model, every in (("new", 4), ("old", 2), ("mine", 3)):
         rows = [
             {"prompt_id": name, "prompt": text.strip('"'), "response": f"{'good' if n % every else 'poor'} {model * n}"}
             for n, (name, _, text) in enumerate(prompts)
         ]
-        write_jsonl(tmp_path / f"{model}.jsonl", rows)
+        write_jsonl(Path(f"{model}.jsonl"), rows)
+    tables = {
+        "votes.csv": [
+            vote(n, "ab"[n % every == 0], model, length_a=70 + n * every % 61, length_b=100)
+            for model, every in (("new", 4), ("previous", 3))
+            for n in range(40)
+        ],
+        "labels.csv": [
+            vote(name, "a" if n % 4 == 2 else "tie", rater=rater)
+            for n, (name, _, _) in enumerate(prompts)
+            for rater in ("first", "second")
+        ],
+        "sheet.csv": [
+            {
+                "prompt": f"Question {n}?",
+                "response_a": "good",
+                "response_b": "poor",
+                "first": "a",
+                "second": "ab"[n % 2],
+            }
+            for n in range(12)
+        ],
+    }
+    for name, rows in tables.items():
+        pl.DataFrame(rows).write_csv(name)
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run_as_written(page, workspace):
+    if page in AFTER_A_RUN:
+        write_inputs(more_prompts=20)  # drift needs 72 to find a judge unchanged
+        first = BLOCK.findall((ROOT / "docs/comparing.md").read_text(encoding="utf-8"))[0][2]
+        assert cli(*shlex.split(first)[1:]).code == 0
     ran = 0
     for language, title, text in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):
         if title:
@@ -39,7 +78,9 @@ def test_examples_run_as_written(page, workspace):
         elif language == "python":
             exec(text, {})
         for line in text.splitlines() if language == "sh" else ():
-            if line.startswith("judgekit ") and not line.startswith("judgekit label "):  # that one waits for people
+            assert line.startswith("judgekit "), f"nothing runs {line}"
+            assert not re.search(r"local:|judgekit (datasets|demo)", line), f"{line} would download"
+            if not line.startswith("judgekit label "):  # that one waits for people
                 result = cli(*shlex.split(line, comments=True)[1:])
                 assert result.code == (1 if "# exits with 1" in line else 0), f"{line}\n{result.out}{result.err}"
                 ran += 1
@@ -58,3 +99,34 @@ def test_the_failing_gate_names_what_got_worse_and_a_fix_pays_only_for_the_chang
     assert cli("run", "gate.yaml").code == 0
     assert len(server.bodies) == 6 * 60
     assert "<failure" not in Path("runs/junit.xml").read_text()
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    slugs = [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {f"{slug}-{n}" if (n := slugs[:place].count(slug)) else slug for place, slug in enumerate(slugs)}
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
+def test_relative_links_and_anchors_resolve(page):
+    def resolves(link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = LINK.findall(re.sub(r"`[^`\n]*`", "", prose(page)))
+    assert [link for link in links if not re.match(r"\w+:", link) and not resolves(link)] == []
+
+
+def test_the_validation_figures_name_benchmarks_and_tests_that_exist():
+    text = (ROOT / "docs/validation.md").read_text(encoding="utf-8")
+    named = re.findall(r"((?:tests|benchmarks)/[\w/]+\.py)(?:::(\w+))?", text)
+    assert named
+    for path, test in named:
+        source = (ROOT / path).read_text(encoding="utf-8")
+        assert not test or f"def {test}(" in source, f"{path} has no {test}"
