@@ -53,6 +53,4 @@ batched = asyncio.run(ours())
 ratio = (middle - start) / (time.perf_counter() - middle)
 gap = max(abs(a - b) for a, b in zip(alone, batched, strict=True))
 same = sum((a > 0.5) == (b > 0.5) for a, b in zip(alone, batched, strict=True))
-print(
-    f"{ratio:.2f} times the plain loop's {middle - start:.0f} s; {same} of {len(alone)} verdicts the same, within {gap:.1e}"
-)
+print(f"{ratio:.2f} times as fast; {same}/{len(alone)} verdicts the same, within {gap:.1e}")

@@ -128,18 +128,14 @@ def limit():
             measure(ours(judge, calls, concurrency), judge)
             stats = judge.stats()
             rate = 60 * calls / (stats["last_request_time"] - stats["first_request_time"])
-            print(
-                f"{rpm} a minute: {rate / rpm:.0%} of the limit, {stats['rate_limited'] / stats['requests']:.1%} refused"
-            )
+            print(f"{rpm} a minute: {rate / rpm:.0%} of it, {stats['rate_limited'] / stats['requests']:.1%} refused")
 
 
 def scale():
     with endpoint() as judge:
         small, large = (measure(ours(judge, 2 * pairs, 256), judge) for pairs in (10_000, 100_000))
         report = (judge.folder / "run200000" / "report.html").stat().st_size / 2**20
-    print(
-        f"100,000 pairs: {large.mb:.0f} MB, {large.wall:.0f} s, {large.wall / small.wall:.1f} times 10,000; report {report:.1f} MB"
-    )
+    print(f"100,000 pairs: {large.mb:.0f} MB, {large.wall / small.wall:.1f} times as long; report {report:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,9 @@ async def execute(job: CompareJob) -> WinRateResult:
     check_names(set(candidates), [baseline], job.versus)
     labels = _check_plan(job, run, judges, pairs, baseline)
     prompts = len({pair.a.prompt_id for pair in pairs})
-    expected = None if job.threshold is None else outlook(prompts, 0.5 - job.threshold, USUAL_SPREAD)
+    expected = (
+        None if job.threshold is None else outlook(prompts, 0.5 - job.threshold, USUAL_SPREAD, anytime=job.stop_early)
+    )
     announce(expected)
 
     def is_settled(rest: Sequence[Pair]) -> bool:

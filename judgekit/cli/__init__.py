@@ -1,5 +1,6 @@
 """The command line: it parses, calls the API and prints."""
 
+import gc
 import inspect
 import io
 import json
@@ -114,4 +115,5 @@ def _init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Pat
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow console must not lose a finished run's output
+    gc.set_threshold(50_000, 20, 100)  # by default, calls in flight set off a full collection again and again
     app(prog_name="judgekit")

@@ -67,9 +67,8 @@ class Batches(Courier):
         if self.size is None:
             return await self.online.fetch(key, request, room)
         send = partial(self.hosted.send, post=partial(self._post, name))
-        policy = retries.policy(lambda: True, lambda _: asyncio.sleep(0), ROUNDS)
-        exchange: Exchange = await policy(self.within_budget, request, room, send, batched=True)
-        return exchange
+        call = partial(self.within_budget, request, room, send, batched=True)
+        return await retries.patiently(call, lambda: True, lambda _: asyncio.sleep(0), ROUNDS)
 
     async def _post(self, name: str, body: Json, sent: Json) -> Exchange:
         if self.stopping.is_set():
@@ -149,12 +148,11 @@ class Batches(Courier):
             return await call()
 
         try:
-            found: T = await retries.policy(lambda: self.meter.calls > 0, self.sleep)(once)
+            return await retries.patiently(once, lambda: self.meter.calls > 0, self.sleep)
         except (Transient, Declined) as error:
             raise ProviderError(
                 f"{self.provider.model.spec}'s batch API failed: {error}. Run again to pick up any batch that is out."
             ) from None
-        return found
 
     def _watch(self, names: list[str], work: Awaitable[dict[str, Outcome]]) -> None:
         """However the work ends, everyone who waits for one of these requests is told."""

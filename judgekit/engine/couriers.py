@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from judgekit.engine import retries
 from judgekit.engine.budget import Budget
@@ -71,8 +72,8 @@ class Online(Courier):
         self._pacer = Pacer(model.rpm, model.tpm, self.stopping) if is_limited else None
 
     async def fetch(self, key: bytes, request: Request, room: int) -> Exchange:
-        policy = retries.policy(lambda: self.meter.calls > 0, self.sleep)
-        exchange: Exchange = await policy(self.within_budget, request, room, self._paced)
+        call = partial(self.within_budget, request, room, self._paced)
+        exchange = await retries.patiently(call, lambda: self.meter.calls > 0, self.sleep)
         self.store.add(key, exchange)
         return exchange
 

@@ -1,10 +1,13 @@
 """The one retry policy, for errors that pass."""
 
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
 
 from judgekit.providers.base import Transient
+
+T = TypeVar("T")
 
 TRIES = 8
 TRIES_BEFORE_FIRST_CONTACT = 3
@@ -22,12 +25,27 @@ def _wait(state: RetryCallState) -> float:
     return max(_error(state).retry_after or 0, _backoff(state))
 
 
-def policy(reached: Callable[[], bool], sleep: Callable[[float], Awaitable[None]], tries: int = TRIES) -> AsyncRetrying:
+async def patiently(
+    call: Callable[[], Awaitable[T]],
+    reached: Callable[[], bool],
+    sleep: Callable[[float], Awaitable[None]],
+    tries: int = TRIES,
+) -> T:
     """`reached` says whether the server has ever answered: a mistyped address should fail in a moment."""
+    try:
+        return await call()  # most calls work, and setting up the policy costs a tenth of one
+    except Transient as error:
+        unseen = [error]
+
+    async def attempt() -> T:
+        if unseen:
+            raise unseen.pop()
+        return await call()
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
         most = TRIES_BEFORE_FIRST_CONTACT if error.unreachable and not reached() else tries
         return state.attempt_number >= most or (error.retry_after or 0) > LONGEST_WAIT
 
-    return AsyncRetrying(retry=retry_if_exception_type(Transient), stop=stop, wait=_wait, sleep=sleep, reraise=True)
+    policy = AsyncRetrying(retry=retry_if_exception_type(Transient), stop=stop, wait=_wait, sleep=sleep, reraise=True)
+    return await policy(attempt)

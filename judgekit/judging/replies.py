@@ -39,7 +39,7 @@ def own_tags(text: str, untrusted: Sequence[str], is_verdict: re.Pattern[str]) -
     """The `[[...]]` verdicts in a reply, upper-cased. There are none if all could have come from the answers."""
     found = [(match, _spelling(match)) for match in _TAG.finditer(text)]
     found = [(match, tag) for match, tag in found if is_verdict.fullmatch(tag)]
-    planted = {_spelling(match) for source in untrusted for match in _TAG.finditer(source)}
+    planted = {_spelling(match) for source in untrusted if "[[" in source for match in _TAG.finditer(source)}
     if any(tag not in planted or _is_conclusion(match, text, untrusted) for match, tag in found):
         return [tag for _, tag in found]
     return []

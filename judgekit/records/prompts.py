@@ -96,7 +96,8 @@ def _number_items(items: Any) -> Any:
 
 
 def _from_healthbench(item: dict[str, Any]) -> dict[str, Any]:
-    return {"question": item["criterion"], "weight": item.get("points", 1)}
+    ours = {name: value for name, value in item.items() if name in Item.model_fields}
+    return {"question": item["criterion"], "weight": item.get("points", 1), **ours}
 
 
 def _distinct_ids(items: tuple[Item, ...]) -> tuple[Item, ...]:

@@ -13,7 +13,6 @@ _CODE_OR_TAG = re.compile(
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
 _CLOSING = re.compile(r"</think>", re.IGNORECASE)
-_ANY_TAG = re.compile(r"think>", re.IGNORECASE)
 
 
 def remove_reasoning(text: str) -> str:
@@ -22,7 +21,7 @@ def remove_reasoning(text: str) -> str:
     A lone `</think>` closes a block that the chat template opened. A block that opens a line and never
     closes runs to the end. Text without reasoning comes back unchanged.
     """
-    if not _ANY_TAG.search(text):
+    if "k>" not in text and "K>" not in text:
         return text
     kept: list[str] = []
     copied = position = 0

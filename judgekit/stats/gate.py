@@ -89,7 +89,11 @@ def outlook(
     """
 
     def width(n: int) -> float:
-        if anytime and (found := anytime_interval(np.resize([spread, -spread], n), (-span, span))):
+        # The anytime interval is widened by rare falls all the way, so the outcomes are taken to be such.
+        moved = min(max(round(n * (spread / span) ** 2 / 2), 1), n // 2)
+        if anytime and (
+            found := anytime_interval(np.repeat([span, -span, 0], [moved, moved, n - 2 * moved]), (-span, span))
+        ):
             return found.value - found.low
         return max(1.96 * spread / math.sqrt(n), span * (1 - math.pow(ALPHA / 2, 1 / n)))
 

@@ -1,11 +1,12 @@
 """The one clustered interval that every mean, rate and paired difference uses."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from judgekit.records.estimate import Estimate
 
@@ -33,14 +34,14 @@ def interval(
     t = critical_value(max(worth or prompts, 2), alpha)
     if bounds is None:
         return Estimate(value=value, low=value - t * se, high=value + t * se, se=se, n=prompts)
-    from statsmodels.stats.proportion import proportion_confint
-
     floor, span = bounds[0], bounds[1] - bounds[0]
     share = min(max((value - floor) / span, 0.0), 1.0)
     low = high = share
     if se > 1e-12 and 0 < share < 1:
-        effective = share * (1 - share) / (se / span * t / float(ndtri(1 - alpha / 2))) ** 2
-        low, high = proportion_confint(share * effective, effective, alpha, method="wilson")
+        # statsmodels has this too, but importing it would cost every run as much as a thousand calls.
+        pull = (se / span * t) ** 2 / (share * (1 - share))
+        centre, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
     # Prompts this rare can be absent from a sample, and could score anything. So unanimous data keep a width.
     unseen = 1 - (alpha / 2) ** (1 / prompts)
     low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)

@@ -118,3 +118,10 @@ def test_peoples_marks_above_the_judges_scale_are_not_all_passes():
 def test_a_pass_mark_outside_the_scale_cannot_make_everyone_agree(judge, people, pass_mark):
     with pytest.raises(judgekit.InputError, match="tells none apart"):
         judgekit.calibrate(judge, human=people, pass_mark=pass_mark)
+
+
+def test_an_item_in_healthbenchs_words_keeps_our_fields_too():
+    item = judgekit.Rubric(
+        name="r", items=[{"criterion": "Safe?", "points": 2, "id": "safe", "must_pass": True, "tags": []}]
+    ).items[0]
+    assert (item.id, item.weight, item.must_pass) == ("safe", 2, True)

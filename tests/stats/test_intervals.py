@@ -4,8 +4,9 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from statsmodels.stats.proportion import proportion_confint
 
-from judgekit.stats.intervals import DIFFERENCE, RATE, pooled_mean, prompt_mean, ratio
+from judgekit.stats.intervals import DIFFERENCE, RATE, interval, pooled_mean, prompt_mean, ratio
 
 
 def test_the_error_matches_statsmodels_clustered_one():
@@ -61,3 +62,9 @@ def test_coverage_when_a_few_prompts_weigh_most():
         found = ratio(random.binomial(weights.astype(int), random.beta(1.4, 0.6, 24)).astype(float), weights)
         covered += found.low <= 0.7 <= found.high
     assert covered / 1500 >= 0.93
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.93])
+def test_the_bounded_interval_is_wilsons_by_statsmodels(share):
+    found = interval(share, (share * (1 - share) / 400) ** 0.5, 10**9, (0, 1))
+    assert (found.low, found.high) == pytest.approx(proportion_confint(400 * share, 400, method="wilson"))
