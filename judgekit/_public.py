@@ -4,6 +4,7 @@ from judgekit.api.audit import audit
 from judgekit.api.calibrate import calibrate, calibrate_async
 from judgekit.api.checklist import checklist, checklist_async
 from judgekit.api.compare import compare, compare_async
+from judgekit.api.contamination import contamination, contamination_async
 from judgekit.api.datasets import datasets
 from judgekit.api.demo import demo, demo_async
 from judgekit.api.drift import drift, drift_async
@@ -12,6 +13,7 @@ from judgekit.api.generate import generate, generate_async
 from judgekit.api.grade import grade, grade_async
 from judgekit.api.jobs import init, job_schema, run, run_async
 from judgekit.api.label import label, label_async
+from judgekit.api.likelihood import likelihood, likelihood_async
 from judgekit.api.power import power
 from judgekit.api.probe import probe, probe_async
 from judgekit.api.rank import rank
@@ -90,6 +92,8 @@ __all__ = [
     "checklist_async",
     "compare",
     "compare_async",
+    "contamination",
+    "contamination_async",
     "datasets",
     "demo",
     "demo_async",
@@ -104,6 +108,8 @@ __all__ = [
     "job_schema",
     "label",
     "label_async",
+    "likelihood",
+    "likelihood_async",
     "power",
     "probe",
     "probe_async",

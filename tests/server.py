@@ -77,7 +77,7 @@ def response(text, why=None, refusal=None, logprobs=(), output_tokens=10):
     ).model_dump(mode="json")
 
 
-SHAPES = {"/v1/chat/completions": chat, "/v1/messages": message, "/v1/responses": response}
+SHAPES = {"/v1/chat/completions": chat, "/v1/messages": message, "/v1/responses": response, "/v1/completions": str}
 
 
 def error(status, text, headers=None, **fields):

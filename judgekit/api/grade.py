@@ -12,10 +12,13 @@ from judgekit.api.runs import Run
 from judgekit.api.scores import check_options, scores_result, unknown_exclusions
 from judgekit.errors import InputError
 from judgekit.formats.answers import AnswerReader, notes_on
+from judgekit.formats.responses import open_prompts, open_responses
 from judgekit.formats.rubrics import load_rubric
 from judgekit.judging.grading import Grader, Task
+from judgekit.measures.answer_keys import KeyGrader
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
+from judgekit.records.grades import Rubric
 from judgekit.records.grading_jobs import GradeJob
 from judgekit.reporting.scores import ScoresResult
 from judgekit.stats.gate import USUAL_SPREAD, Outlook, outlook
@@ -33,19 +36,19 @@ grade = blocking(grade_async)
 async def execute(job: GradeJob) -> ScoresResult:
     run = Run.open("grade", job, job.out, [*job.responses, job.prompts, job.checklist])
     rubric = load_rubric(job.rubric)
-    if len(job.judges) != 1:
+    is_keyed = isinstance(job.rubric, str) and rubric is not None and rubric.name == "answer-key"
+    if len(job.judges) > 1 or not (job.judges or is_keyed):
         raise InputError("grade takes one --judge and at most one --template. To compare judges, see `calibrate`.")
+    if is_keyed and (job.scale or job.checklist is not None):
+        raise InputError("An answer key gives right or wrong; leave out --scale and --checklist.")
     excluded = read_exclusions(job.exclude, job, run.warnings)
-    run.answers = _read(job, excluded, run.warnings)
-    run.use_checklist_file(job)
-    has_items = rubric or job.checklist is not None or any(prompt.checklist for prompt in run.answers.prompts.values())
-    grader = Grader(job.judges[0], rubric, scale=job.scale or not has_items)
+    run.answers = _read(_with_key_column(job) if is_keyed else job, excluded, run.warnings, need_prompts=not is_keyed)
+    grader: Grader | KeyGrader
+    if is_keyed:
+        grader = KeyGrader(run.answers.prompts, Grader(job.judges[0], rubric, scale=False) if job.judges else None)
+    else:
+        grader = _grader(job, rubric, run)
     run.set_judges([grader])
-    grader.check(_tasks(run.answers), checklists_to_come=run.writes_checklists)
-    run.warnings += [
-        f'The item "{item.id}" is never asked, since no prompt is in the category "{item.only}".'
-        for item in grader.unasked(_tasks(run.answers))
-    ]
     planned = grader.planned(_tasks(run.answers))
     check_options(planned, job)
     if job.stop_early and ((job.fail_under is None and job.margin is None) or (rubric and rubric.balanced)):
@@ -67,7 +70,7 @@ async def execute(job: GradeJob) -> ScoresResult:
     async with run.engine() as engine:
         await run.write_checklists(engine)
         tasks = _tasks(run.answers)
-        if run.writes_checklists:
+        if run.writes_checklists and isinstance(grader, Grader):
             grader.check(tasks, checklists_to_come=True)  # the file may have been edited
         rest = await run.work(
             engine, [grader], tasks, lambda task: task.answer.prompt_id, is_settled if job.stop_early else None
@@ -80,6 +83,28 @@ async def execute(job: GradeJob) -> ScoresResult:
     return run.finish(result, failed, baseline=job.baseline)
 
 
+def _grader(job: GradeJob, rubric: Rubric | None, run: Run) -> Grader:
+    run.use_checklist_file(job)
+    has_items = rubric or job.checklist is not None or any(prompt.checklist for prompt in run.answers.prompts.values())
+    grader = Grader(job.judges[0], rubric, scale=job.scale or not has_items)
+    grader.check(_tasks(run.answers), checklists_to_come=run.writes_checklists)
+    run.warnings += [
+        f'The item "{item.id}" is never asked, since no prompt is in the category "{item.only}".'
+        for item in grader.unasked(_tasks(run.answers))
+    ]
+    return grader
+
+
+def _with_key_column(job: GradeJob) -> GradeJob:
+    """An "answer" beside a response, or in the file of prompts, is the key."""
+    opened = [set(open_responses(source, job.columns, []).columns) for source in job.responses]
+    if job.prompts is not None:
+        listed = set(open_prompts(job.prompts, job.columns, []).columns)
+        opened.append(listed | {"answer"} if "response" in listed else listed)
+    is_key = any("answer" in columns for columns in opened) and not any("reference" in columns for columns in opened)
+    return job.model_copy(update={"columns": job.columns | {"reference": "answer"}}) if is_key else job
+
+
 def _outlook(planned: pl.DataFrame, job: GradeJob) -> Outlook | None:
     if job.margin is None:
         return None
@@ -89,8 +114,8 @@ def _outlook(planned: pl.DataFrame, job: GradeJob) -> Outlook | None:
     return outlook(prompts, job.margin, spread, span=scorer.span, anytime=job.stop_early, parts=parts)
 
 
-def _read(job: GradeJob, excluded: dict[str, str], warnings: list[str]) -> AnswerSet:
-    reader = AnswerReader(job, warnings)
+def _read(job: GradeJob, excluded: dict[str, str], warnings: list[str], *, need_prompts: bool) -> AnswerSet:
+    reader = AnswerReader(job, warnings, need_prompts=need_prompts)
     reader.read(job.responses, ["model"] * len(job.responses))
     answers = reader.answers
     if unanswered := len(reader.listed.keys() - answers.prompts.keys()):

@@ -164,8 +164,10 @@ def stopped_early(sources: Sequence[Any]) -> bool:
 
 def run_answers(run: RunFolder, job: Reading | None = None) -> AnswerSet:
     """The answers as they were judged."""
+    if run.responses.is_file() and not run.responses.stat().st_size:  # `likelihood` has no answers
+        return AnswerSet()
     unit = job.length_unit if job else "characters"
-    reader = AnswerReader(Reading(prompts=run.prompts, keep_reasoning=True, length_unit=unit), [])
+    reader = AnswerReader(Reading(prompts=run.prompts, keep_reasoning=True, length_unit=unit), [], need_prompts=False)
     reader.read([run.responses])
     return reader.answers
 

@@ -7,11 +7,13 @@ import polars as pl
 from judgekit.api import loading
 from judgekit.api.audit import audit_result
 from judgekit.calibration.standing import TOLERANCE
+from judgekit.measures.answer_keys import BY_RULE
 from judgekit.records.answers import AnswerSet
 from judgekit.records.votes import Combine, Failure
 from judgekit.reporting.audit import AuditResult, DriftResult
 from judgekit.reporting.blocks import Finding
 from judgekit.reporting.calibration import CalibrationResult
+from judgekit.reporting.measures import ContaminationResult, LikelihoodResult
 from judgekit.reporting.page import Page
 from judgekit.reporting.page.examples import grade_examples, pair_examples
 from judgekit.reporting.rank import RankResult
@@ -29,6 +31,8 @@ TITLES: dict[type[Result], str] = {
     CalibrationResult: "The judge and people",
     AuditResult: "Audit",
     DriftResult: "Drift",
+    LikelihoodResult: "Likelihood",
+    ContaminationResult: "Contamination",
 }
 _UNCHECKED_GRADES = "These grades have not been checked against people's. `judgekit calibrate` does that."
 _CHUNK = 10_000
@@ -52,8 +56,12 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
     votes, labels, baseline = evidence.votes, evidence.labels, evidence.baseline
     if votes is None or not votes.height:
         page.add(TITLES[type(main)], main, leads=True)
-        if evidence.grades is not None:
-            if isinstance(main, ScoresResult) and (evidence.grades["rater_kind"] == "model").any():
+        if evidence.grades is not None and evidence.grades.height:
+            if (
+                isinstance(main, ScoresResult)
+                and main.rater != BY_RULE
+                and (evidence.grades["rater_kind"] == "model").any()
+            ):
                 page.findings.append(Finding(_UNCHECKED_GRADES, "unsure"))
             page.examples = grade_examples(evidence.grades, baseline, evidence.answers, evidence.failures)
         return page

@@ -77,7 +77,7 @@ def _of_run(page: Page, run: RunFolder, job: ReportJob) -> None:
     job = job.model_copy(update={name: own[name] for name in {"combine", "ties"} & own.keys() - job.model_fields_set})
     evidence.baseline, evidence.combine = manifest.get("baseline"), job.combine
     if not run.votes.is_file():
-        evidence.grades = gathering.grades_of(job, page.warnings)
+        evidence.grades = gathering.grades_of(job, page.warnings) if run.grades.is_file() else None
     else:
         votes = evidence.votes = gathering.votes_of(job, page.warnings, probes=True)
         evidence.jury = loading.jury_of([run.path], votes)

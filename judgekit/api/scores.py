@@ -9,6 +9,7 @@ from judgekit.api import loading
 from judgekit.api.grades import load_grades, read_exclusions
 from judgekit.api.running import finished, mind_failures
 from judgekit.errors import InputError, count, some
+from judgekit.measures import attempts
 from judgekit.records.base import suggest, validate
 from judgekit.records.grades import TOP_MARK
 from judgekit.records.grading_jobs import ScoreOptions, ScoresJob
@@ -58,6 +59,10 @@ def check_options(grades: pl.DataFrame, job: ScoreOptions) -> None:
             f'--baseline must name one of at least two models, and is "{job.baseline}".'
             f"{suggest(job.baseline, models - {job.baseline})} There are: {some(sorted(models), 20)}."
         )
+    if job.do_nothing is not None and job.do_nothing not in models:
+        raise InputError(
+            f'--do-nothing: no system is called "{job.do_nothing}". There are: {some(sorted(models), 20)}.'
+        )
     for name in set(job.must_pass) - items:
         raise InputError(f'--must-pass: there is no item "{name}".{suggest(name, items)}')
     if 0 < grades["scale"].count() < grades.height or grades["scale"].n_unique() > 1:
@@ -76,6 +81,8 @@ def check_options(grades: pl.DataFrame, job: ScoreOptions) -> None:
     bounds = score_bounds(grades, answer_scores(grades))
     if (job.must_pass or grades["must_pass"].any()) and not (bounds and bounds[1] == 1):
         raise InputError("A must-pass item needs a yes or no, or a score from 0 to 1, and these grades are marks.")
+    if (job.pass_at or job.chance or job.do_nothing) and not (bounds and bounds[1] == 1):
+        raise InputError("--pass-at, --chance and --do-nothing need scores from 0 to 1, of which 1 is a success.")
     if bounds:
         low, high = max(bounds[0], 0), bounds[1]
         units = f"Scores run from {low:g} to {high:g}" + " (5 points are 0.05)" * (high == 1)
@@ -102,7 +109,24 @@ def scores_result(
     grades = grades.with_columns(pl.col("must_pass") | pl.col("item").is_in(job.must_pass).fill_null(False))
     scorer = Scorer(grades, job.baseline, anytime=stopped_early)
     models, answers = scorer.models(), scorer.answers
-    checks = [each for model in models if model.model != job.baseline for each in _checks(model, scorer, job)]
+    warnings = [*warnings]
+    if job.chance is not None:
+        models = [model.model_copy(update={"chance": job.chance}) for model in models]
+    if not stopped_early:  # after which no other interval holds
+        models = attempts.with_costs(models, answers)
+        if job.pass_at:
+            models = [attempts.with_pass_rates(model, scorer, job.pass_at, warnings) for model in models]
+    if unearned := attempts.passed_by(job.do_nothing, answers) if job.do_nothing else []:
+        warnings.append(
+            f"{job.do_nothing} passes {count(len(unearned), 'task')} by doing nothing: {some(unearned)}. Mend their "
+            "checks, or list them in a file for --exclude."
+        )
+    checks = [
+        each
+        for model in models
+        if model.model not in (job.baseline, job.do_nothing)
+        for each in _checks(model, scorer, job)
+    ]
     failed_by_all = _failed_by_all(scorer)
     failed = answers.filter(pl.col("failure") != SKIPPED)["failure"]
     return ScoresResult(
@@ -113,6 +137,8 @@ def scores_result(
         failure_reasons=dict(failed.value_counts().sort("count", "failure", descending=True).rows()),
         bounds=scorer.bounds,
         failed_by_all=failed_by_all,
+        passed_by_nothing=unearned,
+        pass_at=job.pass_at,
         excluded=excluded,
         stop_early=stopped_early,
         gate=decide(checks) if checks else None,

@@ -5,6 +5,7 @@ from judgekit.formats.run_folder import RunFolder
 from judgekit.records.base import validate
 from judgekit.reporting.audit import AuditResult, DriftResult
 from judgekit.reporting.calibration import CalibrationResult
+from judgekit.reporting.measures import ContaminationResult, LikelihoodResult
 from judgekit.reporting.result import Result
 from judgekit.reporting.scores import ScoresResult
 from judgekit.reporting.winrate import WinRateResult
@@ -15,6 +16,8 @@ _KINDS: dict[str, type[Result]] = {
     "calibrate": CalibrationResult,
     "probe": AuditResult,
     "drift": DriftResult,
+    "likelihood": LikelihoodResult,
+    "contamination": ContaminationResult,
 }
 
 

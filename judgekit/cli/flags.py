@@ -8,7 +8,7 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-ARGUMENTS = ("candidates", "sources", "votes", "grades", "responses", "run", "prompts", "name")
+ARGUMENTS = ("test_set", "candidates", "sources", "votes", "grades", "responses", "run", "prompts", "name")
 """The first of these that a job has is given without a flag."""
 _METAVARS = {
     "judge": "SPEC",
@@ -18,6 +18,7 @@ _METAVARS = {
     "model": "SPEC",
     "base_url": "URL",
     "ray": "ADDRESS",
+    "cutoff": "DATE",
     "budget": "DOLLARS",
     "out": "PATH",
     "columns": "PAIRS",

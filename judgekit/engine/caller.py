@@ -37,6 +37,7 @@ class Caller:
     def key(self, request: Request) -> bytes:
         """Covers the model's identity, the user's settings and everything in the request."""
         asked = [request.messages, request.schema, request.choices, request.opening, request.greedy, request.repeat]
+        asked += [] if request.scored is None else [request.scored, request.window]
         return hashlib.sha256((self._key_start + json.dumps(asked)).encode()).digest()
 
     async def ask(self, request: Request, accept: Accept[V]) -> V | Miss:

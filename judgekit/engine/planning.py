@@ -37,7 +37,9 @@ class Planner(Courier):
             self._noted.add(key)
             self._size += request.size
             self._least_written += 1 if request.choices else min(_SHORTEST_REPLY, room)
-            self._most_written += 1 if request.choices and self.provider.model.provider == "local" else room
+            self._most_written += (
+                1 if (request.choices or request.scored) and self.provider.model.provider == "local" else room
+            )
             if self.write:
                 self.write(key, request, room)
         raise Stopped

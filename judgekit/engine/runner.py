@@ -193,6 +193,6 @@ class Engine:
 
 def _shared_opening(requests: list[Request]) -> str:
     """The whole of their first message, or else the paragraphs that it starts with in all of them."""
-    texts = [request.messages[0]["content"] for request in requests]
+    texts = [request.messages[0]["content"] if request.messages else "" for request in requests]
     common = os.path.commonprefix(texts)
     return common if len(set(texts)) == 1 else "".join(common.rpartition("\n\n")[:2])

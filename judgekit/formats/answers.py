@@ -16,7 +16,7 @@ from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 from judgekit.records.votes import Vote
 
-_SHARED = ("reference", "category", "checklist")
+_SHARED = ("reference", "category", "checklist", "options")
 
 
 class AnswerReader:
@@ -59,7 +59,7 @@ class AnswerReader:
         repeats: list[str] = []
         self._ids_by_text = None
         for number, response in responses.records(rows, Response):
-            given = response.model or rows.stem or default_name
+            given = " + ".join(filter(None, (response.model or rows.stem or default_name, response.scaffold)))
             if given not in names:
                 names[given] = _distinct_name(given, source, default_name, earlier) if apart else given
             answer = self._answer(response, names[given], rows, number)

@@ -38,9 +38,10 @@ def too_large(path: Path) -> InputError:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
+def open_text(path: Path, *, any_size: bool = False) -> Iterator[IO[str]]:
     """UTF-8, UTF-16 or UTF-32 text, gzipped or not. Older encodings can't be told apart, so they are refused."""
-    most_unpacked(path)
+    if not any_size:
+        most_unpacked(path)
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as binary:
             encoding = json.detect_encoding(binary.peek(4)[:4])
@@ -68,11 +69,12 @@ def read_text(path: Path, most: int | None = None) -> str:
     return text
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    room = most_unpacked(path)
-    with open_text(path) as file:
-        if path.suffix.lower() == ".gz":  # skipping ahead takes seconds, where counting short lines takes minutes
-            with gzip.open(path) as packed:
+def read_lines(path: Path, *, any_size: bool = False) -> Iterator[str]:
+    """`any_size` is for a reader that keeps none of the lines."""
+    with open_text(path, any_size=any_size) as file:
+        if path.suffix.lower() == ".gz" and not any_size:
+            room = most_unpacked(path)
+            with gzip.open(path) as packed:  # skipping ahead takes seconds, where counting short lines takes minutes
                 if packed.seek(room + 1) > room:
                     raise too_large(path)
         for number, line in enumerate(iter(lambda: file.readline(MOST_LINE_CHARACTERS + 1), ""), 1):

@@ -19,9 +19,12 @@ from judgekit.records.tables import GRADES, GRADING, completed
 from judgekit.records.text import remove_reasoning, text_hash
 from judgekit.records.votes import RaterKind
 
-FIELDS = frozenset(Grade.model_fields)
+FIELDS = frozenset({*Grade.model_fields, "scaffold"})
 _ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id"}
 _ALIASES |= {"judge": "rater", "annotator": "rater", "criterion": "item", "points": "weight", "grade": "score"}
+_ALIASES |= dict.fromkeys(("passed", "success", "correct", "resolved"), "score") | dict.fromkeys(
+    ("attempt", "trial", "epoch"), "sample"
+)
 _WORDS = dict.fromkeys(("yes", "y", "true", "pass", "passed", "met"), "1") | dict.fromkeys(
     ("no", "n", "false", "fail", "failed", "unmet", "not met"), "0"
 )
@@ -56,7 +59,7 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
         [
             columns.frame[NUMBER],
             prompt_ids(columns, warnings),
-            models.fill_null(rows.stem or "model"),
+            models.fill_null(rows.stem or "model") + (" + " + columns.word("scaffold")).fill_null(""),
             failures.set(failures.str.to_lowercase().is_in(_NO_FAILURE).fill_null(False), None),
             *(columns.word(name) for name in ("item", "category", "stratum")),
             columns.word("hash").fill_null(pl.Series(hashes, dtype=pl.String)),
@@ -66,6 +69,7 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
             columns.flag("must_pass"),
             columns.number("weight", -1e9, 1e9),
             columns.number("cost", 0, 1e9),
+            columns.number("chance", 0, 1),
             score,
             scale,
         ]

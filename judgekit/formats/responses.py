@@ -1,6 +1,8 @@
 """Reads files of prompts and of responses into validated records."""
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from string import ascii_lowercase
 from typing import Any, TypeVar
 
 from judgekit.errors import InputError
@@ -28,19 +30,20 @@ _ANSWER_NAMES = (
     "prediction",
     "answer",
 )
-_ALIASES = (
+ALIASES = (
     ID_ALIASES
     | PROMPT_ALIASES
     | {"id": "prompt_id", "idx": "prompt_id"}
     | dict.fromkeys(_ANSWER_NAMES, "response")
     | {"generator": "model", "model_id": "model", "system_prompt": "system", "reference_answer": "reference"}
+    | dict.fromkeys(("answer_key", "correct_answer", "expected_answer", "ground_truth"), "reference")
 )
 FIELDS = frozenset(Response.model_fields)
-_TEXTS = ("prompt", "system", "context", "reference")
+_TEXTS = ("text", "prompt", "system", "context", "reference")
 
 
 def open_responses(source: Any, own: Mapping[str, str], warnings: list[str]) -> Rows:
-    rows = open_rows(source, Headers(FIELDS, _ALIASES, own), outside.RESPONSES, warnings)
+    rows = open_rows(source, Headers(FIELDS, ALIASES, own), outside.RESPONSES, warnings)
     if not {"response", "messages"} & set(rows.columns):
         raise rows.lacks('"response" column', "response")
     _warn_of_typos(rows, warnings)
@@ -48,7 +51,7 @@ def open_responses(source: Any, own: Mapping[str, str], warnings: list[str]) -> 
 
 
 def open_prompts(source: Any, own: Mapping[str, str], warnings: list[str]) -> Rows:
-    rows = open_rows(source, Headers(FIELDS, _ALIASES, own), outside.PROMPTS, warnings)
+    rows = open_rows(source, Headers(FIELDS, ALIASES, own), outside.PROMPTS, warnings)
     _warn_of_typos(rows, warnings)
     return rows
 
@@ -64,6 +67,12 @@ def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P]]:
     fields = frozenset(kind.model_fields)
     for number, row in rows.numbered:
         where = rows.where(number)
+        # Beside options, an "answer" is the key, unless it is all that a file of responses has.
+        if kind is not Response and "answer" in rows.own_names - row.keys() and _options(row, row.get("response")):
+            row = {"answer" if name == "response" else name: value for name, value in row.items()}
+        key = row.get("answer") if cells.is_blank(row.get("reference")) else row["reference"]
+        if (options := _options(row, key)) or "options" in row:  # some tools keep their settings under that name
+            row = row | {"options": options, "reference": key if options else row.get("reference")}
         yield number, validate(kind, _cleaned(row, fields, where), where)
 
 
@@ -98,6 +107,25 @@ def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
     if "messages" in clean:
         _split_conversation(clean, "response" in fields, where)
     return clean
+
+
+def _options(row: Row, key: Any) -> list[str]:
+    """From a list, an object with a key for each letter or a list of texts, or a column for each letter."""
+    given = row.get("options", row.get("choices"))
+    if cells.is_blank(given):
+        prefixes = [
+            "option_",
+            "choice_",
+            *[""] * (isinstance(key, str) and len(key.strip()) == 1 and key.strip().isalpha()),
+        ]
+        prefix = next((each for each in prefixes if f"{each}a" in row), None)
+        given = [] if prefix is None else [row.get(prefix + letter) for letter in ascii_lowercase]
+        given = list(takewhile(lambda option: not cells.is_blank(option), given))
+    elif isinstance(given := cells.as_list(given), Mapping):
+        is_lettered = "".join(sorted(given)).lower() == ascii_lowercase[: len(given)]
+        given = [given[letter] for letter in sorted(given)] if is_lettered else cells.as_list(given.get("text"))
+    is_plain = isinstance(given, list | tuple) and all(isinstance(option, str | int | float) for option in given)
+    return [cells.as_text(option) for option in given] if is_plain and len(given) > 1 else []
 
 
 def _answer_text(value: Any, where: str) -> str:

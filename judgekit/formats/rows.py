@@ -53,6 +53,8 @@ class Rows:
     """The fields that were found under the user's own headers."""
     frame: pl.DataFrame | None = None
     """The same rows, where they came as columns and need no converting."""
+    own_names: frozenset[str] = frozenset()
+    """The first row's fields before other names became ours."""
 
     def where(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
@@ -90,7 +92,9 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
     if frame is not None:
         frame = frame.rename(dict(zip(frame.columns, columns, strict=True)))
     stem = cells.as_name(Path(source.name.removesuffix(".gz")).stem) if is_path else None
-    return Rows(name, stem, unit, chain(top, numbered), columns, found, frozenset(headers.mapped), frame)
+    return Rows(
+        name, stem, unit, chain(top, numbered), columns, found, frozenset(headers.mapped), frame, frozenset(first[1])
+    )
 
 
 def _open(

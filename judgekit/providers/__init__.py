@@ -2,16 +2,19 @@
 
 from judgekit.providers.anthropic import AnthropicProvider
 from judgekit.providers.base import Provider
+from judgekit.providers.completions import CompletionsProvider
 from judgekit.providers.function import FunctionProvider
 from judgekit.providers.local import LocalProvider
 from judgekit.providers.openai import OpenAIProvider
 from judgekit.providers.responses import ResponsesProvider
-from judgekit.records.models import Model
+from judgekit.records.models import EchoModel, Model
 
 
 def provider_for(model: Model) -> Provider:
     """No SDK is imported and no weights are loaded until the first call."""
     match model.provider:
+        case "openai" if isinstance(model, EchoModel):
+            return CompletionsProvider(model)
         case "openai":
             return ResponsesProvider(model) if model.api == "responses" else OpenAIProvider(model)
         case "anthropic":

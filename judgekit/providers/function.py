@@ -75,6 +75,10 @@ def _without_keys(error: Exception) -> str:
 
 def read_plain(raw: Json) -> Reply:
     """Read the reply of a model that runs in this process."""
+    if "scored" in raw:  # with the text of a first token that had nothing before it
+        first = [Token(raw["first"], [])] if "first" in raw else []
+        tokens = first + [Token("", [], logprob) for logprob in raw["scored"]]
+        return Reply("", logprobs=tokens or [Token("", [])], tokens=Tokens(*raw["tokens"]), served=raw.get("served"))
     return Reply(
         text=raw["text"],
         stop=raw.get("stop", "done"),

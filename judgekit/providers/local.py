@@ -75,7 +75,7 @@ class LocalProvider(Provider):
             wave, self._waiting = self._waiting, []
             parts = self._answers(wave)
             try:
-                while part := await loop.run_in_executor(self.thread, next, parts, None):
+                while (part := await loop.run_in_executor(self.thread, next, parts, None)) is not None:
                     for call, outcome in part:
                         call.settle(outcome)
             except Exception as error:
@@ -87,11 +87,16 @@ class LocalProvider(Provider):
         kinds: dict[tuple[Any, ...], list[tuple[_Call, list[int]]]] = {}
         for call in wave:
             request = call.request
+            if request.scored is not None:
+                continue
             try:
                 ids = weights.encode(request.messages, request.opening)
                 kinds.setdefault((request.choices, request.opening, call.room), []).append((call, ids))
             except Declined as error:
                 yield [(call, error)]
+        texts = [call for call in wave if call.request.scored is not None]
+        for part in weights.score([call.request for call in texts]):
+            yield [(texts[place], Exchange(raw | served, {})) for place, raw in part.items()]
         for (choices, opening, room), alike in kinds.items():
             prompts = [ids for _, ids in alike]
             sent = {} if choices else {"max_tokens": room, "temperature": temperature}

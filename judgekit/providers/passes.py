@@ -1,7 +1,8 @@
-"""Arranges forward passes so that a prefix which prompts share is computed once. Importing this imports torch."""
+"""Arranges forward passes: batched by length, with shared prefixes computed once. Importing this imports torch."""
 
 import copy
 import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,6 +33,45 @@ def next_tokens(network: Any, prompts: list[list[int]]) -> Iterator[dict[int, to
     # The tokens that a pass of its own must save. A GPU has time to spare in a small pass, and a CPU has none.
     worth_a_pass = (24 if network.device.type == "cpu" else 512) if can_share else 10**9
     return _from(network, dict(sorted(enumerate(prompts), key=lambda entry: entry[1])), None, 0, worth_a_pass)
+
+
+def token_logprobs(network: Any, texts: list[tuple[list[int], int]], window: int) -> Iterator[tuple[int, list[float]]]:
+    """For each text's place, the log-probabilities of its tokens from a start on.
+
+    Past the first window each token is scored once, with at least half a window before it.
+    """
+    spans = []
+    for place, (ids, start) in enumerate(texts):
+        first = max(start, 1)
+        while first < len(ids):
+            end = min(max(window, first + window // 2), len(ids))
+            spans.append((place, ids[max(end - window, 0) : end], end - first))
+            first = end
+    waiting, found = Counter(place for place, _, _ in spans), dict[int, list[float]]()
+    yield from ((place, []) for place in range(len(texts)) if place not in waiting)
+    # Batches are small, since every scored token has a row of logits as long as the vocabulary.
+    for batch in by_length({n: len(span[1]) for n, span in enumerate(spans)}, waste=0.1, most=1024):
+        found |= zip(batch, _last_tokens(network, [spans[n][1:] for n in batch]), strict=True)
+        for place in (spans[n][0] for n in batch):
+            waiting[place] -= 1
+            if not waiting[place]:
+                yield place, [logprob for n, span in enumerate(spans) if span[0] == place for logprob in found[n]]
+
+
+@torch.inference_mode()
+def _last_tokens(network: Any, rows: list[tuple[list[int], int]]) -> list[list[float]]:
+    """Each row is its tokens, and how many at the end to score."""
+    longest = max(len(ids) for ids, _ in rows)
+    padded = torch.tensor([ids + ids[-1:] * (longest - len(ids)) for ids, _ in rows], device=network.device)
+    keep = longest - min(len(ids) - scored - 1 for ids, scored in rows)
+    logits = network(padded, use_cache=False, logits_to_keep=keep).logits
+    found = []
+    for row, (ids, scored) in enumerate(rows):
+        end = len(ids) - 1 - (longest - logits.shape[1])
+        own = logits[row, end - scored : end].float()
+        losses = torch.nn.functional.cross_entropy(own, padded[row, len(ids) - scored : len(ids)], reduction="none")
+        found.append((-losses).tolist())
+    return found
 
 
 def _from(

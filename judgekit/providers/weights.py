@@ -1,5 +1,6 @@
 """Tokenising and forward passes for a local model. Importing this imports torch."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,8 @@ import transformers
 
 from judgekit.errors import ProviderError, shorten
 from judgekit.providers.base import Declined, Json
-from judgekit.providers.passes import by_length, next_tokens
+from judgekit.providers.passes import by_length, next_tokens, token_logprobs
+from judgekit.records.calls import Request
 
 _SLOT = re.compile("\ue000(\\d+)\ue000")
 
@@ -33,7 +35,13 @@ class Weights:
         self.control_tokens = [token.content for token in added if token.special]
 
     def encode(self, messages: list[dict[str, str]], opening: str = "") -> list[int]:
-        """The chat as token ids. Control tokens inside a message stay text, so they can't end its turn."""
+        ids = self._chat_ids(messages, opening)
+        if len(ids) >= self.window:
+            raise Declined("too_long", f"the prompt has {len(ids):,} tokens and the model takes {self.window:,}.")
+        return ids
+
+    def _chat_ids(self, messages: list[dict[str, str]], opening: str) -> list[int]:
+        """Control tokens inside a message stay text, so they can't end its turn."""
         if not any(token in message["content"] for message in messages for token in self.control_tokens):
             ids = self._ids(self._chat(messages) + opening)
         else:
@@ -41,8 +49,6 @@ class Weights:
             ids = []
             for place, part in enumerate(_SLOT.split(self._chat(slots) + opening)):
                 ids += self._ids(messages[int(part)]["content"], as_text=True) if place % 2 else self._ids(part)
-        if len(ids) >= self.window:
-            raise Declined("too_long", f"the prompt has {len(ids):,} tokens and the model takes {self.window:,}.")
         return ids
 
     def _chat(self, messages: list[dict[str, str]]) -> str:
@@ -91,6 +97,25 @@ class Weights:
                 place: self._written(opening, len(prompts[place]), row, ends)
                 for place, row in zip(batch, written, strict=True)
             }
+
+    def score(self, requests: list[Request]) -> Iterator[dict[int, Json]]:
+        """Each scored token's log-probability, by the request's place."""
+        texts = [self._scored_ids(request) for request in requests]
+        window = min([self.window, *(request.window for request in requests)])
+        for place, logprobs in token_logprobs(self.network, texts, window):
+            ids, start = texts[place]
+            first = {"first": self.tokenizer.decode(ids[:1])} if ids and not start else {}
+            yield {place: {"scored": logprobs, "tokens": [len(ids), 0], **first}}
+
+    def _scored_ids(self, request: Request) -> tuple[list[int], int]:
+        """The tokens, and where the scored ones start."""
+        if request.messages:
+            lead = self._chat_ids(request.messages, "")
+            return lead + self._ids(request.scored or "", as_text=True), len(lead)
+        # Only a model whose tokenizer adds a first token was trained with one.
+        begin = [token for token in self.tokenizer("a").input_ids[:1] if token == self.tokenizer.bos_token_id]
+        lead, whole = (self._ids(request.opening + text, as_text=True) for text in ("", request.scored or ""))
+        return begin + whole, len(begin) + len(os.path.commonprefix([lead, whole]))
 
     def _written(self, opening: str, read: int, ids: list[int], ends: list[int]) -> Json:
         end = next((place for place, token in enumerate(ids) if token in ends), None)

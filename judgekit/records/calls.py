@@ -22,6 +22,10 @@ class Request:
     """Prefer temperature 0, where the user set none."""
     repeat: int = 0
     """Tells apart calls that are meant to be made again."""
+    scored: str | None = None
+    """In place of a reply: give this text's log-probabilities, after any messages and opening."""
+    window: int = 0
+    """For that, the most tokens to read at once."""
 
     @property
     def characters(self) -> int:
@@ -30,7 +34,11 @@ class Request:
     @property
     def size(self) -> int:
         """In bytes, the schema included. No tokenizer makes more tokens of a text than that."""
-        texts = (*(message["content"] for message in self.messages), json.dumps(self.schema) if self.schema else "")
+        texts = (
+            *(message["content"] for message in self.messages),
+            self.scored or "",
+            json.dumps(self.schema) if self.schema else "",
+        )
         return sum(len(text.encode(errors="replace")) for text in texts)
 
 
@@ -39,6 +47,8 @@ class Token:
     text: str
     alternatives: list[tuple[str, float]]
     """The likeliest tokens at this place, with their log-probabilities."""
+    logprob: float | None = None
+    """Its own, for a token of a scored text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,6 +61,8 @@ class Grade(Record):
     category: str | None = None
     cost: float | None = None
     """Dollars spent on producing the answer."""
+    chance: float | None = None
+    """What guessing would score."""
     hash: str | None = None
     prompt: str | None = None
     response: str | None = None

@@ -58,6 +58,12 @@ class ScoreOptions(Gating, Reading):
     """A file of prompt ids to leave out, one on each line or with a reason column. The result lists them."""
     must_pass: Names = []
     """An item that every answer must pass, besides those that say so themselves."""
+    chance: float | None = Field(default=None, gt=0, lt=1)
+    """What guessing would score, such as 0.25. Default: from the number of options, where there are some."""
+    pass_at: int | None = Field(default=None, ge=1)
+    """With several attempts at each task: how often any, and all, of this many succeed."""
+    do_nothing: str | None = None
+    """A system that makes no real attempt. The tasks that it passes are listed, since their checks are broken."""
 
     @model_validator(mode="after")
     def _margin_has_a_baseline(self) -> Self:

@@ -157,6 +157,10 @@ class Model(ModelSettings):
         return self.spec.partition(":")[2]
 
 
+class EchoModel(Model):
+    """A served model that is asked for a text's probabilities, not for a reply."""
+
+
 class Judge(Model, JudgeSettings):
     """A model that judges, and its settings."""
 

@@ -1,8 +1,10 @@
 """Prompts, and the responses that models gave to them."""
 
+import datetime
 import json
 import re
 from collections import Counter
+from string import ascii_uppercase
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
@@ -124,6 +126,18 @@ class Prompt(Record):
     reference: str | None = None
     category: str | None = None
     checklist: Checklist = ()
+    options: tuple[Name, ...] = Field(default=(), max_length=26)
+    """For multiple choice."""
+
+    def with_options(self, question: str) -> str:
+        """The question with its options listed, unless it already holds them."""
+        if all(option in question for option in self.options) and (
+            not self.options or re.search(r"\bB[).:]", question)
+        ):
+            return question
+        return "\n".join(
+            [question, "", *(f"{letter}) {text}" for letter, text in zip(ascii_uppercase, self.options, strict=False))]
+        )
 
     @property
     def user_turns(self) -> tuple[str, ...]:
@@ -138,9 +152,41 @@ class Response(Prompt):
     response: str
     model: Name | None = None
     """Defaults to the file's name."""
+    scaffold: Name | None = None
+    """The agent or harness around the model. A model with two scaffolds is two systems."""
     sample: int = Field(default=0, ge=0, le=10**6)
     finish_reason: str | None = None
     cost: float | None = Field(default=None, ge=0)
     """Dollars spent on producing it."""
     generated_by: str | None = None
     """The spec of the model, which tells whether a judge is of its family."""
+
+
+def _day(value: Any) -> Any:
+    if isinstance(value, datetime.datetime):
+        return value.date()
+    if isinstance(value, datetime.date | None):
+        return value
+    if match := re.match(r"\s*(\d{4})[-/](\d\d?)[-/](\d\d?)(?:$|[ T])", str(value)):
+        return datetime.date(*map(int, match.groups()))
+    raise ValueError(f'"{str(value)[:30]}" could be read in several ways; write it as YYYY-MM-DD.')
+
+
+class Problem(Prompt):
+    """An item of a test set."""
+
+    text: str | None = None
+    response: str | None = None
+    date: Annotated[datetime.date | None, BeforeValidator(_day)] = None
+
+    @property
+    def whole(self) -> str:
+        """As it might have been published."""
+        parts = (*self.user_turns, *self.options, self.response or self.reference)
+        return self.text or "\n".join(filter(None, parts))
+
+    @property
+    def asked(self) -> str:
+        """What to look for in a corpus. A short question is too common to tell by, without what follows it."""
+        question = "\n".join(self.user_turns)
+        return question if len(question.encode()) >= 60 else self.whole

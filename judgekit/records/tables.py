@@ -62,7 +62,7 @@ def has_one_vote_a_prompt(table: pl.DataFrame) -> bool:
 GRADES: dict[str, Any] = {
     **dict.fromkeys(("prompt_id", "model", "rater", "rater_kind", "item", "failure", "category", "stratum"), pl.String),
     **dict.fromkeys(("turn", "sample", "scale"), pl.Int64),
-    **dict.fromkeys(("score", "weight", "cost"), pl.Float64),
+    **dict.fromkeys(("score", "weight", "cost", "chance"), pl.Float64),
     "must_pass": pl.Boolean,
     **dict.fromkeys(("hash", "question", "miss", "prompt", "response", "explanation"), pl.String),
 }

@@ -3,12 +3,29 @@
 from judgekit.errors import shorten, some
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
-from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, counts_line, number, points, rate, table
+from judgekit.reporting.blocks import (
+    ABSENT,
+    Finding,
+    Section,
+    Table,
+    counts_line,
+    dollars,
+    number,
+    percent,
+    points,
+    rate,
+    table,
+)
 from judgekit.reporting.result import Result
 from judgekit.stats.scores import ModelScore
 
 _MOST_NAMED = 3
 _SHOWN_REGRESSIONS = 8
+
+
+def against_chance(score: Estimate, chance: float) -> str:
+    verb = "is above" if score.low > chance else "is below" if score.high < chance else "can't be told from"
+    return f"which {verb} guessing ({chance:.1%})"
 
 
 class ScoresResult(Result):
@@ -26,6 +43,10 @@ class ScoresResult(Result):
     """Prompts on which every model got the lowest score. They are often broken."""
     excluded: dict[str, str]
     """The prompts left out, each with its reason."""
+    passed_by_nothing: list[str] = []
+    """The tasks that the `do_nothing` system passed."""
+    pass_at: int | None = None
+    """The k of the models' `pass_at` and `pass_all`."""
     stop_early: bool = False
 
     @property
@@ -45,12 +66,21 @@ class ScoresResult(Result):
         named = [model for model in scored if model.model != self.baseline][:_MOST_NAMED] or scored
         findings = [self._finding(model) for model in named]
         for model in named:
+            if model.pass_at:
+                findings.append(
+                    Finding(
+                        f"{model.model}: pass@{self.pass_at} is {rate(model.pass_at)}, "
+                        f"and all {self.pass_at} succeed {rate(model.pass_all)}."
+                    )
+                )
             if misses := [f"{item.miss}: {rate(item.missed)}" for item in model.items if item.miss]:
                 findings.append(Finding(f"{model.model}: {'; '.join(misses)}."))
         return findings
 
     def _finding(self, model: ModelScore) -> Finding:
         claim, change = f"{model.model} scores {self._score(model.score)}", model.difference
+        if model.score and model.chance:
+            claim += f", {against_chance(model.score, model.chance)}"
         if change is None:
             return Finding(f"{claim}.")
         by = f"{self._change(change)}{' points' * self.are_rates}"
@@ -66,6 +96,7 @@ class ScoresResult(Result):
             [
                 model.model,
                 self._score(model.score),
+                percent(model.chance),
                 number(model.wb_score),
                 self._change(model.difference),
                 f"{model.paired.better:,}/{model.paired.worse:,}" if model.paired else ABSENT,
@@ -75,7 +106,17 @@ class ScoresResult(Result):
             ]
             for model in self.models
         ]
-        headers = ["Model", "Score", "WB-Score", change, "Better/worse", "McNemar's p", "Failed", "At worst, at best"]
+        headers = [
+            "Model",
+            "Score",
+            "Chance",
+            "WB-Score",
+            change,
+            "Better/worse",
+            "McNemar's p",
+            "Failed",
+            "At worst, at best",
+        ]
         notes = [counts_line(self.counts, "answers")]
         if self.failure_reasons:
             notes.append(
@@ -84,6 +125,8 @@ class ScoresResult(Result):
         if self.excluded:
             notes.append(f"Excluded: {some(self.excluded)}.")
         sections = [Section("Scores, with 95% intervals", [table(headers, rows), *notes])]
+        if any(model.pass_at or model.cost_per_task for model in self.models):
+            sections.append(self._attempts())
         by_item = [
             [m.model, part.item, self._score(part.passed), self._change(part.difference)]
             for m in self.models
@@ -104,6 +147,31 @@ class ScoresResult(Result):
         return sections + [
             self._regressions(model) for model in self.models if model.paired and model.paired.regressions
         ]
+
+    def _attempts(self) -> Section:
+        rows = [
+            [
+                model.model,
+                some(name + " (not clearly)" * (name not in model.clearly_beaten_by) for name in model.beaten_by)
+                or ABSENT,
+                rate(model.pass_at),
+                rate(model.pass_all),
+                *(
+                    f"{dollars(c.value)} ({dollars(c.low)} to {dollars(c.high)})" if c else ABSENT
+                    for c in (model.cost_per_task, model.cost_per_success)
+                ),
+            ]
+            for model in self.models
+        ]
+        headers = [
+            "System",
+            "Beaten on score and cost by",
+            f"pass@{self.pass_at}",
+            f"All {self.pass_at}",
+            "Cost a task",
+            "Cost a success",
+        ]
+        return Section("Attempts and cost", [table(headers, rows)])
 
     def _regressions(self, model: ModelScore) -> Section:
         assert model.paired

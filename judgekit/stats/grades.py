@@ -30,7 +30,9 @@ def answer_scores(grades: pl.DataFrame) -> pl.DataFrame:
         pl.when(positive <= 0).then(pl.lit("no_positive_weight")),
     )
     return rows.group_by(key, maintain_order=True).agg(
-        pl.col("rater_kind", "category", "stratum", "scale", "cost", "hash", "prompt").first(ignore_nulls=True),
+        pl.col("rater_kind", "category", "stratum", "scale", "cost", "chance", "hash", "prompt").first(
+            ignore_nulls=True
+        ),
         failure=failure,
         score=pl.when(failure.is_null()).then((weight * pl.col("score")).sum() / positive),
         lowest=pl.when(positive > 0).then(weight.clip(upper_bound=0).sum() / positive),

@@ -44,7 +44,18 @@ class ModelScore(Record):
     score: Estimate | None
     difference: Estimate | None = None
     """From the baseline, on the prompts that both have."""
+    chance: float | None = None
+    """What guessing would score."""
     pass_at: Estimate | None = None
+    pass_all: Estimate | None = None
+    """With `pass_at` k: how often any of k attempts succeeds, and how often all do."""
+    cost_per_task: Estimate | None = None
+    """Dollars for one attempt."""
+    cost_per_success: Estimate | None = None
+    beaten_by: list[str] = []
+    """The systems that score at least as well for no more cost, and are better on one count."""
+    clearly_beaten_by: list[str] = []
+    """Those whose paired intervals show them better on both."""
     wb_score: Estimate | None = None
     """For marks from 1 to 10: (mean - 5) x 2."""
     counts: Counts
@@ -80,7 +91,7 @@ class Scorer:
     def _bounds(self, change: bool) -> Bounds:
         return (-self.span, self.span) if change else self.range
 
-    def _mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+    def mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         if self.anytime:
             return anytime_mean(table, _SCORE, bounds=self.bounds and self._bounds(change))
         if not self.strata:
@@ -102,9 +113,9 @@ class Scorer:
     def _model(self, name: str) -> ModelScore:
         own = self.answers.filter(model=name)
         scored, counts = own.filter(SCORED), count_outcomes(own)
-        score = self._clipped(self._mean(scored))
+        score = self._clipped(self.mean(scored))
         changes = self._changes(self.answers, name)
-        difference = None if changes is None else self._mean(changes, change=True)
+        difference = None if changes is None else self.mean(changes, change=True)
         reasons = (
             {} if score else {"score": "fewer than two prompts were scored" + " in some category" * bool(self.strata)}
         )
@@ -114,6 +125,9 @@ class Scorer:
             model=name,
             score=score,
             difference=difference,
+            chance=float(prompt_means(scored, pl.col("chance")).mean())
+            if 0 < scored["chance"].count() == scored.height
+            else None,
             wb_score=_rescaled(score, 2, -10) if self.bounds == (1, TOP_MARK) else None,
             counts=counts,
             failure_bounds=self._failure_bounds(own) if counts.failed else None,

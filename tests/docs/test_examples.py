@@ -15,7 +15,10 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MU
 LINK = re.compile(r"\]\(([^)\s]+)\)")
 AFTER_A_RUN = ["docs/ranking.md", "docs/trust.md"]
 PAGES = [
-    *(f"docs/{name}.md" for name in ("release-gate", "grading", "reports", "comparing", "length-control")),
+    *(
+        f"docs/{name}.md"
+        for name in ("release-gate", "grading", "reports", "cost", "measures", "comparing", "length-control")
+    ),
     *AFTER_A_RUN,
 ]
 

@@ -1,0 +1,108 @@
+"""Streams a training corpus of any size, and writes the documents that are kept."""
+
+import gzip
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from judgekit.errors import InputError, shorten
+from judgekit.formats import files, json_rows
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", ".parquet")
+_CHUNK_CHARACTERS = 2**20
+
+
+class Document(NamedTuple):
+    where: str
+    text: str
+    line: str | None
+    """As a line of JSON. None for plain text."""
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def corpus_files(sources: Sequence[Path]) -> list[Path]:
+    found = []
+    for source in sources:
+        if not source.exists():
+            raise InputError(f"{source} does not exist.")
+        inside = sorted(source.rglob("*")) if source.is_dir() else [source]
+        usable = [path for path in inside if path.is_file() and _suffix(path) in _SUFFIXES and path.name[0] != "."]
+        if not usable:
+            raise InputError(f"{source}: a corpus is JSON Lines, plain text (.txt) or Parquet, or a folder of them.")
+        found += usable
+    return list(dict.fromkeys(found))
+
+
+def chunks(paths: Sequence[Path]) -> Iterator[list[Document]]:
+    chunk, size = [], 0
+    for document in (document for path in paths for document in _documents(path)):
+        chunk.append(document)
+        if (size := size + len(document.line or document.text) + 100) >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _documents(path: Path) -> Iterator[Document]:
+    if _suffix(path) == ".parquet":
+        try:
+            rows = (
+                row
+                for part in pl.scan_parquet(path, glob=False).collect_batches(chunk_size=2000)
+                for row in part.iter_rows(named=True)
+            )
+            for number, row in enumerate(rows, 1):
+                yield Document(
+                    f"{path}, row {number}", _texts_in(row), json.dumps(row, ensure_ascii=False, default=str)
+                )
+        except (pl.exceptions.PolarsError, OSError) as error:
+            raise InputError(f"{path} is not a Parquet file that can be read: {shorten(str(error))}") from None
+        return
+    for number, line in enumerate(files.read_lines(path, any_size=True), 1):
+        where, line = f"{path}, line {number}", line.rstrip("\r\n").lstrip("\ufeff")
+        if _suffix(path) == ".txt":
+            yield Document(where, line, None)
+        elif line.strip():
+            try:
+                if not isinstance(row := json_rows.parse(line), dict | str):
+                    raise ValueError("it is not a record")
+            except ValueError as error:
+                raise InputError(f"{where}: {error}. Each line of a corpus must hold one whole record.") from None
+            yield Document(where, _texts_in(row), line)
+
+
+def _texts_in(value: Any) -> str:
+    """A record's `text`, or else all the text in it, which covers chats and instruction pairs."""
+    if isinstance(value, dict):
+        return value["text"] if isinstance(value.get("text"), str) else _texts_in(list(value.values()))
+    return (
+        "\n".join(filter(None, map(_texts_in, value)))
+        if isinstance(value, list)
+        else value
+        if isinstance(value, str)
+        else ""
+    )
+
+
+@contextmanager
+def writing(path: Path, sources: Sequence[Path]) -> Iterator[Callable[[Document], object]]:
+    is_text = {_suffix(source) for source in sources} == {".txt"}
+    if _suffix(path) != (wanted := ".txt" if is_text else ".jsonl"):
+        raise InputError(f"{path}: the cleaned corpus's name must end in {wanted}, or {wanted}.gz.")
+    if path.resolve() in map(Path.resolve, sources):
+        raise InputError(f"{path} is part of the corpus; write the cleaned one elsewhere.")
+
+    def line(document: Document) -> str:
+        return document.text if is_text else document.line or json.dumps({"text": document.text}, ensure_ascii=False)
+
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with files.replacing(path) as partial, opener(partial, "wt", encoding="utf-8", newline="\n") as file:
+        yield lambda document: file.write(line(document) + "\n")

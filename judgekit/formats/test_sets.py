@@ -1,0 +1,33 @@
+"""Reads a test set's own items, in their published order."""
+
+from typing import Any
+
+from judgekit.errors import InputError, some
+from judgekit.formats import outside, responses
+from judgekit.formats.headers import Headers
+from judgekit.formats.rows import open_rows
+from judgekit.records.answers import PromptKey
+from judgekit.records.prompts import Problem
+from judgekit.records.text import prompt_key
+
+_ALIASES = responses.ALIASES | {"content": "text", "problem": "prompt", "task_id": "prompt_id"}
+
+
+def read_problems(source: Any, columns: dict[str, str], warnings: list[str]) -> dict[PromptKey, Problem]:
+    rows = open_rows(source, Headers(frozenset(Problem.model_fields), _ALIASES, columns), outside.PROMPTS, warnings)
+    if not {"text", "prompt", "messages", "date"} & set(rows.columns):
+        raise rows.lacks('"text" or "prompt" column', "text")
+    problems: dict[PromptKey, Problem] = {}
+    repeated = []
+    for number, problem in responses.records(rows, Problem):
+        texts = problem.user_turns or [problem.text or ""]
+        key = (problem.prompt_id or prompt_key(*texts), problem.turn)
+        if key in problems and problem.prompt_id:
+            raise InputError(f"{rows.where(number)}: the id {key[0]} appears earlier. Give each item its own.")
+        if key in problems and problems[key] != problem.model_copy(update={"prompt_id": key[0]}):
+            key = (f"{key[0]} {rows.unit} {number}", key[1])  # a stem such as "Which is true?" with other options
+        repeated += [number] * (key in problems)
+        problems.setdefault(key, problem.model_copy(update={"prompt_id": key[0]}))
+    if repeated:
+        warnings.append(f"{rows.name}: {rows.unit} {some(repeated)} left out, as copies of earlier ones.")
+    return problems

@@ -1,0 +1,1 @@
+"""Measures that need no judge: answer keys, repeated attempts, likelihood and contamination."""

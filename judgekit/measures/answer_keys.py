@@ -1,0 +1,153 @@
+"""Grades answers against a key by rule, and asks a judge, if there is one, only where the rules can't tell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+
+import polars as pl
+
+from judgekit.engine.runner import Engine
+from judgekit.errors import InputError, count, shorten, some
+from judgekit.formats.answers import describe
+from judgekit.formats.cells import as_id
+from judgekit.judging.grading import Grader, Task
+from judgekit.judging.raters import Judged, failure_of
+from judgekit.measures.final_answers import Key, Reading, bare_key, folded, plain, read_answer
+from judgekit.records.answers import PromptKey
+from judgekit.records.calls import Miss
+from judgekit.records.prompts import Prompt
+from judgekit.records.tables import ANSWER, GRADES
+from judgekit.records.votes import SKIPPED
+
+_LISTED = re.compile(
+    r"(?:^|(?<=\s))\(?([A-Z])[).:、]\s*(.+?)(?=\s+\(?[A-Z]\)\s|\s+[A-Z]\.\s(?!.*\n\(?[A-Z][).])|\s*$)", re.MULTILINE
+)
+_FEWEST_LETTERS = 5
+BY_RULE = "answer key"
+"""The rater's name, where no judge helps."""
+
+
+def options_of(prompt: Prompt) -> tuple[str, ...]:
+    """Its own, or else the last run of A), B), … in its text."""
+    found: list[str] = []
+    for letter, text in () if prompt.options else _LISTED.findall(plain("".join(prompt.user_turns[-1:]))[-5000:]):
+        found = [text] if letter == "A" else [*found, text] if letter == ascii_uppercase[len(found) % 26] else found
+    return prompt.options or (tuple(found) if len(found) > 1 else ())
+
+
+def keys_of(prompts: Mapping[PromptKey, Prompt]) -> dict[PromptKey, Key]:
+    if lacking := [describe(name, prompt) for name, prompt in prompts.items() if not (prompt.reference or "").strip()]:
+        raise InputError(
+            f'{count(len(lacking), "prompt")} came with no "reference", the answer key: {some(lacking)}. '
+            "If it is under another header, pass --columns reference=HEADER."
+        )
+    given = {name: as_id(bare_key(prompt.reference or "")) for name, prompt in prompts.items()}
+    options = {name: options_of(prompt) for name, prompt in prompts.items()}
+    first = _first_index([(given[name], prompt.options) for name, prompt in prompts.items() if prompt.options])
+    keys = {}
+    for name, text in given.items():
+        own, letter = options[name], re.fullmatch(r"\(?([A-Za-z])(?:\)?\.?|[).] .+)", text)
+        texts, letters = [folded(plain(option)) for option in own], ascii_uppercase[: len(own)]
+        if first is not None and prompts[name].options and text.isdecimal():
+            keys[name] = Key(letters[int(text) - first], letters, own)
+        elif letter and letter[1].upper() in letters and (len(text) < 4 or folded(text) not in texts):
+            keys[name] = Key(letter[1].upper(), letters, own)
+        elif texts.count(folded(text)) == 1:
+            keys[name] = Key(letters[texts.index(folded(text))], letters, own)
+        elif prompts[name].options:
+            raise InputError(
+                f'The key of {describe(name, prompts[name])}, "{shorten(text, 40)}", names no single option.'
+            )
+        else:
+            keys[name] = Key(text)
+    return _with_unlisted_letters(keys)
+
+
+def _first_index(keyed: list[tuple[str, tuple[str, ...]]]) -> int | None:
+    """Whether numbers count the options from 0 or from 1. None where they are the options' own texts."""
+    numbered = [(text, options) for text, options in keyed if text.isdecimal()]
+    if all(text in map(as_id, options) for text, options in numbered):
+        return None
+    fits = [first for first in (0, 1) if all(0 <= int(text) - first < len(options) for text, options in numbered)]
+    if len(fits) != 1:
+        raise InputError(
+            "The keys are numbers, and it is unclear whether they count the options from 0 or 1. Use letters."
+        )
+    return fits[0]
+
+
+def _with_unlisted_letters(keys: dict[PromptKey, Key]) -> dict[PromptKey, Key]:
+    """A capital up to J is taken for an option, even where the options can't be found."""
+    bare = {
+        name: key.text.strip("().")
+        for name, key in keys.items()
+        if not key.letters and re.fullmatch(r"\(?[A-J]\)?\.?", key.text)
+    }
+    reach = max([_FEWEST_LETTERS, *(ascii_uppercase.index(letter) + 1 for letter in bare.values())])
+    return keys | {name: Key(letter, ascii_uppercase[:reach]) for name, letter in bare.items()}
+
+
+class KeyGrader:
+    def __init__(self, prompts: Mapping[PromptKey, Prompt], fallback: Grader | None) -> None:
+        self.keys, self.fallback = keys_of(prompts), fallback
+        self.judge = fallback.judge if fallback else None
+        self.rater = fallback.rater if fallback else BY_RULE
+
+    def settings(self) -> dict[str, object]:
+        return self.fallback.settings() if self.fallback else {"rater": self.rater}
+
+    def planned(self, tasks: Sequence[Task]) -> pl.DataFrame:
+        return self._grades([(task, None) for task in tasks])
+
+    async def run(self, engine: Engine, tasks: Sequence[Task]) -> Judged:
+        read = [(task, self._read(task)) for task in tasks]
+        unclear = [(task, reading) for task, reading in read if reading.is_right is None]
+        grades = self._grades(read)
+        if self.fallback is None or not unclear:
+            advice = 'Pass --judge to have such answers read, or ask the model to end with "Answer:".'
+            misses = (
+                (
+                    t,
+                    Miss(
+                        "ambiguous", f'the final answer is unclear in "{shorten(r.found, 60)}". {advice}', t.answer.text
+                    ),
+                )
+                for t, r in unclear
+            )
+            return Judged([failure_of(miss, self.rater, task.answer) for task, miss in misses], grades=grades)
+        judged = await self.fallback.run(engine, [self._for_the_judge(task) for task, _ in unclear])
+        assert judged.grades is not None
+        said = judged.grades.select(*ANSWER, "failure", "explanation", score=(pl.col("score") > 0.5).cast(pl.Float64))
+        return Judged(judged.failures, grades=grades.update(said, on=ANSWER, include_nulls=True))
+
+    def _read(self, task: Task) -> Reading:
+        is_cut = task.answer.finish_reason in ("length", "max_tokens", "cut")
+        return read_answer(task.answer.text, self.keys[task.answer.key], is_cut=is_cut)
+
+    def _for_the_judge(self, task: Task) -> Task:
+        shown = {
+            "prompt": task.prompt.with_options("".join(task.prompt.user_turns[-1:]) or "(not given)"),
+            "messages": (),
+        }
+        prompt = task.prompt.model_copy(update=shown | {"reference": str(self.keys[task.answer.key]), "checklist": ()})
+        return replace(task, prompt=prompt)
+
+    def _grades(self, read: Sequence[tuple[Task, Reading | None]]) -> pl.DataFrame:
+        rows = (
+            {
+                **{name: getattr(task.answer, name) for name in (*ANSWER, "hash", "cost")},
+                "rater": self.rater,
+                "rater_kind": "model",
+                "category": task.prompt.category,
+                "weight": 1.0,
+                "must_pass": False,
+                "chance": self.keys[task.answer.key].chance,
+                "score": None if reading is None or reading.is_right is None else float(reading.is_right),
+                "failure": SKIPPED if reading is None else "ambiguous" if reading.is_right is None else None,
+                "explanation": reading
+                and f'Read as "{shorten(reading.found)}". The key is {self.keys[task.answer.key]}.',
+            }
+            for task, reading in read
+        )
+        return pl.DataFrame(rows, schema=GRADES)

@@ -1,0 +1,142 @@
+"""Perplexity, bits per byte, and multiple choice by each option's probability."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.special import logsumexp, softmax
+
+from judgekit.measures.scoring import Passage, Scored
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.votes import Counts
+from judgekit.stats.intervals import DIFFERENCE, Floats, prompt_mean, ratio, sums_by_prompt
+
+_BLOCKS = 10
+_NATS_A_BIT = math.log(2)
+
+
+class Reordering(Record):
+    accuracies: list[float]
+    """With the options as given, then moved along by one, by two, and so on."""
+    shift: Estimate | None
+    """The accuracy in the other orders, less that in the given one."""
+    changed: Estimate | None
+    """The share of questions whose chosen option is not the same in every order."""
+
+
+class ModelLikelihood(Record):
+    model: str
+    counts: Counts
+    tokens: int = 0
+    perplexity: Estimate | None = None
+    """It depends on the tokenizer, so it compares only models that share one."""
+    bits_per_byte: Estimate | None = None
+    accuracy: Estimate | None = None
+    accuracy_per_byte: Estimate | None = None
+    right_probability: Estimate | None = None
+    """The right option's share of the options' probability."""
+    chance: float | None = None
+    reordering: Reordering | None = None
+    difference: Estimate | None = None
+    """From the baseline, paired: in accuracy, or else in bits per byte."""
+
+
+def text_table(scored: Sequence[tuple[str, int, Scored]]) -> pl.DataFrame:
+    """A row for each prompt id and turn. One text alone is cut into blocks, which stand in for texts."""
+    rows: list[tuple[str, int, float, float, float]]
+    rows = [(name, turn, -each.total, len(each.logprobs), each.size) for name, turn, each in scored]
+    if len(scored) == 1:
+        only = scored[0][2]
+        blocks = np.array_split(only.logprobs, min(_BLOCKS, len(only.logprobs)))
+        rows = [
+            (f"block {n}", 1, -b.sum(), len(b), only.size * len(b) / len(only.logprobs)) for n, b in enumerate(blocks)
+        ]
+    schema = {"prompt_id": pl.String, "turn": pl.Int64, **dict.fromkeys(("nats", "tokens", "bytes"), pl.Float64)}
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def perplexity(texts: pl.DataFrame) -> Estimate | None:
+    if (nats := _per(texts, pl.col("nats"), "tokens")) is None:
+        return None
+    value, low, high = (math.exp(min(max(each, 0), 700)) for each in (nats.value, nats.low, nats.high))
+    return Estimate(value=value, low=low, high=high, se=value * nats.se, n=nats.n)
+
+
+def bits_per_byte(texts: pl.DataFrame) -> Estimate | None:
+    bits = _per(texts, pl.col("nats") / _NATS_A_BIT, "bytes")
+    return bits and bits.model_copy(update={"low": max(bits.low, 0.0)})
+
+
+def extra_bits(texts: pl.DataFrame, baseline: pl.DataFrame) -> Estimate | None:
+    both = texts.join(baseline, on=["prompt_id", "turn"], suffix="_before")
+    # Each side is taken over its own bytes, since first tokens, which go unscored, differ in length.
+    before = pl.col("nats_before") * pl.col("bytes").sum() / pl.col("bytes_before").sum()
+    return _per(both, (pl.col("nats") - before) / _NATS_A_BIT, "bytes")
+
+
+def _per(texts: pl.DataFrame, amount: pl.Expr, unit: str) -> Estimate | None:
+    totals, units = sums_by_prompt(texts, amount, pl.col(unit)).T
+    return ratio(totals, units, None)
+
+
+@dataclass(frozen=True)
+class Question:
+    context: tuple[dict[str, str], ...]
+    options: tuple[str, ...]
+    right: int
+
+    def passages(self, orders: int) -> list[Passage]:
+        """Every option, in its own place, after each rotation of the list that the model is shown."""
+        *earlier, last = self.context
+        found = []
+        for step in range(min(orders, len(self.options))):
+            listed = "\n".join(f"- {option}" for option in (*self.options[step:], *self.options[:step]))
+            asked = {**last, "content": f"{last['content']}\n\nOptions:\n{listed}\n\nAnswer:"}
+            found += [Passage(option, (*earlier, asked)) for option in self.options]
+        return found
+
+    def is_distribution(self, scored: Sequence[Scored]) -> bool:
+        """Options exclude each other, unless one begins another."""
+        overlap = sum(a.startswith(b) for a in self.options for b in self.options) > len(self.options)
+        return overlap or bool((logsumexp(self._totals(scored), axis=1) < 0.01).all())
+
+    def outcome(self, scored: Sequence[Scored]) -> dict[str, object]:
+        totals = self._totals(scored)
+        sizes = np.array([each.size for each in scored[: len(self.options)]])
+        return {
+            "score": self._credit(totals[0]),
+            "per_byte": self._credit(totals[0] / sizes),
+            "probability": float(softmax(totals[0])[self.right]),
+            "chance": 1 / len(self.options),
+            "orders": [self._credit(row) for row in totals],
+            "changed": len(set(totals.argmax(axis=1))) > 1,
+            "explanation": f"The likeliest option: {self.options[int(totals[0].argmax())]}",
+        }
+
+    def _totals(self, scored: Sequence[Scored]) -> Floats:
+        return np.array([each.total for each in scored]).reshape(-1, len(self.options))
+
+    def _credit(self, scores: Floats) -> float:
+        """Options that tie share the point, so that a model which can't tell them apart scores at chance."""
+        best = scores >= scores.max() - 1e-9
+        return float(best[self.right] / best.sum())
+
+
+def choice_figures(outcomes: pl.DataFrame, baseline: pl.DataFrame | None) -> dict[str, object]:
+    """`outcomes` has a row from `Question.outcome` for each prompt id and turn."""
+    orders, reordering, difference = pl.col("orders"), None, None
+    if (shared := outcomes.select(orders.list.len().min()).item()) > 1:
+        reordering = Reordering(
+            accuracies=[outcomes.select(orders.list.get(step).mean()).item() for step in range(shared)],
+            shift=prompt_mean(outcomes, orders.list.slice(1).list.mean() - pl.col("score"), bounds=DIFFERENCE),
+            changed=prompt_mean(outcomes, pl.col("changed")),
+        )
+    if baseline is not None:
+        both = outcomes.join(baseline, on=["prompt_id", "turn"], suffix="_before")
+        difference = prompt_mean(both, pl.col("score") - pl.col("score_before"), bounds=DIFFERENCE)
+    columns = {"accuracy": "score", "accuracy_per_byte": "per_byte", "right_probability": "probability"}
+    rates = {name: prompt_mean(outcomes, pl.col(column)) for name, column in columns.items()}
+    return {**rates, "chance": outcomes["chance"].mean(), "reordering": reordering, "difference": difference}

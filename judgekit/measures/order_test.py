@@ -1,0 +1,67 @@
+"""Is a test set likelier to a model in its published order than shuffled? (Oren et al., 2023)
+
+A model that never saw the set can't prefer that order, provided that the order itself is random.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from judgekit.errors import InputError
+from judgekit.measures.overlap import tokens_of
+from judgekit.measures.scoring import Passage
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.stats.intervals import Floats, ratio
+
+SIGNIFICANT = 0.01
+_FEWEST_SHARDS = 5
+
+
+class OrderTest(Record):
+    model: str
+    p_value: float | None
+    """One-sided. None where too few shards were scored."""
+    advantage: Estimate | None
+    """The nats by which a shard's published order beats its shuffles. `n` counts shards."""
+    shards: int
+
+
+def shard_passages(texts: Sequence[str], shards: int, shuffles: int, seed: int) -> list[list[Passage]]:
+    """For each run of neighbouring items: the run as published, then its shuffles."""
+    shards, random = min(shards, len(texts) // 3), np.random.default_rng(seed)
+    if shards < _FEWEST_SHARDS:
+        raise InputError(f"The order test needs at least {3 * _FEWEST_SHARDS} items, and does better with hundreds.")
+    return [
+        [
+            Passage("\n\n".join(texts[n] for n in order))
+            for order in (shard, *(random.permutation(shard) for _ in range(shuffles)))
+        ]
+        for shard in np.array_split(np.arange(len(texts)), shards)
+    ]
+
+
+def order_test(model: str, logprobs: Floats) -> OrderTest:
+    """`logprobs` has a row for each shard, with the published order first."""
+    if len(logprobs) < _FEWEST_SHARDS:
+        return OrderTest(model=model, p_value=None, advantage=None, shards=len(logprobs))
+    from statsmodels.stats.weightstats import DescrStatsW
+
+    gains = logprobs[:, 0] - logprobs[:, 1:].mean(axis=1)
+    p_value = DescrStatsW(gains).ttest_mean(0, "larger")[1] if np.ptp(gains) > 1e-6 else 1
+    return OrderTest(model=model, p_value=p_value, advantage=ratio(gains, np.ones(len(gains)), None), shards=len(gains))
+
+
+def is_arranged(texts: Sequence[str], shards: int) -> bool:
+    """Whether neighbours share more words than their shards' other items do. Any model would then prefer the order."""
+    words, random = [set(tokens) for tokens in tokens_of(texts[:2000]).to_list()], np.random.default_rng(0)
+    runs = [run for run in np.array_split(np.arange(len(texts)), min(shards, len(texts) // 3)) if run[-1] < len(words)]
+
+    def likeness(orders: Sequence[Iterable[int]]) -> float:
+        return sum(
+            len(words[a] & words[b]) / (len(words[a] | words[b]) or 1) for order in orders for a, b in pairwise(order)
+        )
+
+    shuffled = [likeness([random.permutation(run) for run in runs]) for _ in range(100)]
+    return bool(runs) and likeness(runs) > np.mean(shuffled) + 2.6 * np.std(shuffled) + 1e-9
