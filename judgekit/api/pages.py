@@ -7,6 +7,7 @@ import polars as pl
 from judgekit.api import loading
 from judgekit.api.audit import audit_result
 from judgekit.calibration.standing import TOLERANCE
+from judgekit.judging.pairs import sample_prompts
 from judgekit.measures.answer_keys import BY_RULE
 from judgekit.records.answers import AnswerSet
 from judgekit.records.votes import Combine, Failure
@@ -22,7 +23,6 @@ from judgekit.reporting.scores import ScoresResult
 from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import against, combine_orders
 from judgekit.stats.jury import JuryRule, jury_comparisons
-from judgekit.stats.style import with_style_counts
 
 TITLES: dict[type[Result], str] = {
     WinRateResult: "Win rates",
@@ -35,7 +35,7 @@ TITLES: dict[type[Result], str] = {
     ContaminationResult: "Contamination",
 }
 _UNCHECKED_GRADES = "These grades have not been checked against people's. `judgekit calibrate` does that."
-_CHUNK = 10_000
+MOST_AUDITED_VOTES = 40_000
 
 
 @dataclass
@@ -80,10 +80,7 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
     if is_held_out:
         return page
     if judged.height and not isinstance(main, AuditResult | DriftResult) and not getattr(main, "stop_early", False):
-        audit = audit_result(
-            _with_styles(judged, evidence.answers), labels, TOLERANCE, [], combine=evidence.combine, jury=evidence.jury
-        )
-        page.add(TITLES[AuditResult], audit)
+        page.add(TITLES[AuditResult], audit := _audit(judged, evidence))
         page.findings += [finding for finding in audit.findings()[:6] if "is biased" in finding.text]
         if isinstance(main, RankResult) and labels is None:
             page.findings.append(Finding("The judge has not been checked against people.", "unsure"))
@@ -93,12 +90,15 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
     return page
 
 
-def _with_styles(votes: pl.DataFrame, answers: AnswerSet) -> pl.DataFrame:
-    """A chunk at a time, so that the answers' texts are never all copied at once."""
-    chunks = []
-    for chunk in votes.iter_slices(_CHUNK):
-        keys = set(chunk.select("prompt_id", "turn").iter_rows())
-        part = AnswerSet(by_model={m: {k: own[k] for k in keys if k in own} for m, own in answers.by_model.items()})
-        counted = with_style_counts(loading.with_answers(chunk, part))
-        chunks.append(counted.with_columns(pl.lit(None, pl.String).alias(f"response_{side}") for side in "ab"))
-    return pl.concat(chunks)
+def _audit(votes: pl.DataFrame, evidence: Evidence) -> AuditResult:
+    notes, answers, prompts = [], evidence.answers, votes["prompt_id"].unique()
+    if votes.height > MOST_AUDITED_VOTES:
+        labelled = [] if evidence.labels is None else evidence.labels["prompt_id"].unique().to_list()
+        drawn = sample_prompts(prompts, max(len(prompts) * MOST_AUDITED_VOTES // votes.height, 100), seed=0)
+        votes = votes.filter(pl.col("prompt_id").is_in([*drawn, *labelled]))
+        if (kept := votes["prompt_id"].n_unique()) < len(prompts):
+            notes.append(f"The audit here is of {kept:,} of the {len(prompts):,} prompts. `judgekit audit` takes all.")
+    keys = set(votes.select("prompt_id", "turn").iter_rows())
+    part = AnswerSet(by_model={m: {k: own[k] for k in keys if k in own} for m, own in answers.by_model.items()})
+    votes = loading.with_answers(votes, part)
+    return audit_result(votes, evidence.labels, TOLERANCE, notes, combine=evidence.combine, jury=evidence.jury)

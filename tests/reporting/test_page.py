@@ -121,3 +121,9 @@ def test_one_samples_failure_is_not_shown_under_another(visit, tmp_path):
 def test_a_jurys_examples_say_that_they_count_each_judge(compare, visit, tmp_path):
     compare([judgekit.Judge(model=Scripted(), name=name) for name in "xy"])
     expect(visit(tmp_path / "run" / "report.html").locator("main")).to_contain_text("once for each of the 2 judges")
+
+
+def test_a_very_large_runs_audit_says_that_it_took_a_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr("judgekit.api.pages.MOST_AUDITED_VOTES", 200)
+    result = judgekit.report([vote(n, "ab"[n % 2]) for n in range(500)], baseline="old", out=tmp_path / "report.html")
+    assert any("audit here is of 200 of the 500 prompts" in warning for warning in result.warnings)
