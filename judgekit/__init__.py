@@ -1,6 +1,7 @@
 """LLM-as-a-judge evaluation: length control, honest intervals, and checks of the judge against people.
 
-What `__all__` lists is public. Names load on first use, which keeps the command line quick to start.
+What `__all__` lists is public, here and in `jobs` and `results`. Every other module is private.
+Names load on first use, which keeps the command line quick to start.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ else:
         import importlib
         import importlib.util
 
+        if name in ("jobs", "results"):
+            return importlib.import_module(f"judgekit.{name}")
         # `from judgekit import records` asks here first, and must not load everything.
         if name != "__all__" and (name.startswith("_") or importlib.util.find_spec(f"judgekit.{name}")):
             raise AttributeError(name)

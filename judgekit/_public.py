@@ -1,5 +1,6 @@
 """The public names. Import them from `judgekit` itself."""
 
+from judgekit import jobs, results
 from judgekit.api.audit import audit
 from judgekit.api.calibrate import calibrate, calibrate_async
 from judgekit.api.checklist import checklist, checklist_async
@@ -23,67 +24,26 @@ from judgekit.api.winrate import winrate
 from judgekit.errors import IncompleteError, InputError, JudgekitError, ProviderError, StorageError
 from judgekit.records.estimate import Estimate
 from judgekit.records.grades import Grade, Rubric
-from judgekit.records.grading_jobs import ChecklistJob, GenerateJob, GradeJob, ScoresJob
-from judgekit.records.jobs import CompareJob, DemoJob, PowerJob, RankJob, WinRateJob
 from judgekit.records.models import Judge, Model
 from judgekit.records.prompts import Prompt, Response
-from judgekit.records.sharing_jobs import ExportJob, LabelJob, ReportJob
-from judgekit.records.trust_jobs import AuditJob, CalibrateJob, DatasetsJob, DriftJob, ProbeJob
 from judgekit.records.votes import Failure, Vote
-from judgekit.reporting.audit import AuditResult, DriftResult
-from judgekit.reporting.calibration import CalibrationResult
 from judgekit.reporting.ci import assert_passes
-from judgekit.reporting.datasets import DatasetsResult
-from judgekit.reporting.power import PowerResult
-from judgekit.reporting.rank import RankResult
-from judgekit.reporting.scores import ScoresResult, WrittenResult
-from judgekit.reporting.sharing import ExportResult, LabelResult, ReportResult
-from judgekit.reporting.winrate import WinRateResult
 
 __all__ = [
-    "AuditJob",
-    "AuditResult",
-    "CalibrateJob",
-    "CalibrationResult",
-    "ChecklistJob",
-    "CompareJob",
-    "DatasetsJob",
-    "DatasetsResult",
-    "DemoJob",
-    "DriftJob",
-    "DriftResult",
     "Estimate",
-    "ExportJob",
-    "ExportResult",
     "Failure",
-    "GenerateJob",
     "Grade",
-    "GradeJob",
     "IncompleteError",
     "InputError",
     "Judge",
     "JudgekitError",
-    "LabelJob",
-    "LabelResult",
     "Model",
-    "PowerJob",
-    "PowerResult",
-    "ProbeJob",
     "Prompt",
     "ProviderError",
-    "RankJob",
-    "RankResult",
-    "ReportJob",
-    "ReportResult",
     "Response",
     "Rubric",
-    "ScoresJob",
-    "ScoresResult",
     "StorageError",
     "Vote",
-    "WinRateJob",
-    "WinRateResult",
-    "WrittenResult",
     "assert_passes",
     "audit",
     "calibrate",
@@ -106,6 +66,7 @@ __all__ = [
     "grade_async",
     "init",
     "job_schema",
+    "jobs",
     "label",
     "label_async",
     "likelihood",
@@ -115,6 +76,7 @@ __all__ = [
     "probe_async",
     "rank",
     "report",
+    "results",
     "run",
     "run_async",
     "scores",

@@ -40,7 +40,7 @@ def _owner(job: type[BaseModel], name: str) -> type:
 def _parameter(job: type[BaseModel], name: str, field: FieldInfo, is_argument: bool) -> inspect.Parameter:
     kind: Any = list[str] if get_origin(field.annotation) is list or name in ("columns", "winners") else str
     text = " ".join((field.description or "").split())
-    if not field.is_required() and field.default_factory is None and field.default not in (None, False, [], {}):
+    if type(field.default) in (str, int, float):
         text += f" Default: {field.default}."
     if is_argument:
         info = typer.Argument(help=text, show_default=False, metavar=name.upper() + "..." * (kind is not str))

@@ -50,7 +50,7 @@ class ChecklistJob(Judging):
 
 
 class ScoreOptions(Gating, Reading):
-    """Which scores to give."""
+    """Giving scores."""
 
     baseline: str | None = None
     """A model to set the others against: gives paired differences, and what got worse."""

@@ -80,7 +80,7 @@ class Price(Record):
 
 
 class ModelSettings(Record):
-    """How a model is reached and sampled."""
+    """The model."""
 
     base_url: Url | None = None
     """A compatible server, such as Ollama, vLLM or Azure. Default: the SDK's own variable, then its maker's API."""
@@ -123,7 +123,7 @@ class ModelSettings(Record):
 
 
 class JudgeSettings(ModelSettings):
-    """How a judge is asked."""
+    """The judge. How it is asked."""
 
     verdict: VerdictMode | None = None
     """How the judge gives its verdict. Default: logprob for a local model, otherwise tag."""

@@ -28,7 +28,7 @@ PublishedScore = Literal["wb-reward", "arena-hard"]
 
 
 class Reading(Record):
-    """How input files are read."""
+    """Reading files."""
 
     columns: Renames = {}
     """Your own headers, as field=header. For example: prompt=Question,response=Output."""
@@ -49,7 +49,7 @@ class Reading(Record):
 
 
 class ReadingVotes(Reading):
-    """How votes are read."""
+    """Reading votes."""
 
     winners: Renames = {}
     """Your own words for outcomes, as outcome=word. For example: a=1,b=2,tie=0."""
@@ -69,7 +69,7 @@ class Labels(Record):
 
 
 class Running(Record):
-    """Where and at what cost a run is made."""
+    """Cost and storage."""
 
     cache: Location | None = None
     """A store of replies to share between runs: a folder, or a .sqlite file. Default: in the run's folder."""
@@ -107,7 +107,7 @@ class Running(Record):
 
 
 class Checking(Record):
-    """When a result fails."""
+    """The gate."""
 
     fail_under: float | None = None
     """Exit with 1 unless the low end of every candidate's interval is at least this."""
@@ -120,14 +120,14 @@ class Checking(Record):
 
 
 class Gating(Checking):
-    """When a candidate may ship."""
+    """The gate. This adds a margin from the baseline."""
 
     margin: float | None = Field(default=None, ge=0)
     """Exit with 1 unless every candidate is surely no worse than the baseline by more than this."""
 
 
 class StoppingEarly(Record):
-    """Stopping as soon as the gate is settled."""
+    """Stopping early."""
 
     stop_early: bool = False
     """Judge in random order, and stop once the gate on the raw win rate or score is settled."""
@@ -136,7 +136,7 @@ class StoppingEarly(Record):
 
 
 class Checklists(Record):
-    """What answers are checked against."""
+    """Checklists and rubrics."""
 
     checklist: Literal["auto"] | Source | None = Field(default=None, union_mode="left_to_right")
     """A file of checklists for the prompts, or auto to have the judge write them into the run's folder."""
@@ -145,7 +145,7 @@ class Checklists(Record):
 
 
 class Judging(JudgeSettings, Running):
-    """A job that calls judges. Its settings apply to each judge that has none of its own."""
+    """The judge. The job's settings apply to each judge that has none of its own."""
 
     judge: Judges = []
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION."""
@@ -163,7 +163,7 @@ class Judging(JudgeSettings, Running):
 
 
 class WinRateOptions(Gating, Labels, ReadingVotes):
-    """Which win rates to give."""
+    """Win rates."""
 
     jury: Literal["vote", "mean"] | None = None
     """How several judges become one verdict. Default in compare: vote."""
@@ -204,7 +204,7 @@ class WinRateOptions(Gating, Labels, ReadingVotes):
 
 
 class VoteSources(ReadingVotes):
-    """Which votes to use."""
+    """Choosing votes."""
 
     votes: Sources = Field(min_length=1)
     """Run folders, or files of votes in our format or another tool's."""

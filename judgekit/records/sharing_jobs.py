@@ -10,7 +10,7 @@ from judgekit.records.sources import Location, Sources
 
 
 class Gathering(ReadingVotes):
-    """Which results to use."""
+    """Choosing results."""
 
     sources: Sources = Field(min_length=1)
     """Run folders, or files of votes or grades."""
@@ -32,7 +32,7 @@ class ReportJob(Labels, Gathering):
 
 
 class Drawing(Record):
-    """Which pairs people label."""
+    """Drawing pairs."""
 
     size: int = Field(default=100, ge=1)
     """Pairs, drawn at random. A larger draw extends a smaller one."""

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 UNNAMED = ("left", "right")
@@ -54,9 +53,8 @@ def completed(table: pl.DataFrame, schema: dict[str, Any]) -> pl.DataFrame:
 
 
 def has_one_vote_a_prompt(table: pl.DataFrame) -> bool:
-    """True of an arena's votes, and then there is nothing to group. Sorting hashes is the quickest check."""
-    hashes = np.sort(table["prompt_id"].hash().to_numpy())
-    return bool((hashes[1:] != hashes[:-1]).all())
+    """True of an arena's votes, and then there is nothing to group. Counting hashes is the quickest check."""
+    return table["prompt_id"].hash().n_unique() == table.height
 
 
 GRADES: dict[str, Any] = {

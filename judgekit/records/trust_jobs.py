@@ -44,7 +44,7 @@ class CalibrateJob(Checking, Labels, VoteSources, Judging):
 
 
 class Tolerance(Record):
-    """What counts as a bias."""
+    """Tolerance."""
 
     tolerance: float = Field(default=0.05, gt=0, lt=0.5)
     """How far from fair a rate may be and still count as within tolerance."""
@@ -62,7 +62,7 @@ class AuditJob(Tolerance, VoteSources):
 
 
 class Sampling(Record):
-    """How much to judge."""
+    """Sampling prompts."""
 
     size: int = Field(default=100, ge=2)
     """The most prompts to use, drawn at random."""
