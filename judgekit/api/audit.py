@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from judgekit.api import loading
+from judgekit.api.labels import labels_for, labels_of
 from judgekit.calibration.audit import audit_judge
 from judgekit.errors import InputError, some
 from judgekit.records.base import validate
@@ -27,8 +28,8 @@ def execute(job: AuditJob) -> AuditResult:
     models = loading.models_in(everyone)
     if unknown := set(job.own_model) - models:
         raise InputError(f"No model is called {some(sorted(unknown))}. There are: {some(sorted(models), 20)}.")
-    given = loading.labels_of(job, warnings)
-    labels = None if given is None else loading.labels_for(given, everyone, warnings)
+    given = labels_of(job, warnings)
+    labels = None if given is None else labels_for(given, everyone, warnings)
     judges = everyone.filter(rater_kind="model")
     if not judges.height:
         raise InputError("These are people's votes. Name a judge's votes first, and people's with --human.")

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from judgekit.api import grades, loading
+from judgekit.api.labels import labels_for, labels_of, read_labels
 from judgekit.api.running import blocking, finished, mind_failures, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.calibration import items
@@ -48,10 +49,10 @@ async def execute(job: CalibrateJob) -> CalibrationResult:
     if of_grades:
         votes, given = grades.load_as_votes(job, warnings)
     else:
-        votes, given = loading.load_votes(job, warnings, texts=True), loading.labels_of(job, warnings)
+        votes, given = loading.load_votes(job, warnings, texts=True), labels_of(job, warnings)
     if given is None:
         raise InputError("Name people's labels with --human, or collect some for a run with `judgekit label RUN`.")
-    labels, split = _half(loading.labels_for(given, votes, warnings), job, votes)
+    labels, split = _half(labels_for(given, votes, warnings), job, votes)
     result = calibration_result(votes, labels, job, warnings, split)
     if of_grades:
         judges = [judge.model_copy(update={"ranking": None}) for judge in result.judges]
@@ -64,7 +65,7 @@ async def _judge_the_sheet(job: CalibrateJob) -> CalibrationResult:
     run = Run.open("calibrate", job, job.out, [job.human, job.prompts, *job.responses])
     judges = [PairwiseJudge(judge) for judge in job.judges]
     earlier = [loading.load_votes(job, run.warnings, texts=True)] if job.votes else []
-    sheet = loading.read_labels(job.human, job, run.warnings, job.annotator, EXTRAS)
+    sheet = read_labels(job.human, job, run.warnings, job.annotator, EXTRAS)
     asked = (
         [loading.with_prompts(sheet, read_prompts(job.prompts, job, []))]
         if job.split and job.prompts is not None

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from judgekit.api import anchors, loading
+from judgekit.api.labels import labels_for, read_labels
 from judgekit.api.running import announce, blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.api.winrate_result import check_names, judged_comparisons, win_rate_result
@@ -108,8 +109,8 @@ def _check_plan(
     anchors.load(job, against(judged_comparisons(planned, job), [baseline]))
     if job.human is None:
         return None
-    given = loading.read_labels(job.human, job, run.warnings, job.annotator)
-    labels = loading.labels_for(given, loading.with_prompts(planned, run.answers.prompts), run.warnings)
+    given = read_labels(job.human, job, run.warnings, job.annotator)
+    labels = labels_for(given, loading.with_prompts(planned, run.answers.prompts), run.warnings)
     run.labels = None if RunFolder.at(job.human) and job.human.resolve() == job.out.resolve() else labels
     return labels
 

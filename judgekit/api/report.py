@@ -8,6 +8,7 @@ import polars as pl
 
 from judgekit.api import gathering, loading, pages, trend
 from judgekit.api.calibrate import calibration_result
+from judgekit.api.labels import labels_for, labels_of
 from judgekit.api.pages import Evidence
 from judgekit.api.rank import rank_result
 from judgekit.api.scores import scores_result
@@ -135,8 +136,8 @@ _SHARED = ("human", "annotator", "ties", "combine", "columns", "winners", "keep_
 
 def _labels(job: ReportJob, votes: pl.DataFrame, warnings: list[str]) -> pl.DataFrame | None:
     try:
-        given = loading.labels_of(_checking(job), warnings)
-        return None if given is None else loading.labels_for(given, votes, warnings)
+        given = labels_of(_checking(job), warnings)
+        return None if given is None else labels_for(given, votes, warnings)
     except InputError as error:
         if job.human is not None:
             raise

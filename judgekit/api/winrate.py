@@ -3,6 +3,7 @@
 from typing import Any
 
 from judgekit.api import loading
+from judgekit.api.labels import labels_for, read_labels
 from judgekit.api.running import finished, mind_failures
 from judgekit.api.winrate_result import win_rate_result
 from judgekit.records.base import validate
@@ -26,6 +27,6 @@ def execute(job: WinRateJob) -> WinRateResult:
     baselines = loading.find_baselines(votes, job.baseline, job.votes)
     labels = None
     if job.human is not None:
-        labels = loading.labels_for(loading.read_labels(job.human, job, warnings, job.annotator), votes, warnings)
+        labels = labels_for(read_labels(job.human, job, warnings, job.annotator), votes, warnings)
     result = win_rate_result(votes, baselines, labels, job, warnings, stopped_early=loading.stopped_early(job.votes))
     return finished(mind_failures(result, {model.model: model.counts for model in result.models}, job), job)

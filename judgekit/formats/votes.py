@@ -1,7 +1,6 @@
 """Reads votes, a judge's or people's, into a validated table."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -15,6 +14,16 @@ from judgekit.formats.identities import prompt_ids, raters
 from judgekit.formats.outside import alpacaeval
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
 from judgekit.formats.rows import open_rows
+from judgekit.formats.winners import (
+    OUTCOMES,
+    WINNERS,
+    annotator_columns,
+    mostly,
+    outcomes,
+    own_winners,
+    stack_annotators,
+    winners_by_name,
+)
 from judgekit.formats.writing import sparse_rows
 from judgekit.records.options import ReadingVotes
 from judgekit.records.tables import JUDGMENT, STYLES, UNNAMED, VOTES, completed, has_one_vote_a_prompt
@@ -34,27 +43,6 @@ _ALIASES = (
     | PROMPT_ALIASES
     | {alias: name for alias, name in _SIDE_ALIASES.items() if alias != name}
     | {"judge": "rater", "annotator": "rater", "label": "winner", "preference": "winner"}
-)
-_OUTCOMES = {"a": 1.0, "b": 0.0, "tie": 0.5}
-_WINNERS = (
-    _OUTCOMES
-    | {
-        f"{word}{gap}{side}": _OUTCOMES[side]
-        for word in ("model", "response", "answer")
-        for gap in "_ "
-        for side in "ab"
-    }
-    | dict.fromkeys(("both_bad", "tie (bothbad)", "tie (inconsistent)"), 0.5)
-)
-_LIKE_OUTCOMES = {
-    "a=1,b=2,tie=0": ["1", "2", "0"],
-    "a=left,b=right,tie=same": ["left", "right", "same", "equal"],
-    "a=first,b=second,tie=same": ["first", "second", "same", "equal"],
-}
-"""Words that can't be read unasked, since 1 and 0 might as well mean won and lost."""
-_NOT_A_PERSON = re.compile(
-    r"(?<![a-z])(majority|consensus|gold|final|truth|correct|expected|pred(icted|iction)?|auto|llm|gpt|judge(?!_?\d)|model"
-    r"|order|position|shown|side|longer|shorter|batch|round|version|group|variant|difficulty|confidence)(?![a-z])"
 )
 
 
@@ -80,13 +68,13 @@ def read_votes(
     may_have_others = not has_outcome or (kind == "human" and "rater" not in rows.columns and is_own_sheet)
     others = [name for name in rows.columns if may_have_others and name not in {*FIELDS, "id", "idx", *extras}]
     columns = Columns(rows, [*FIELDS, "id", "idx", *others, *extras])
-    winners = _WINNERS | _own_winners(job.winners)
+    winners = WINNERS | own_winners(job.winners)
     named = [name for name in others if any(fnmatchcase(name, pattern) for pattern in annotators)]
-    named = [name for name in named if _mostly(columns, name, winners)]
+    named = [name for name in named if mostly(columns, name, winners)]
     if named or not any(name in columns for name in ("winner", "p_a", "failure")):
-        found = _annotators(columns, named or others, winners, warnings, guess=kind == "human" and not named)
-        _stack_annotators(columns, found, winners, warnings)
-    elif hidden := [name for name in others if _mostly(columns, name, winners)]:
+        found = annotator_columns(columns, named or others, winners, warnings, guess=kind == "human" and not named)
+        stack_annotators(columns, found, winners, warnings)
+    elif hidden := [name for name in others if mostly(columns, name, winners)]:
         warnings.append(
             f"{rows.name}: only its winner or label column was read, though these hold outcomes too: "
             f"{some(hidden, 20)}. If they are annotators, name each with --annotator, or rename that column."
@@ -97,16 +85,6 @@ def read_votes(
     return completed(_without_repeats(table, columns, warnings), VOTES | dict.fromkeys(extras, pl.String))
 
 
-def _own_winners(words: Mapping[str, str]) -> dict[str, float]:
-    if unknown := words.keys() - _OUTCOMES.keys():
-        raise InputError(f"winners: {some(sorted(unknown))} is not an outcome; write a=WORD,b=WORD,tie=WORD.")
-    return {
-        " ".join(word.lower().split()): _OUTCOMES[outcome]
-        for outcome, said in words.items()
-        for word in said.split("|")
-    }
-
-
 def baseline_of(source: Any) -> str | None:
     """The baseline, in a format that gives it a place of its own."""
     rows = open_rows(source, Headers(FIELDS, _ALIASES), outside.VOTES, [])
@@ -114,66 +92,9 @@ def baseline_of(source: Any) -> str | None:
     return first.pop() if len(first) == 1 else None
 
 
-def _mostly(columns: Columns, name: str, words: Iterable[str]) -> bool:
-    said = columns.word(name).drop_nulls().str.to_lowercase()
-    return bool(2 * said.is_in(list(words)).sum() > len(said))
-
-
-def _winners_flag(columns: Columns, name: str) -> str | None:
-    return next((f"--winners {flag}" for flag, words in _LIKE_OUTCOMES.items() if _mostly(columns, name, words)), None)
-
-
-def _annotators(
-    columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str], *, guess: bool
-) -> list[str]:
-    """The columns that mostly hold outcomes. With `guess`, not those whose names suggest something else."""
-    where, found = columns.rows.name, [name for name in others if _mostly(columns, name, winners)]
-    flags = {name: _winners_flag(columns, name) for name in others if name not in found}
-    unread = {name: flag for name, flag in flags.items() if flag}
-    if not found and unread:
-        raise InputError(
-            f"{where}: say what the words in {some(unread)} mean, for example with {next(iter(unread.values()))}. "
-            "If those aren't outcomes, name the column that is with --columns winner=HEADER."
-        )
-    if not found:
-        lack = columns.rows.lacks('"winner" column, nor one of a, b and tie for each annotator', "winner")
-        raise InputError(f"{lack} If outcomes have other names, pass for example --winners a=1,b=2,tie=0.")
-    for name, flag in flags.items():
-        if flag or columns.word(name).str.to_lowercase().is_in(list(winners)).any():
-            remedy = f" If it is an annotator's, pass for example {flag}." * bool(flag)
-            warnings.append(f'{where}: the column "{name}" is left out, since most of it is not a, b or tie.{remedy}')
-    people = [name for name in found if not (guess and _NOT_A_PERSON.search(name))] or found
-    if doubtful := [name for name in found if name not in people]:
-        warnings.append(f"{where}: these columns don't seem to be people's, and are left out: {some(doubtful, 20)}.")
-    return people
-
-
-def _outcomes(columns: Columns, name: str, winners: dict[str, float]) -> pl.Series:
-    try:
-        return columns.choice(name, winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners')
-    except InputError:
-        if _mostly(columns, name, winners) or not (flag := _winners_flag(columns, name)):
-            raise
-    raise InputError(f"{columns.rows.name}: say what the words in {name} mean, for example with {flag}.")
-
-
-def _stack_annotators(columns: Columns, annotators: list[str], winners: dict[str, float], warnings: list[str]) -> None:
-    """Turn a column for each annotator into a row for each."""
-    for name in annotators:
-        _outcomes(columns, name, winners)
-    warnings.append(
-        f"{columns.rows.name}: these columns were read as one rater each: {some(annotators, 20)}. "
-        "--annotator chooses the columns of people's labels."
-    )
-    shared = columns.frame.drop(*annotators, "rater", "p_a", "failure", strict=False)
-    columns.frame = pl.concat(
-        shared.with_columns(columns.word(name).alias("winner"), rater=pl.lit(name)) for name in annotators
-    )
-
-
 def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warnings: list[str]) -> pl.DataFrame:
-    _winners_by_name(columns, winners)
-    label = _outcomes(columns, "winner", winners)
+    winners_by_name(columns, winners)
+    label = outcomes(columns, "winner", winners)
     probability = columns.number("p_a", 0, 1)
     columns.refuse((label - 0.5) * (probability - 0.5) < 0, "winner", "p_a says the opposite, so remove one of them")
     table = pl.DataFrame(
@@ -197,19 +118,6 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
         *raters(columns, kind),
         p_a=pl.when(pl.col("failure").is_null()).then("p_a"),
         failure=pl.col("failure").fill_null(pl.when(pl.col("p_a").is_null()).then(pl.lit("no_verdict"))),
-    )
-
-
-def _winners_by_name(columns: Columns, winners: dict[str, float]) -> None:
-    """People often write the winning model's name."""
-    if not all(name in columns for name in ("winner", "model_a", "model_b")):
-        return
-    if all(word.strip().lower() in winners for word in columns.text("winner").drop_nulls().unique()):
-        return
-    said, a, b = (columns.word(name) for name in ("winner", "model_a", "model_b"))
-    by_name = pl.when(said.str.to_lowercase().is_in(list(winners)) | (a == b)).then(said)
-    columns.frame = columns.frame.with_columns(
-        winner=by_name.when(said == a).then(pl.lit("a")).when(said == b).then(pl.lit("b")).otherwise(said)
     )
 
 
@@ -307,7 +215,7 @@ def repeated(table: pl.DataFrame) -> pl.DataFrame:
 def vote_rows(votes: pl.DataFrame) -> Iterator[dict[str, object]]:
     """Votes in the file format, leaving out what is absent or the default."""
     label = pl.col("p_a").replace_strict(
-        {value: word for word, value in _OUTCOMES.items()}, default=None, return_dtype=pl.String
+        {value: word for word, value in OUTCOMES.items()}, default=None, return_dtype=pl.String
     )
     table = votes.with_columns(
         winner=pl.when(~pl.col("is_probability")).then(label), p_a=pl.when("is_probability").then("p_a")

@@ -1,0 +1,109 @@
+"""Who won: the words that people use for it, and sheets with a column for each annotator."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+from judgekit.errors import InputError, some
+from judgekit.formats.columns import Columns
+
+OUTCOMES = {"a": 1.0, "b": 0.0, "tie": 0.5}
+WINNERS = (
+    OUTCOMES
+    | {
+        f"{word}{gap}{side}": OUTCOMES[side]
+        for word in ("model", "response", "answer")
+        for gap in "_ "
+        for side in "ab"
+    }
+    | dict.fromkeys(("both_bad", "tie (bothbad)", "tie (inconsistent)"), 0.5)
+)
+_LIKE_OUTCOMES = {
+    "a=1,b=2,tie=0": ["1", "2", "0"],
+    "a=left,b=right,tie=same": ["left", "right", "same", "equal"],
+    "a=first,b=second,tie=same": ["first", "second", "same", "equal"],
+}
+"""Words that can't be read unasked, since 1 and 0 might as well mean won and lost."""
+_NOT_A_PERSON = re.compile(
+    r"(?<![a-z])(majority|consensus|gold|final|truth|correct|expected|pred(icted|iction)?|auto|llm|gpt|judge(?!_?\d)|model"
+    r"|order|position|shown|side|longer|shorter|batch|round|version|group|variant|difficulty|confidence)(?![a-z])"
+)
+
+
+def own_winners(words: Mapping[str, str]) -> dict[str, float]:
+    if unknown := words.keys() - OUTCOMES.keys():
+        raise InputError(f"winners: {some(sorted(unknown))} is not an outcome; write a=WORD,b=WORD,tie=WORD.")
+    return {
+        " ".join(word.lower().split()): OUTCOMES[outcome] for outcome, said in words.items() for word in said.split("|")
+    }
+
+
+def outcomes(columns: Columns, name: str, winners: dict[str, float]) -> pl.Series:
+    try:
+        return columns.choice(name, winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners')
+    except InputError:
+        if mostly(columns, name, winners) or not (flag := _winners_flag(columns, name)):
+            raise
+    raise InputError(f"{columns.rows.name}: say what the words in {name} mean, for example with {flag}.")
+
+
+def winners_by_name(columns: Columns, winners: dict[str, float]) -> None:
+    """People often write the winning model's name."""
+    if not all(name in columns for name in ("winner", "model_a", "model_b")):
+        return
+    if all(word.strip().lower() in winners for word in columns.text("winner").drop_nulls().unique()):
+        return
+    said, a, b = (columns.word(name) for name in ("winner", "model_a", "model_b"))
+    by_name = pl.when(said.str.to_lowercase().is_in(list(winners)) | (a == b)).then(said)
+    columns.frame = columns.frame.with_columns(
+        winner=by_name.when(said == a).then(pl.lit("a")).when(said == b).then(pl.lit("b")).otherwise(said)
+    )
+
+
+def mostly(columns: Columns, name: str, words: Iterable[str]) -> bool:
+    said = columns.word(name).drop_nulls().str.to_lowercase()
+    return bool(2 * said.is_in(list(words)).sum() > len(said))
+
+
+def _winners_flag(columns: Columns, name: str) -> str | None:
+    return next((f"--winners {flag}" for flag, words in _LIKE_OUTCOMES.items() if mostly(columns, name, words)), None)
+
+
+def annotator_columns(
+    columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str], *, guess: bool
+) -> list[str]:
+    """The columns that mostly hold outcomes. With `guess`, not those whose names suggest something else."""
+    where, found = columns.rows.name, [name for name in others if mostly(columns, name, winners)]
+    flags = {name: _winners_flag(columns, name) for name in others if name not in found}
+    unread = {name: flag for name, flag in flags.items() if flag}
+    if not found and unread:
+        raise InputError(
+            f"{where}: say what the words in {some(unread)} mean, for example with {next(iter(unread.values()))}. "
+            "If those aren't outcomes, name the column that is with --columns winner=HEADER."
+        )
+    if not found:
+        lack = columns.rows.lacks('"winner" column, nor one of a, b and tie for each annotator', "winner")
+        raise InputError(f"{lack} If outcomes have other names, pass for example --winners a=1,b=2,tie=0.")
+    for name, flag in flags.items():
+        if flag or columns.word(name).str.to_lowercase().is_in(list(winners)).any():
+            remedy = f" If it is an annotator's, pass for example {flag}." * bool(flag)
+            warnings.append(f'{where}: the column "{name}" is left out, since most of it is not a, b or tie.{remedy}')
+    people = [name for name in found if not (guess and _NOT_A_PERSON.search(name))] or found
+    if doubtful := [name for name in found if name not in people]:
+        warnings.append(f"{where}: these columns don't seem to be people's, and are left out: {some(doubtful, 20)}.")
+    return people
+
+
+def stack_annotators(columns: Columns, annotators: list[str], winners: dict[str, float], warnings: list[str]) -> None:
+    """Turn a column for each annotator into a row for each."""
+    for name in annotators:
+        outcomes(columns, name, winners)
+    warnings.append(
+        f"{columns.rows.name}: these columns were read as one rater each: {some(annotators, 20)}. "
+        "--annotator chooses the columns of people's labels."
+    )
+    shared = columns.frame.drop(*annotators, "rater", "p_a", "failure", strict=False)
+    columns.frame = pl.concat(
+        shared.with_columns(columns.word(name).alias("winner"), rater=pl.lit(name)) for name in annotators
+    )
