@@ -1,5 +1,6 @@
 """Both batch APIs for the loopback server, answering with the SDKs' own types."""
 
+import inspect
 import json
 import time
 from dataclasses import dataclass, field
@@ -34,11 +35,20 @@ def openai_result(line, reply):
 
 
 class BatchService:
-    """A batch ends when it is first asked about while not `held`. `on_create` may return a response to send instead."""
+    """A batch ends when it is first asked about while not `held`. The hooks may return a response to send instead."""
 
     def __init__(self, server):
         self.server, self.submitted, self.files = server, [], {}
         self.held, self.failure, self.on_create = False, None, lambda: None
+        self.cancelled, self.on_request = False, lambda request: None
+
+        @web.middleware
+        async def intercept(request, handler):
+            instead = self.on_request(request)
+            instead = await instead if inspect.isawaitable(instead) else instead
+            return await handler(request) if instead is None else instead
+
+        server.app.middlewares.append(intercept)
         server.app.add_routes(
             [
                 web.post("/v1/files", self._upload),
@@ -105,7 +115,9 @@ class BatchService:
         if self.failure:
             fields = {"status": "failed", "errors": {"data": [self.failure]}}
         elif batch.replies is not None:
-            fields = {"status": "expired" if EXPIRED in batch.replies else "completed"}
+            fields = {
+                "status": "cancelled" if self.cancelled else "expired" if EXPIRED in batch.replies else "completed"
+            }
             for kind, is_reply in (("output", True), ("error", False)):
                 both = zip(batch.lines, batch.replies, strict=True)
                 if lines := [openai_result(line, reply) for line, reply in both if isinstance(reply, dict) == is_reply]:
@@ -127,6 +139,7 @@ class BatchService:
             type="message_batch",
             created_at=batch.created,
             expires_at=batch.created + 86400,
+            cancel_initiated_at=batch.created if self.cancelled else None,
             processing_status="ended" if ended else "in_progress",
             request_counts=counts | {"succeeded" if ended else "processing": len(batch.lines)},
             results_url=f"{self.server.url}/v1/messages/batches/{batch.id}/results" if ended else None,

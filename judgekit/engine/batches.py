@@ -14,7 +14,7 @@ from judgekit.engine.couriers import Courier, Online, Stopped
 from judgekit.engine.store import Batch
 from judgekit.errors import ProviderError
 from judgekit.providers.base import Declined, Exchange, Json, Transient
-from judgekit.providers.batch_apis import BatchApi
+from judgekit.providers.batch_apis import BatchApi, UnknownBatch
 from judgekit.providers.hosted import HostedProvider
 from judgekit.providers.http_errors import ServerError
 from judgekit.records.calls import Request
@@ -27,6 +27,8 @@ ROUNDS = 3
 GATHERING = 0.2
 """Seconds without a new request, after which those gathered are submitted."""
 FIRST_POLL, SLOWEST_POLL = 1.0, 60.0
+POLL_TRIES = 240
+"""About an hour of failing to get news of a batch."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,8 @@ class Batches(Courier):
         self._waiting: dict[str, asyncio.Future[Outcome]] = {}
         self._gathered: list[_Item] = []
         self._tasks: set[asyncio.Task[None]] = set()
+        self._reached = False
+        self.fails_together = size is not None
 
     @property
     def slots(self) -> int:
@@ -104,16 +108,25 @@ class Batches(Courier):
 
     async def _submit(self, items: list[_Item]) -> dict[str, Outcome]:
         batch = Batch(uuid.uuid4().hex, None, time.time(), {item.name: item.sent for item in items})
-        lines, tries = [self.api.line(item.name, item.body) for item in items], 0
+        lines, may_exist = [self.api.line(item.name, item.body) for item in items], False
 
         async def create() -> str:
-            nonlocal tries
-            tries += 1  # a try that seemed to fail may have got through
-            return (await self._find(batch) if tries > 1 else None) or await self.api.create(lines, batch.tag)
+            nonlocal may_exist
+            try:
+                return (await self._find(batch) if may_exist else None) or await self.api.create(lines, batch.tag)
+            except Transient:
+                may_exist = True  # a try that seemed to fail may have got through
+                raise
 
         self.store.save_batch(self.api.owner, batch)
-        batch = replace(batch, id=await self._patiently(create))
+        try:
+            batch = replace(batch, id=await self._patiently(create))
+        except (ProviderError, Stopped):
+            if not may_exist:  # or every later run would look for it, and be refused in the same way
+                self.store.close_batch(batch, {})
+            raise
         self.store.save_batch(self.api.owner, batch)
+        lines.clear()
         return await self._collect(batch)
 
     async def _find(self, batch: Batch) -> str | None:
@@ -122,33 +135,38 @@ class Batches(Courier):
         return next((name for name in found if name not in known), None)
 
     async def _collect(self, batch: Batch) -> dict[str, Outcome]:
-        if batch.id is None:  # the run that saved it died while submitting
-            batch = replace(batch, id=await self._patiently(partial(self._find, batch)))
+        batch_id = batch.id or await self._patiently(partial(self._find, batch))
+        try:
+            outcomes = await self._wait_for(batch_id) if batch_id else {}
+        except UnknownBatch:
+            if batch.id:  # the next run, perhaps with the right key, searches for it once before giving it up
+                self.store.save_batch(self.api.owner, replace(batch, id=None))
+                raise
+            outcomes = {}
+        own = {name: outcome for name, outcome in outcomes.items() if name in batch.sent}
+        replies = {name: outcome for name, outcome in own.items() if isinstance(outcome, dict)}
+        self.store.close_batch(
+            batch, {bytes.fromhex(name): Exchange(raw, batch.sent[name], batched=True) for name, raw in replies.items()}
+        )
+        refusal = outcomes.get(self.api.WHOLE)
+        return {name: replies.get(name, refusal) for name in batch.sent} if refusal else own
+
+    async def _wait_for(self, batch_id: str) -> dict[str, Outcome]:
         pause = FIRST_POLL
-        outcomes: dict[str, Outcome] | None = {}
-        while batch.id and (outcomes := await self._patiently(partial(self.api.outcomes, batch.id))) is None:
+        while (outcomes := await self._patiently(partial(self.api.outcomes, batch_id), POLL_TRIES)) is None:
             await self.sleep(pause)
             pause = min(1.5 * pause, SLOWEST_POLL)
-        own = {name: outcome for name, outcome in (outcomes or {}).items() if name in batch.sent}
-        replies = {
-            bytes.fromhex(name): Exchange(outcome, batch.sent[name], batched=True)
-            for name, outcome in own.items()
-            if isinstance(outcome, dict)
-        }
-        self.store.close_batch(batch, replies)
-        if refusal := (outcomes or {}).get(self.api.WHOLE):
-            assert isinstance(refusal, Exception)
-            raise refusal
-        return own
+        return outcomes
 
-    async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
+    async def _patiently(self, call: Callable[[], Awaitable[T]], tries: int = retries.TRIES) -> T:
         async def once() -> T:
             if self.stopping.is_set():
                 raise Stopped
-            return await call()
+            result, self._reached = await call(), True
+            return result
 
         try:
-            return await retries.patiently(once, lambda: self.meter.calls > 0, self.sleep)
+            return await retries.patiently(once, lambda: self._reached, self.sleep, tries)
         except (Transient, Declined) as error:
             raise ProviderError(
                 f"{self.provider.model.spec}'s batch API failed: {error}. Run again to pick up any batch that is out."

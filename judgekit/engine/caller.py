@@ -53,7 +53,7 @@ class Caller:
 
     async def _ask(self, key: bytes, request: Request, accept: Accept[V]) -> V | Miss:
         misses: list[Miss] = []
-        for exchange in self.store.replies(key):
+        for exchange in self.courier.stored(key):
             outcome = await self._consider(request, exchange, accept, fresh=False)
             if not isinstance(outcome, Miss):
                 return outcome
@@ -87,7 +87,7 @@ class Caller:
 
     def _failed_call(self, error: Declined | Transient, misses: list[Miss]) -> Miss:
         reason = error.reason if isinstance(error, Declined) else "error"
-        if reason == "error":
+        if reason == "error" and not self.courier.fails_together:
             self._errors_in_a_row += 1
             down = isinstance(error, Transient)
             never_answered = not (self.meter.calls or self.meter.reused)

@@ -20,6 +20,9 @@ class Stopped(Exception):
 
 
 class Courier(ABC):
+    fails_together = False
+    """Its failures arrive at one time, so several in a row are no sign of an outage."""
+
     def __init__(self, provider: Provider, store: Store, meter: Meter, budget: Budget | None = None) -> None:
         self.provider, self.store, self.meter, self.budget = provider, store, meter, budget
         self.stopping = asyncio.Event()
@@ -28,6 +31,9 @@ class Courier(ABC):
     def slots(self) -> int:
         """How many requests it takes at once."""
         return self.provider.slots
+
+    def stored(self, key: bytes) -> list[Exchange]:
+        return self.store.replies(key)
 
     @abstractmethod
     async def fetch(self, key: bytes, request: Request, room: int) -> Exchange: ...

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from judgekit.engine.couriers import Courier, Stopped
 from judgekit.engine.meter import Meter
-from judgekit.engine.store import Store
-from judgekit.errors import InputError
+from judgekit.engine.store import Batch, Store
+from judgekit.errors import InputError, count, shorten
 from judgekit.providers.base import Declined, Exchange, Json, Provider
 from judgekit.providers.batch_apis import BatchApi, OpenAIBatches
 from judgekit.providers.http_errors import ServerError
@@ -19,21 +19,28 @@ _ENOUGH_TO_GO_BY = 20
 
 
 class Planner(Courier):
-    def __init__(self, provider: Provider, store: Store, meter: Meter, *, batched: bool) -> None:
+    def __init__(self, provider: Provider, store: Store, meter: Meter, *, batched: bool, out: list[Batch]) -> None:
+        """Requests in the batches that are `out` are paid for already, so they are left out."""
         super().__init__(provider, store, meter)
         self.batched = batched
         self.write: Callable[[bytes, Request, int], None] | None = None
-        self.errors: dict[bytes, str] = {}
-        """What an imported file said in place of a reply."""
+        self.files = BatchFiles()
         self._noted: set[bytes] = set()
+        self._out, self._awaited = {name for batch in out if batch.id for name in batch.sent}, set[bytes]()
         self._size = self._least_written = self._most_written = 0
+
+    def stored(self, key: bytes) -> list[Exchange]:
+        self.files.matched |= key in self.files.keys
+        return super().stored(key)
 
     async def fetch(self, key: bytes, request: Request, room: int) -> Exchange:
         if self.stopping.is_set():
             raise Stopped
-        if key in self.errors and not self.write:
-            raise Declined("batch_error", self.errors[key])
-        if key not in self._noted:
+        if key in self.files.errors and not self.write:
+            raise Declined("batch_error", self.files.errors[key])
+        if key.hex() in self._out:
+            self._awaited.add(key)
+        elif key not in self._noted:
             self._noted.add(key)
             self._size += request.size
             self._least_written += 1 if request.choices else min(_SHORTEST_REPLY, room)
@@ -47,6 +54,23 @@ class Planner(Courier):
     @property
     def calls(self) -> int:
         return len(self._noted)
+
+    @property
+    def missing(self) -> int:
+        return len(self._noted) + len(self._awaited)
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        if self._awaited:
+            yield (
+                f"Left out: {count(len(self._awaited), 'request')} of {self.meter.name}, waiting in a batch. An "
+                "ordinary run collects the replies."
+            )
+        if self.calls and self.files.keys and not self.files.matched:
+            yield (
+                f"None of the imported results answers a request of {self.meter.name}. Are the file, the inputs and "
+                "the settings those of the export?"
+            )
 
     def plan(self) -> Plan:
         meter, calls = self.meter, self.calls
@@ -77,7 +101,11 @@ class BatchFiles:
     write: Callable[[Json], None] | None = None
     results: Iterator[tuple[str, Json]] = field(default_factory=lambda: iter(()))
     """Each line of its output, with its place for a message."""
-    _errors: dict[bytes, str] = field(default_factory=dict)
+    keys: set[bytes] = field(default_factory=set)
+    errors: dict[bytes, str] = field(default_factory=dict)
+    """What it said in place of a reply."""
+    matched: bool = False
+    """Whether the run has asked for any of its keys."""
 
     def attach(self, planner: Planner, api: BatchApi | None) -> Planner:
         if not isinstance(api, OpenAIBatches):
@@ -86,7 +114,7 @@ class BatchFiles:
             )
         for where, line in self.results:
             self._import(where, line, api, planner.store)
-        planner.errors = self._errors
+        planner.files = self
         if write := self.write:
             hosted = api.provider
             planner.write = lambda key, request, room: write(
@@ -99,7 +127,8 @@ class BatchFiles:
             key, outcome = bytes.fromhex(line["custom_id"]), api.outcome(line)
         except (LookupError, TypeError, ValueError, AttributeError):
             raise InputError(f"{where}: this is not the result of a request that judgekit exported.") from None
+        self.keys.add(key)
         if not isinstance(outcome, dict):
-            self._errors[key] = outcome.text if isinstance(outcome, ServerError) else str(outcome)
+            self.errors[key] = shorten(outcome.text if isinstance(outcome, ServerError) else str(outcome), 600)
         elif all(known.raw != outcome for known in store.replies(key)):
             store.add(key, Exchange(outcome, {}, batched=True))

@@ -65,8 +65,9 @@ class Engine:
         job, api, spec = self.job, batch_api(provider), provider.model.spec
         if job.batch and api is None:
             raise InputError(f"{spec} has no batch API; --batch is for openai: and anthropic: models.")
+        out = self.store.batches(api.owner) if api else []
         if job.only_plans or job.import_results:
-            planner = Planner(provider, self.store, meter, batched=job.batch)
+            planner = Planner(provider, self.store, meter, batched=job.batch, out=out)
             return planner if job.dry_run else self._files.attach(planner, api)
         if self.budget and meter.prices.rates is None:
             raise InputError(f"--budget needs a price, and that of {spec} is unknown. Give it with --price IN,OUT.")
@@ -75,14 +76,17 @@ class Engine:
 
             provider = ClusterProvider(provider, job.ray, job.ray_workers)
         online = Online(provider, self.store, meter, self.budget)
-        if api and (job.batch or self.store.batches(api.owner)):
+        if api and (job.batch or out):
             return Batches(online, api, job.batch_size if job.batch else None)
         return online
 
     @property
     def plan(self) -> list[Plan] | None:
-        couriers = (caller.courier for caller in self._callers.values())
-        return [each.plan() for each in couriers if isinstance(each, Planner)] if self.job.only_plans else None
+        return [planner.plan() for planner in self._planners] if self.job.only_plans else None
+
+    @property
+    def _planners(self) -> list[Planner]:
+        return [caller.courier for caller in self._callers.values() if isinstance(caller.courier, Planner)]
 
     @property
     def usage(self) -> list[Usage]:
@@ -91,6 +95,7 @@ class Engine:
     @property
     def warnings(self) -> list[str]:
         notes = [note for caller in self._callers.values() for note in caller.provider.warnings]
+        notes += [note for planner in self._planners for note in planner.warnings]
         for usage in self.usage:
             if len(usage.served) > 1:
                 notes.append(
@@ -119,10 +124,10 @@ class Engine:
         outcomes = await self._work_through(caller, tasks, request_for, accept)
         if self.job.dry_run:
             return [stand_in if outcome is None else outcome for outcome in outcomes]
-        if isinstance(caller.courier, Planner) and caller.courier.calls:
+        if isinstance(caller.courier, Planner) and caller.courier.missing:
             # A file holds one model's requests, and later ones may depend on their replies.
             self.stopped = self.stopped or (
-                f"{count(caller.courier.calls, 'request')} of {caller.meter.name} have no result. Write them out with "
+                f"{count(caller.courier.missing, 'request')} of {caller.meter.name} have no result. Write them out with "
                 "--export-requests, under the same settings as before."
             )
         return outcomes

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
-from judgekit.errors import ProviderError, shorten
+from judgekit.errors import JudgekitError, ProviderError, shorten
 from judgekit.providers.base import Json, Provider, Transient
 from judgekit.providers.hosted import HostedProvider
 from judgekit.providers.http_errors import ServerError
@@ -23,6 +23,10 @@ _ANTHROPIC_STATUSES = {
     "permission_error": 403,
     "not_found_error": 404,
 }
+
+
+class UnknownBatch(ProviderError):
+    """It is too old, or belongs to another key."""
 
 
 class BatchApi(ABC):
@@ -52,16 +56,28 @@ class BatchApi(ABC):
         """Each request's reply or error, or None while the batch is running."""
         gone: Outcomes = {}
         if (found := await self._call(self._outcomes(batch_id), absent=gone)) is gone:
-            self.provider.warnings.append(f"The provider no longer has the batch {batch_id}, so it was sent again.")
+            raise UnknownBatch(
+                f"{self.provider.address} doesn't know the batch {batch_id}, or has dropped its results. If another "
+                "key submitted it, go back to that one. Otherwise, running again pays for its requests anew."
+            )
         return found
 
     async def _call(self, pending: Awaitable[T], absent: T) -> T:
         try:
             return await self.provider.call(pending, _TRANSFER_SECONDS)
         except ServerError as error:
-            if error.status in (404, 405):
+            if error.status in (404, 405, 501):
                 return absent
             raise error.sort(self.provider.model.spec) from None
+        except (JudgekitError, Transient):
+            raise
+        except Exception as error:  # the SDKs check no 200, and pass on their transport's errors during a download
+            said = self.provider.quote(repr(error))
+            raise Transient(f"{self.provider.address} sent a broken reply: {said}", lost=True) from None
+
+    def _cancelled(self, batch_id: str) -> ProviderError:
+        """Someone wanted the spending to stop, so its requests must not go straight into another."""
+        return ProviderError(f"The batch {batch_id} was cancelled. Its replies are saved; run again to send the rest.")
 
     def _checked(self, raw: Any) -> Json | Exception:
         try:
@@ -121,6 +137,8 @@ class OpenAIBatches(BatchApi):
         for file in filter(None, (batch.error_file_id, batch.output_file_id)):
             lines = map(json.loads, filter(bytes.strip, (await client.files.content(file)).content.splitlines()))
             outcomes |= {line["custom_id"]: self.outcome(line) for line in lines}
+        if batch.status == "cancelled":
+            outcomes[self.WHOLE] = self._cancelled(batch_id)
         if batch.status == "failed":
             first = next(iter((batch.errors and batch.errors.data) or ()), None)
             said = shorten(self.provider.hide_keys(first.message or "") if first else "no reason was given", 600)
@@ -152,9 +170,10 @@ class AnthropicBatches(BatchApi):
 
     async def _outcomes(self, batch_id: str) -> Outcomes | None:
         batches = self.provider.client.messages.batches
-        if (await batches.retrieve(batch_id)).processing_status != "ended":
+        if (batch := await batches.retrieve(batch_id)).processing_status != "ended":
             return None
-        return {line.custom_id: self._outcome(line.result) async for line in await batches.results(batch_id)}
+        outcomes = {line.custom_id: self._outcome(line.result) async for line in await batches.results(batch_id)}
+        return outcomes | {self.WHOLE: self._cancelled(batch_id)} if batch.cancel_initiated_at else outcomes
 
     def _outcome(self, result: Any) -> Json | Exception:
         if result.type == "succeeded":

@@ -107,9 +107,7 @@ class HostedProvider(Provider):
         try:
             self.read(raw)
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise Transient(
-                f"{self.address} sent something other than a reply: {self._quote(raw)}", lost=True
-            ) from None
+            raise Transient(f"{self.address} sent something other than a reply: {self.quote(raw)}", lost=True) from None
         assert isinstance(raw, dict)
         return raw
 
@@ -128,17 +126,17 @@ class HostedProvider(Provider):
                 f"no reply from {self.address} within {timeout or self.model.timeout:g} s", lost=True
             ) from None
         except self.sdk.APIConnectionError as error:  # the aiohttp transport calls a refused connection a timeout
-            cause = self._quote(error.__cause__ or error)
+            cause = self.quote(error.__cause__ or error)
             raise Transient(f"can't reach {self.address}: {cause}", unreachable=True, lost=True) from None
         except ValueError as error:
-            raise Transient(f"{self.address} sent broken JSON: {self._quote(error)}", lost=True) from None
+            raise Transient(f"{self.address} sent broken JSON: {self.quote(error)}", lost=True) from None
 
     def server_error(self, status: int, body: Any, headers: Any = None) -> ServerError:
         error = ServerError.from_body(status, body, headers)
-        error.message = self.hide_keys(error.message)
+        error.message, error.codes = self.hide_keys(error.message), self.hide_keys(error.codes)
         return error
 
-    def _quote(self, value: object) -> str:
+    def quote(self, value: object) -> str:
         return shorten(self.hide_keys(str(value)), 200)
 
     def hide_keys(self, text: str) -> str:

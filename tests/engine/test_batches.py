@@ -1,9 +1,11 @@
 """The providers' batch APIs, and batches that the user runs elsewhere."""
 
+import signal
 import time
 from collections import Counter
 
 import pytest
+from aiohttp import web
 
 from judgekit.providers.batch_apis import AnthropicBatches, OpenAIBatches
 from tests.batch_service import EXPIRED, openai_result
@@ -102,6 +104,87 @@ def test_a_server_without_batches_says_so_and_still_works_without_the_flag(endpo
     assert cli(*arguments).code == 0
 
 
+async def hang_up(request):
+    request.transport.close()
+    return web.Response()
+
+
+async def hang_up_midway(request):
+    response = web.StreamResponse(headers={"Content-Length": "1000"})
+    await response.prepare(request)
+    await response.write(b'{"custom_id"')
+    request.transport.close()
+    return response
+
+
+@both_sdks
+@pytest.mark.parametrize(
+    ("ending", "fault"),
+    [
+        ("batch-0", hang_up),
+        ("batch-0", lambda _: web.Response(text="<p>Sign in to the network", content_type="text/html")),
+        (("content", "results"), hang_up_midway),
+    ],
+    ids=["no network", "captive portal", "broken download"],
+)
+def test_a_wait_outlasts_a_spell_of_bad_network(compare, server, sdk, ending, fault):
+    left = list(range(20))
+    server.batches.on_request = lambda request: (
+        fault(request) if request.path.endswith(ending) and left and left.pop() else None
+    )
+    assert (compare(server.judge(sdk), NEW, OLD, batch=True).counts.scored, left) == (5, [])
+    assert server.batches.sizes == [10]
+
+
+@both_sdks
+@pytest.mark.parametrize("is_back", [True, False])
+def test_a_batch_that_this_key_cannot_see_is_not_sent_again_unasked(compare, server, sdk, is_back):
+    service = server.batches
+    service.on_request = lambda request: error(404, "No such batch") if "batch-0" in request.path else None
+    assert "doesn't know the batch batch-0" in compare(server.judge(sdk), NEW, OLD, batch=True).incomplete
+    assert service.sizes == [10]
+    if is_back:
+        service.on_request = lambda request: None
+    assert compare(server.judge(sdk), NEW, OLD, batch=True).counts.scored == 5
+    assert service.sizes == ([10] if is_back else [10, 10])
+
+
+@both_sdks
+def test_a_cancelled_batch_stops_the_run_and_keeps_its_replies(compare, server, sdk):
+    server.batches.cancelled = True
+    server.script = lambda body: EXPIRED if "good 0" in str(body) else "[[C]]"
+    result = compare(server.judge(sdk), NEW, OLD, batch=True)
+    assert ("was cancelled" in result.incomplete, result.counts.scored, server.batches.sizes) == (True, 4, [10])
+
+
+@both_sdks
+@pytest.mark.parametrize("status", [403, 501])
+def test_a_refused_submission_does_not_block_ordinary_calls(compare, server, sdk, status):
+    server.batches.on_request = lambda request: (
+        error(status, "No batches") if "batches" in request.path or "files" in request.path else None
+    )
+    assert compare(server.judge(sdk), batch=True).incomplete
+    assert compare(server.judge(sdk)).counts.scored == 2
+
+
+def test_a_few_items_that_always_fail_do_not_pass_for_an_outage(compare, server):
+    server.script = lambda body: error(500, "Oops") if "odd one" in str(body) else "[[C]]"
+    result = compare(server.judge(), ["odd one"] * 4 + ["good"] * 96, ["poor"] * 100, batch=True)
+    assert (result.counts.scored, result.counts.failed, result.incomplete) == (96, 4, None)
+
+
+def test_after_ctrl_c_a_batch_that_is_out_is_neither_planned_nor_exported(server, pair_files, tmp_path):
+    server.batches.held = True
+    process = spawn(*pair_files(6), *server.flags(), "--batch")
+    server.batches.on_request = lambda request: process.send_signal(signal.SIGINT) if request.method == "GET" else None
+    assert "Traceback" not in process.communicate(timeout=25)[1]
+    assert process.returncode == 130
+    arguments = [*pair_files(8), *server.flags()]
+    dry = cli(*arguments, "--dry-run", "--json").json
+    assert (dry["plan"][0]["calls"], any("12 requests of" in note for note in dry["warnings"])) == (4, True)
+    assert "Wrote 4 requests" in cli(*arguments, "--export-requests", tmp_path / "in.jsonl").out
+
+
 def test_a_budget_bounds_what_is_submitted(compare, server):
     server.script = lambda body: chat("[[C]]", prompt_tokens=200, completion_tokens=1000)
     result = compare(server.judge(price="0,1000", max_tokens=1000), NEW, OLD, batch=True, budget=4.5)
@@ -140,3 +223,21 @@ def test_the_wrong_file_is_neither_imported_nor_written_over(server, pair_files,
     cli(*arguments, "--export-requests", requests)
     assert "line 1: this is not the result" in cli(*arguments, "--import-results", requests).err
     assert "not a file of requests" in cli(*arguments, "--export-requests", tmp_path / "new.jsonl").err
+
+
+def test_results_for_other_settings_are_said_to_be_so(server, pair_files, tmp_path):
+    arguments, requests, results = [*pair_files(), *server.flags()], tmp_path / "in.jsonl", tmp_path / "out.jsonl"
+    cli(*arguments, "--export-requests", requests)
+    run_batch(requests, results, lambda body: chat("[[C]]"))
+    both = ["--import-results", results, "--export-requests", requests, "--json"]
+    assert any("None of the imported" in note for note in cli(*arguments, *both, "--max-tokens", 99).json["warnings"])
+    assert not any("None of the imported" in note for note in cli(*arguments, *both).json["warnings"])
+
+
+def test_a_key_in_a_results_error_is_hidden(server, pair_files, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-1234567890")
+    arguments, requests, results = [*pair_files(), *server.flags()], tmp_path / "in.jsonl", tmp_path / "out.jsonl"
+    cli(*arguments, "--export-requests", requests)
+    run_batch(requests, results, lambda body: error(400, "Bad sk-1234567890", details="Bearer sk-1234567890"))
+    assert "Bad [hidden]" in cli(*arguments, "--import-results", results).out
+    assert not any(b"sk-1234567890" in file.read_bytes() for file in (tmp_path / "run").iterdir())
