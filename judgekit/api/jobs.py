@@ -5,17 +5,19 @@ import inspect
 import json
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from pydantic.json_schema import models_json_schema
 
 from judgekit.api.running import blocking
-from judgekit.errors import InputError, some
+from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files
 from judgekit.formats.yaml_files import read_yaml
 from judgekit.records.base import Record, suggest, validate
 from judgekit.records.commands import COMMANDS
+from judgekit.records.measure_jobs import ContaminationJob
 from judgekit.records.options import Running
+from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.reporting.result import Result
 from judgekit.reporting.scores import WrittenResult
 
@@ -26,10 +28,13 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
     """Carry out a job, given as an object or a YAML file. Paths in a file are relative to it.
 
     A file may list `steps`. They run in order until one fails, and the last one's result is returned. `options`, such
-    as `dry_run` or `budget`, apply to each step that calls a model. A budget covers the steps together.
+    as `dry_run` or `budget`, apply to each step that calls a model. A budget covers the steps together, and a
+    dry run leaves out the other steps.
     """
     steps = _steps_in(Path(job)) if isinstance(job, str | Path) else [job]
     steps = [_with(step, options) for step in steps]
+    if options.get("dry_run"):
+        steps = [step for step in steps if _calls_a_model(step)]
     done: list[Result] = []
     notes: list[str] = []
     for step in steps:
@@ -37,10 +42,15 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
             step = step.model_copy(
                 update={"budget": max(step.budget - sum(use.charged or 0 for each in done for use in each.usage), 0)}
             )
-        if any(each.plan is not None for each in done) and not (isinstance(step, Running) and step.dry_run):
+        if any(each.plan is not None for each in done) and not (_calls_a_model(step) and step.dry_run):
+            if _calls_a_model(step):
+                notes.append("Later steps that call a model were neither counted nor carried out.")
             continue
         try:
             done.append(await _execute(step))
+        except IncompleteError as error:
+            error.result = error.result and _together([*done, error.result], notes)
+            raise
         except InputError as error:
             if not any(each.plan for each in done):
                 raise
@@ -48,14 +58,23 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
             break
         if done[-1].exit_code:
             break
-    plans = [plan for result in done for plan in result.plan or ()]
     if not notes and any(isinstance(r, WrittenResult) and any(p.calls for p in r.plan or ()) for r in done[:-1]):
         notes.append("Later steps were counted on the files that are there now. New answers will need more calls.")
+    return _together(done, notes) if done else Result(plan=[])
+
+
+def _calls_a_model(step: Record) -> TypeGuard[Running]:
+    if isinstance(step, CalibrateJob):
+        return bool(step.judge)
+    return bool(step.model) if isinstance(step, ContaminationJob) else isinstance(step, Running)
+
+
+def _together(done: list[Result], notes: list[str]) -> Result:
     return done[-1].model_copy(
         update={
             "warnings": list(dict.fromkeys([*notes, *(warning for result in done for warning in result.warnings)])),
             "usage": [use for result in done for use in result.usage],
-            "plan": None if done[-1].plan is None else plans,
+            "plan": None if done[-1].plan is None else [plan for result in done for plan in result.plan or ()],
         }
     )
 

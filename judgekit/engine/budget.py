@@ -20,9 +20,10 @@ class Budget:
         async with self._queue:
             while self.spent + self._held + most > self.dollars:
                 if not self._holders:
+                    again = "Run again to spend as much again, raise" if self.spent else "Raise"
                     raise BudgetSpent(
-                        f"the budget of ${self.dollars:.4g} is used up: ${self.spent:.4g} is spent, and the next call "
-                        f"could cost ${most:.2g}. Run again to spend as much again, or raise --budget."
+                        f"${max(self.dollars - self.spent, 0):.3g} of the budget is left, and the next call could cost "
+                        f"${most:.3g}. {again} --budget or lower --max-tokens."
                     )
                 self._settled.clear()
                 await self._settled.wait()

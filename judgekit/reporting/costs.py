@@ -29,7 +29,7 @@ def _between(cost: tuple[float, float] | None) -> str:
 def plan_findings(plans: list[Plan], file: str | None) -> list[Finding]:
     calls = sum(plan.calls for plan in plans)
     if not calls:
-        return [Finding("No call is needed: every request has been made already.", "good")]
+        return [Finding("No call is needed" + (": every request has been made already." if plans else "."), "good")]
     if file:
         return [Finding(f"Wrote {count(calls, 'request')} to {file}. No call was made.")]
     needs = f"Dry run: this needs {count(calls, 'call')}"

@@ -117,7 +117,28 @@ def test_a_job_files_steps_share_one_budget_and_one_dry_run(server, tmp_path):
     job = tmp_path / "job.yaml"
     job.write_text(f"base_url: {server.url}/v1\nprice: [0, 10000]\nmax_tokens: 10\nsteps:\n{steps}")
     assert [plan["calls"] for plan in cli("run", job, "--dry-run", "--json").json["plan"]] == [4, 4]
-    assert (cli("run", job, "--budget", 0.65).code, len(server.bodies)) == (3, 6)
+    capped = cli("run", job, "--budget", 0.65, "--json")
+    assert (capped.code, len(server.bodies)) == (3, 6)
+    assert [use["new_cost"] for use in capped.json["usage"]] == pytest.approx([0.4, 0.2])
+    assert "$0.05 of the budget is left" in capped.json["incomplete"]
+
+
+def test_a_dry_run_of_a_job_file_carries_out_no_step(server, pair_files, tmp_path):
+    cli(*pair_files(), *server.flags())
+    (job := tmp_path / "job.yaml").write_text(
+        "steps:\n- {command: report, sources: run, out: page.html}\n"
+        "- {candidates: new.jsonl, baseline: old.jsonl, judge: 'openai:m', out: next}\n"
+    )
+    assert cli("run", job, "--dry-run", "--json").json["plan"][0]["calls"] == 16
+    job.write_text(job.read_text() + "- {command: calibrate, votes: run, human: run/votes.jsonl}\n")
+    assert cli("run", job, "--dry-run", "--json").json["plan"][0]["calls"] == 16
+    job.write_text("{command: report, sources: run, out: page.html}")
+    assert "No call is needed" in cli("run", job, "--dry-run").out
+    assert not (tmp_path / "page.html").exists()
+
+
+def test_a_budget_that_no_call_fits_in_says_what_would_help(compare, server):
+    assert "lower --max-tokens" in compare(server.judge(price="0,1000"), budget=1).incomplete
 
 
 def test_cached_and_reasoning_tokens_are_counted_and_priced(compare, server):
