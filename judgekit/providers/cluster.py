@@ -4,12 +4,15 @@ import asyncio
 import importlib.util
 import itertools
 import logging
+import socket
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 from judgekit.errors import InputError, JudgekitError, ProviderError, shorten
 from judgekit.providers import provider_for
 from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
+from judgekit.providers.hosted import HostedProvider
 from judgekit.providers.local import LocalProvider
 from judgekit.records.calls import Reply, Request
 from judgekit.records.models import Model
@@ -27,8 +30,9 @@ class Worker:
     def provider(self) -> Provider:
         return provider_for(self.model)
 
-    async def send(self, request: Request, room: int) -> Exchange | Exception:
+    async def send(self, request: Request, room: int, shared_opening: str) -> Exchange | Exception:
         try:
+            self.provider.shared_opening = shared_opening
             return await self.provider.send(request, room)
         except (Transient, Declined, JudgekitError) as error:
             return error  # raising would wrap it in one of Ray's
@@ -57,6 +61,7 @@ class ClusterProvider(Provider):
 
         if not ray.is_initialized():
             try:
+                _knock(self.address)
                 ray.init(self.address, logging_level=logging.ERROR, log_to_driver=False)
             except (OSError, ValueError, RuntimeError) as error:
                 raise ProviderError(f"No Ray cluster answers at {self.address}: {shorten(str(error), 300)}") from None
@@ -65,6 +70,8 @@ class ClusterProvider(Provider):
         model, gpus = self.model, 0
         if isinstance(self.here, LocalProvider):  # every worker must load the weights that the store names
             model, gpus = model.model_copy(update={"revision": self.here.revision}), sum(n.get("GPU", 0) for n in nodes)
+        elif isinstance(self.here, HostedProvider):  # and call the server that it names, whatever its environment
+            model = model.model_copy(update={"base_url": self.here.url})
         hosts = [node["CPU"] for node in nodes if node.get("CPU")] or [1]
         count = self.wanted or int(gpus) or len(hosts)
         cores = int(min(hosts) // -(-count // len(hosts))) or 1
@@ -87,7 +94,7 @@ class ClusterProvider(Provider):
         place = self._last
         self._busy[place] = self._busy.get(place, 0) + 1
         try:
-            outcome: Exchange | Exception = await self.workers[place].send.remote(request, room)
+            outcome: Exchange | Exception = await self.workers[place].send.remote(request, room, self.shared_opening)
         except RayActorError as error:
             await self._started(again=True)
             raise Transient(f"a Ray worker died: {shorten(str(error), 200)}", lost=True) from None
@@ -126,7 +133,8 @@ class ClusterProvider(Provider):
         if workers := self.__dict__.pop("workers", None):
             import ray
 
-            for worker in workers:
+            # Another judge may have disconnected, which ended these, and `kill` would then start Ray anew.
+            for worker in workers if ray.is_initialized() else ():
                 ray.kill(worker)
             self._ready = None
 
@@ -137,3 +145,10 @@ class ClusterProvider(Provider):
             import ray
 
             ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray would go on trying a wrong address, in silence."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if parts.port:
+        socket.create_connection((parts.hostname, parts.port), timeout=10).close()

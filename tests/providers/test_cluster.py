@@ -40,6 +40,7 @@ def cluster(tmp_path_factory):
         "HOME": str(home),
         "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
         "MARKS": str(home),
+        "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/not-the-drivers",
         "PYTHONPATH": str(ROOT),
         "RAY_AUTH_TOKEN": secrets.token_hex(),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to loopback
@@ -55,10 +56,13 @@ def cluster(tmp_path_factory):
             assert head.poll() is None, (home / "log").read_text()
             time.sleep(0.2)
 
-        def run(*arguments):
-            process = spawn(*arguments, "--ray", f"127.0.0.1:{port}", "--ray-workers", 2, env=environment)
-            errors = process.communicate(timeout=300)[1]
-            assert process.returncode == 0, errors
+        def run(*arguments, port=port, code=0, **own):
+            process = spawn(*arguments, "--ray", f"127.0.0.1:{port}", "--ray-workers", 2, env=environment | own)
+            try:
+                errors = process.communicate(timeout=300)[1]
+            finally:
+                process.kill()
+            assert (process.returncode, "Traceback" in errors) == (code, False), errors
             return home
 
         yield run
@@ -77,6 +81,18 @@ def test_a_killed_worker_changes_no_vote(cluster, pair_files, tmp_path):
     assert (marks / "died").exists()
     assert len(list(marks.glob("worker-*"))) == 3
     assert outcomes(tmp_path / "run", "winner") == outcomes(tmp_path / "alone", "winner")
+
+
+def test_a_jurys_workers_call_the_drivers_server(cluster, pair_files, server):
+    cluster(*pair_files(4), "--judge", "openai:one", "--judge", "openai:two", OPENAI_BASE_URL=f"{server.url}/v1")
+    assert len(server.bodies) == 16
+
+
+def test_a_wrong_address_fails_at_once(cluster, pair_files, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        cluster(*pair_files(), "--judge", "python:tests.support:prefers_good", port=closed.getsockname()[1], code=3)
+    assert "No Ray cluster answers" in (tmp_path / "run/summary.json").read_text()
 
 
 def test_a_local_model_votes_as_in_one_process_and_shares_its_store(cluster, pair_files, tmp_path, torch_installed):
