@@ -29,6 +29,7 @@ V = TypeVar("V")
 
 HEAD_START = 2.0
 """Seconds for which the first call is out alone, so that a bad key or parameter costs one request."""
+_TICKS = 10
 GRACE = 30.0
 """Seconds that calls in flight get to land once a run is stopping."""
 
@@ -175,9 +176,7 @@ class Engine:
         workers = [asyncio.create_task(work(queue))]
         try:
             if not (meter.calls or self.job.batch):
-                waiting = asyncio.create_task(answered.wait())
-                await asyncio.wait([waiting, *workers], timeout=HEAD_START, return_when=asyncio.FIRST_COMPLETED)
-                waiting.cancel()
+                await _head_start(answered, workers[0])
             more = 0 if workers[0].done() or self.stopped else min(caller.courier.slots, len(tasks)) - 1
             workers += [asyncio.create_task(work(queue)) for _ in range(more)]
             done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
@@ -194,6 +193,17 @@ class Engine:
         if errors and isinstance(errors[0], InputError):
             raise errors[0]
         return outcomes
+
+
+async def _head_start(answered: asyncio.Event, first: asyncio.Task[None]) -> None:
+    """Counted in ticks, so that the time for which importing an SDK blocks the loop is only one of them."""
+    waiting = asyncio.create_task(answered.wait())
+    try:
+        for _ in range(_TICKS):
+            if (await asyncio.wait([waiting, first], timeout=HEAD_START / _TICKS, return_when="FIRST_COMPLETED"))[0]:
+                return
+    finally:
+        waiting.cancel()
 
 
 def _shared_opening(requests: list[Request]) -> str:

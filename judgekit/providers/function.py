@@ -6,16 +6,46 @@ import math
 import os
 import pkgutil
 import sys
+import threading
 import uuid
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from numbers import Real
+from queue import SimpleQueue
 from typing import Any
 
 from judgekit.errors import InputError, JudgekitError, shorten
 from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
 from judgekit.records.calls import Reply, Request, Token, Tokens
 from judgekit.records.models import Model
+
+
+class _Threads:
+    """Python waits at exit for a ThreadPoolExecutor's threads, so one call that hangs would hang the command."""
+
+    def __init__(self, function: Callable[..., Any], most: int) -> None:
+        self._function, self._most, self._started = function, most, 0
+        self._calls: SimpleQueue[tuple[Future[Any], Any] | None] = SimpleQueue()
+
+    def submit(self, argument: Any) -> Future[Any]:
+        if self._started < self._most:
+            self._started += 1
+            threading.Thread(target=self._serve, daemon=True).start()
+        future: Future[Any] = Future()
+        self._calls.put((future, argument))
+        return future
+
+    def _serve(self) -> None:
+        for future, argument in iter(self._calls.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._function(argument))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    def close(self) -> None:
+        for _ in range(self._started):
+            self._calls.put(None)
 
 
 class FunctionProvider(Provider):
@@ -31,13 +61,13 @@ class FunctionProvider(Provider):
             )
         # Lambdas, partials and instances of one class share a spec, so the name is all that tells them apart.
         self.identity = f"{model.spec} named {model.name} revision {uuid.uuid4() if version is None else version}"
-        self.threads = ThreadPoolExecutor(model.concurrency)
+        self.threads = _Threads(self.function, model.concurrency)
 
     async def send(self, request: Request, room: int) -> Exchange:
         messages = [dict(message) for message in request.messages]
         try:
             async with asyncio.timeout(self.model.timeout):
-                result = await asyncio.get_running_loop().run_in_executor(self.threads, self.function, messages)
+                result = await asyncio.wrap_future(self.threads.submit(messages))
                 if inspect.isawaitable(result):
                     result = await result
         except JudgekitError:
@@ -61,7 +91,7 @@ class FunctionProvider(Provider):
         return read_plain(raw)
 
     async def close(self) -> None:
-        self.threads.shutdown(wait=False, cancel_futures=True)
+        self.threads.close()
 
 
 def _without_keys(error: Exception) -> str:

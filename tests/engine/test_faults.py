@@ -1,10 +1,12 @@
 """What goes wrong in a long run must end in a right result or a clear message, with nothing lost."""
 
+import itertools
 import resource
 import time
 
 import pytest
 
+from judgekit.providers.openai import OpenAIProvider
 from tests.server import chat, error, response
 from tests.support import cli, prefers_good, read_jsonl, spawn
 
@@ -94,3 +96,25 @@ def test_the_responses_api_takes_a_schema_and_gives_logprobs(compare, server, tm
 def test_an_unfinished_response_is_a_failure(compare, server, reply, reason):
     server.script = reply
     assert compare(server.judge(api="responses")).failure_reasons == {reason: 2}
+
+
+def test_a_slow_import_does_not_use_up_the_first_calls_head_start(compare, server, monkeypatch):
+    monkeypatch.setattr("judgekit.engine.runner.HEAD_START", 1.0)
+    monkeypatch.setattr(OpenAIProvider, "options", lambda self: time.sleep(1.1 * (not server.bodies)) or {})
+    server.script = lambda body: error(401, "Bad key")
+    assert "Bad key" in compare(server.judge()).incomplete
+    assert len(server.bodies) == 1
+
+
+def hangs_once(messages, turns=itertools.count()):  # noqa: B008
+    time.sleep(600 * (next(turns) == 1))
+    return prefers_good(messages)
+
+
+def test_a_callable_that_hangs_does_not_keep_the_process_alive(pair_files):
+    process = spawn(*pair_files(), "--judge", f"python:{__name__}:hangs_once", "--timeout", 0.5)
+    try:
+        process.communicate(timeout=30)
+    finally:
+        process.kill()
+    assert process.returncode == 0
