@@ -128,8 +128,8 @@ class Engine:
         if isinstance(caller.courier, Planner) and caller.courier.missing:
             # A file holds one model's requests, and later ones may depend on their replies.
             self.stopped = self.stopped or (
-                f"{count(caller.courier.missing, 'request')} of {caller.meter.name} have no result. Write them out with "
-                "--export-requests, under the same settings as before."
+                f"{count(caller.courier.missing, 'request')} of {caller.meter.name} have no result. Write them out "
+                "with --export-requests, under the same settings as before."
             )
         return outcomes
 
