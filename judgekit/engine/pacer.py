@@ -36,7 +36,9 @@ class LimitFinder:
         self.rate = math.inf
         self._start = self._cut = self._step = self._latest = Turn(0, now)
         self._marks: deque[Turn] = deque(maxlen=_MARKS)
-        self._refusals, self._growth, self._last_clear, self._undone = 0, _CREEP, 0.0, False
+        self._refusals, self._growth, self._last_clear = 0, _CREEP, 0.0
+        self._undone = 0
+        """Cuts undone in a row."""
         self._before_cut: tuple[float, float, Turn] | None = None
 
     def sent(self, now: float) -> Turn:
@@ -45,6 +47,8 @@ class LimitFinder:
         if seconds >= (1 if calls >= 20 else 30):
             if not self._marks or self._marks[-1] < self._step:
                 self._last_clear = min(self.rate, calls / seconds)
+            if self._before_cut:  # the cut has held
+                self._undone = 0
             if self._undone or calls / seconds > 0.5 * self.rate:  # otherwise something else holds us back
                 self.rate, self._growth = self.rate * (1 + self._growth), min(2 * self._growth, 1)
             self._step, self._before_cut = turn, None
@@ -58,7 +62,11 @@ class LimitFinder:
         self._marks.append(turn)
         if self._before_cut and len(self._marks) == 2:
             (self.rate, self._growth, self._step), self._before_cut = self._before_cut, None
-            self._undone = True
+            self._undone += 1
+            if self._undone > 1:  # estimates from calls made during a cut would make each cut deeper than the last
+                self._cut = self._latest
+                self._marks.clear()
+                return False
         first, last = min(self._marks), max(self._marks)
         calls, seconds = last.number - first.number, max(last.at - first.at, 1e-3)
         if len(self._marks) == _MARKS and _TOLERATED * calls < _MARKS - 1:
@@ -74,7 +82,7 @@ class LimitFinder:
             rate, growth = (0.97 * self._last_clear, _CREEP) if self._last_clear > rate else (rate, 0.1)
         if not admitted:  # a limit counted by the minute refuses everything until the minute is over
             rate = max(rate, (now.number - self._refusals) / max(now.at - self._start.at, 60), 0.1)
-        self.rate, self._growth, self._last_clear, self._undone = 0.98 * min(rate, self.rate), growth, 0.0, False
+        self.rate, self._growth, self._last_clear = 0.98 * min(rate, self.rate), growth, 0.0
         self._cut = self._step = now
         self._marks.clear()
 

@@ -86,7 +86,7 @@ def test_it_follows_a_limit_that_moves(clock, before, after):
     assert refused < 0.1
 
 
-@pytest.mark.parametrize("share", [0.025, 0.1, 0.2])
+@pytest.mark.parametrize("share", [0.025, 0.1, 0.2, 0.4])
 @pytest.mark.parametrize("seed", range(5))
 def test_refusals_that_are_not_about_our_rate_do_not_choke_the_run(clock, share, seed):
     chance = random.Random(seed)
