@@ -53,7 +53,11 @@ async def execute(job: ChecklistJob) -> WrittenResult:
         incomplete=incomplete,
         warnings=warnings + engine.warnings,
     )
-    return finished(result, job) if engine.plan is None else planned(result, job, engine.plan, warnings)
+    return (
+        finished(result, job)
+        if engine.needed is None
+        else planned(result, job, engine.needed, warnings + engine.warnings)
+    )
 
 
 def check_output(out: Path, source: Any) -> None:

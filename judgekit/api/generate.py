@@ -61,4 +61,8 @@ async def execute(job: GenerateJob) -> WrittenResult:
         incomplete=incomplete,
         warnings=warnings + engine.warnings,
     )
-    return finished(result, job) if engine.plan is None else planned(result, job, engine.plan, warnings)
+    return (
+        finished(result, job)
+        if engine.needed is None
+        else planned(result, job, engine.needed, warnings + engine.warnings)
+    )

@@ -42,7 +42,7 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
             step = step.model_copy(
                 update={"budget": max(step.budget - sum(use.charged or 0 for each in done for use in each.usage), 0)}
             )
-        if any(each.plan is not None for each in done) and not (_calls_a_model(step) and step.dry_run):
+        if any(each.needed is not None for each in done) and not (_calls_a_model(step) and step.dry_run):
             if _calls_a_model(step):
                 notes.append("Later steps that call a model were neither counted nor carried out.")
             continue
@@ -52,15 +52,15 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
             error.result = error.result and _together([*done, error.result], notes)
             raise
         except InputError as error:
-            if not any(each.plan for each in done):
+            if not any(each.needed for each in done):
                 raise
             notes.append(f"A later step isn't counted, since it needs what the earlier ones would write: {error}")
             break
         if done[-1].exit_code:
             break
-    if not notes and any(isinstance(r, WrittenResult) and any(p.calls for p in r.plan or ()) for r in done[:-1]):
+    if not notes and any(isinstance(r, WrittenResult) and any(p.calls for p in r.needed or ()) for r in done[:-1]):
         notes.append("Later steps were counted on the files that are there now. New answers will need more calls.")
-    return _together(done, notes) if done else Result(plan=[])
+    return _together(done, notes) if done else Result(needed=[])
 
 
 def _calls_a_model(step: Record) -> TypeGuard[Running]:
@@ -74,7 +74,7 @@ def _together(done: list[Result], notes: list[str]) -> Result:
         update={
             "warnings": list(dict.fromkeys([*notes, *(warning for result in done for warning in result.warnings)])),
             "usage": [use for result in done for use in result.usage],
-            "plan": None if done[-1].plan is None else [plan for result in done for plan in result.plan or ()],
+            "needed": None if done[-1].needed is None else [plan for result in done for plan in result.needed or ()],
         }
     )
 

@@ -14,7 +14,7 @@ from judgekit.engine.runner import Engine
 from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files, json_rows
 from judgekit.records.base import Record
-from judgekit.records.calls import Plan
+from judgekit.records.calls import CallsNeeded
 from judgekit.records.options import Checking, Running
 from judgekit.records.votes import Counts
 from judgekit.reporting import terminal
@@ -54,11 +54,11 @@ def _batch_files(job: Running) -> Iterator[BatchFiles]:
         yield ends
 
 
-def planned(result: R, job: Running, plan: list[Plan], warnings: list[str]) -> R:
+def planned(result: R, job: Running, plan: list[CallsNeeded], warnings: list[str]) -> R:
     """The result of a run that only plans. It decides no gate, and has written nothing but any file of requests."""
     out = job.export_requests and str(job.export_requests)
     return result.model_copy(
-        update={"plan": plan, "gate": None, "incomplete": None, "usage": [], "out": out, "warnings": warnings}
+        update={"needed": plan, "gate": None, "incomplete": None, "usage": [], "out": out, "warnings": warnings}
     )
 
 

@@ -22,7 +22,7 @@ from judgekit.judging.pairs import Pair, sample_prompts
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.raters import Judged
 from judgekit.records.answers import AnswerSet
-from judgekit.records.calls import Plan, Usage
+from judgekit.records.calls import CallsNeeded, Usage
 from judgekit.records.models import Model
 from judgekit.records.options import Judging, Reading, Running
 from judgekit.records.tables import GRADES, VOTES
@@ -66,7 +66,7 @@ class Run:
     usage: list[Usage] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     stopped: str | None = None
-    plan: list[Plan] | None = None
+    needed: list[CallsNeeded] | None = None
 
     @classmethod
     def open(cls, command: str, job: Running, out: Path, inputs: Iterable[Any]) -> "Run":
@@ -106,7 +106,7 @@ class Run:
                 if judge.judge:  # a fault in the last judge shows before the first is paid
                     engine.caller(judge.judge, judge.rater)
             yield engine
-        self.usage, self.stopped, self.plan = engine.usage, engine.stopped, engine.plan
+        self.usage, self.stopped, self.needed = engine.usage, engine.stopped, engine.needed
         self.warnings += engine.warnings
 
     async def work(
@@ -151,13 +151,13 @@ class Run:
 
     def finish(self, result: R, too_many_failed: str | None, **details: Any) -> R:
         """Write the folder. Raises IncompleteError if the run stopped early or too much of it failed."""
-        if self.plan is not None:
-            return planned(result, self.job, self.plan, self.warnings)
+        if self.needed is not None:
+            return planned(result, self.job, self.needed, self.warnings)
         if too_many_failed and self.failures:
             too_many_failed += f" The first: {self.failures[0].detail}"
         result = result.model_copy(update={"usage": self.usage, "incomplete": self.stopped or too_many_failed})
         folder = self.folder
-        if self.stopped and folder.manifest_file.exists() and not all(use.calls or use.reused for use in self.usage):
+        if self.stopped and not all(use.calls or use.reused for use in self.usage) and folder.is_complete():
             return finished(result, self.job)  # a mistyped model name must not wipe the earlier run
         result = result.model_copy(update={"out": str(folder.path)})
         folder.write_answers(self.answers)

@@ -10,7 +10,7 @@ from judgekit.errors import InputError, count, shorten
 from judgekit.providers.base import Declined, Exchange, Json, Provider
 from judgekit.providers.batch_apis import BatchApi, OpenAIBatches
 from judgekit.providers.http_errors import ServerError
-from judgekit.records.calls import Plan, Request, Tokens
+from judgekit.records.calls import CallsNeeded, Request, Tokens
 
 _BYTES_A_TOKEN = (5.0, 2.5)
 """From plain English to code or Chinese."""
@@ -72,7 +72,7 @@ class Planner(Courier):
                 "the settings those of the export?"
             )
 
-    def plan(self) -> Plan:
+    def needed(self) -> CallsNeeded:
         meter, calls = self.meter, self.calls
         read = [round(self._size / each) for each in _BYTES_A_TOKEN]
         written = [self._least_written, self._most_written]
@@ -84,7 +84,7 @@ class Planner(Courier):
             meter.prices.cost(Tokens(round(n_in / calls), round(n_out / calls), batched=self.batched)) if calls else 0.0
             for n_in, n_out in zip(read, written, strict=True)
         )
-        return Plan(
+        return CallsNeeded(
             name=meter.name,
             calls=calls,
             reused=meter.reused,

@@ -20,7 +20,7 @@ from judgekit.errors import InputError, JudgekitError, count
 from judgekit.providers import provider_for
 from judgekit.providers.base import Provider
 from judgekit.providers.batch_apis import batch_api
-from judgekit.records.calls import Miss, Plan, Reply, Request, Usage
+from judgekit.records.calls import CallsNeeded, Miss, Reply, Request, Usage
 from judgekit.records.models import Model
 from judgekit.records.options import Running
 
@@ -82,8 +82,8 @@ class Engine:
         return online
 
     @property
-    def plan(self) -> list[Plan] | None:
-        return [planner.plan() for planner in self._planners] if self.job.only_plans else None
+    def needed(self) -> list[CallsNeeded] | None:
+        return [planner.needed() for planner in self._planners] if self.job.only_plans else None
 
     @property
     def _planners(self) -> list[Planner]:

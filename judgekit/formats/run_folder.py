@@ -61,6 +61,9 @@ class RunFolder:
             )
         return manifest
 
+    def is_complete(self) -> bool:
+        return self.summary.is_file() and json_rows.read_document(self.summary).get("incomplete") is None
+
     def check_free(self, inputs: Iterable[Any], command: str) -> None:
         """Refuse, before any call, to write over files that aren't a run's own."""
         if self.path.exists() and not self.path.is_dir():

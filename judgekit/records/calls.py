@@ -110,7 +110,7 @@ class Usage(Record):
     """The settings that the model accepted."""
 
 
-class Plan(Record):
+class CallsNeeded(Record):
     """The calls that one model has yet to get. Each range runs from low to high, and leaves out retries."""
 
     name: str

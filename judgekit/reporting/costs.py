@@ -3,7 +3,7 @@
 import shlex
 
 from judgekit.errors import count, some
-from judgekit.records.calls import Plan, Usage
+from judgekit.records.calls import CallsNeeded, Usage
 from judgekit.reporting.blocks import ABSENT, Finding, Section, dollars, table
 
 
@@ -26,7 +26,7 @@ def _between(cost: tuple[float, float] | None) -> str:
     return "unknown" if cost is None else " to ".join(dict.fromkeys(map(dollars, cost)))
 
 
-def plan_findings(plans: list[Plan], file: str | None) -> list[Finding]:
+def plan_findings(plans: list[CallsNeeded], file: str | None) -> list[Finding]:
     calls = sum(plan.calls for plan in plans)
     if not calls:
         return [Finding("No call is needed" + (": every request has been made already." if plans else "."), "good")]
@@ -39,7 +39,7 @@ def plan_findings(plans: list[Plan], file: str | None) -> list[Finding]:
     return [Finding(f"{needs}, which should cost {_between((low, high))}.")]
 
 
-def plan_section(plans: list[Plan]) -> Section:
+def plan_section(plans: list[CallsNeeded]) -> Section:
     rows = [
         [
             plan.name,
@@ -56,7 +56,7 @@ def plan_section(plans: list[Plan]) -> Section:
     return Section("Calls to come", [table(["Model", "Calls", "Stored", "Tokens in", "Out", "Cost"], rows), note])
 
 
-def plan_steps(plans: list[Plan], file: str | None) -> list[str]:
+def plan_steps(plans: list[CallsNeeded], file: str | None) -> list[str]:
     if not any(plan.calls for plan in plans) or not file:
         return []
     return [

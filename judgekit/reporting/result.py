@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from judgekit.records.base import Record
-from judgekit.records.calls import Plan, Usage
+from judgekit.records.calls import CallsNeeded, Usage
 from judgekit.records.estimate import Estimate
 from judgekit.reporting.blocks import Finding, Section
 from judgekit.reporting.costs import plan_findings, plan_section, plan_steps, usage_section
@@ -23,7 +23,7 @@ class Result(Record):
     """Why the command couldn't finish. Its figures then cover only part of the work."""
     gate: Gate | None = None
     usage: list[Usage] = []
-    plan: list[Plan] | None = None
+    needed: list[CallsNeeded] | None = None
     """After `dry_run` or `export_requests`: the calls still needed. Other figures cover stored replies only."""
     out: str | None = None
     """Where the results were written."""
@@ -42,8 +42,8 @@ class Result(Record):
         return []
 
     def all_findings(self) -> list[Finding]:
-        if self.plan is not None:
-            return plan_findings(self.plan, self.out)
+        if self.needed is not None:
+            return plan_findings(self.needed, self.out)
         return (
             [Finding(f"Not finished: {self.incomplete}", "bad")] * bool(self.incomplete)
             + gate_findings(self.gate)
@@ -51,12 +51,12 @@ class Result(Record):
         )
 
     def all_sections(self) -> list[Section]:
-        if self.plan is not None:
-            return [plan_section(self.plan)]
+        if self.needed is not None:
+            return [plan_section(self.needed)]
         return gate_sections(self.gate) + self.sections() + [usage_section(self.usage)] * bool(self.usage)
 
     def all_next_steps(self) -> list[str]:
-        return self.next_steps() if self.plan is None else plan_steps(self.plan, self.out)
+        return self.next_steps() if self.needed is None else plan_steps(self.needed, self.out)
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each model, judge or plan. A figure is four columns: itself, `_low`, `_high` and `_n`."""

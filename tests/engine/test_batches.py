@@ -181,7 +181,7 @@ def test_after_ctrl_c_a_batch_that_is_out_is_neither_planned_nor_exported(server
     assert process.returncode == 130
     arguments = [*pair_files(8), *server.flags()]
     dry = cli(*arguments, "--dry-run", "--json").json
-    assert (dry["plan"][0]["calls"], any("12 requests of" in note for note in dry["warnings"])) == (4, True)
+    assert (dry["needed"][0]["calls"], any("12 requests of" in note for note in dry["warnings"])) == (4, True)
     assert "Wrote 4 requests" in cli(*arguments, "--export-requests", tmp_path / "in.jsonl").out
 
 

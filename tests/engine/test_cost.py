@@ -19,7 +19,7 @@ def billed(body):
 def test_a_dry_run_calls_nothing_writes_nothing_and_brackets_the_cost(compare, server, tmp_path):
     server.script, judge = billed, server.judge(price="1,4")
     dry = compare(judge, NEW, OLD, dry_run=True, fail_under=0.5)
-    assert (dry.plan[0].calls, dry.exit_code, dry.gate, server.bodies, list(tmp_path.iterdir())) == (
+    assert (dry.needed[0].calls, dry.exit_code, dry.gate, server.bodies, list(tmp_path.iterdir())) == (
         60,
         0,
         None,
@@ -29,11 +29,11 @@ def test_a_dry_run_calls_nothing_writes_nothing_and_brackets_the_cost(compare, s
 
     compare(judge, NEW[:20], OLD[:20])
     summary = (tmp_path / "run" / "summary.json").read_text()
-    rest = compare(judge, NEW, OLD, dry_run=True).plan[0]
+    rest = compare(judge, NEW, OLD, dry_run=True).needed[0]
     assert (rest.calls, rest.reused, (tmp_path / "run" / "summary.json").read_text()) == (20, 40, summary)
 
     usage = compare(judge, NEW, OLD).usage[0]
-    assert dry.plan[0].cost[0] < usage.cost < dry.plan[0].cost[1]
+    assert dry.needed[0].cost[0] < usage.cost < dry.needed[0].cost[1]
     assert rest.cost[0] < usage.new_cost < rest.cost[1] < 3 * usage.new_cost
     assert "No call is needed" in str(compare(judge, NEW, OLD, dry_run=True))
 
@@ -62,7 +62,7 @@ def test_every_command_counts_its_calls_in_a_dry_run(server, pair_files, tmp_pat
     )
     before, calls = sorted(tmp_path.rglob("*")), len(server.bodies)
 
-    plan = cli(*command.split(), "--dry-run", "--json").json["plan"]
+    plan = cli(*command.split(), "--dry-run", "--json").json["needed"]
     assert (sorted(tmp_path.rglob("*")), len(server.bodies)) == (before, calls)
     cli(*command.split())
     assert sum(each["calls"] for each in plan) == len(server.bodies) - calls > 0
@@ -116,7 +116,7 @@ def test_a_job_files_steps_share_one_budget_and_one_dry_run(server, tmp_path):
     )
     job = tmp_path / "job.yaml"
     job.write_text(f"base_url: {server.url}/v1\nprice: [0, 10000]\nmax_tokens: 10\nsteps:\n{steps}")
-    assert [plan["calls"] for plan in cli("run", job, "--dry-run", "--json").json["plan"]] == [4, 4]
+    assert [plan["calls"] for plan in cli("run", job, "--dry-run", "--json").json["needed"]] == [4, 4]
     capped = cli("run", job, "--budget", 0.65, "--json")
     assert (capped.code, len(server.bodies)) == (3, 6)
     assert [use["new_cost"] for use in capped.json["usage"]] == pytest.approx([0.4, 0.2])
@@ -129,9 +129,9 @@ def test_a_dry_run_of_a_job_file_carries_out_no_step(server, pair_files, tmp_pat
         "steps:\n- {command: report, sources: run, out: page.html}\n"
         "- {candidates: new.jsonl, baseline: old.jsonl, judge: 'openai:m', out: next}\n"
     )
-    assert cli("run", job, "--dry-run", "--json").json["plan"][0]["calls"] == 16
+    assert cli("run", job, "--dry-run", "--json").json["needed"][0]["calls"] == 16
     job.write_text(job.read_text() + "- {command: calibrate, votes: run, human: run/votes.jsonl}\n")
-    assert cli("run", job, "--dry-run", "--json").json["plan"][0]["calls"] == 16
+    assert cli("run", job, "--dry-run", "--json").json["needed"][0]["calls"] == 16
     job.write_text("{command: report, sources: run, out: page.html}")
     assert "No call is needed" in cli("run", job, "--dry-run").out
     assert not (tmp_path / "page.html").exists()
@@ -171,3 +171,10 @@ def test_a_long_shared_opening_is_marked_for_anthropics_cache(compare, server, t
         assert rest["text"].startswith("<request")
     compare(server.judge("anthropic"))
     assert isinstance(server.bodies[-1]["messages"][0]["content"], str)
+
+
+def test_a_jury_that_goes_on_under_a_budget_updates_its_folder(compare, server, tmp_path):
+    jury = [server.judge(model=f"openai:{name}", price="0,10000", max_tokens=10) for name in "ab"]
+    for _ in range(2):
+        result = compare(jury, NEW, OLD, budget=0.45)
+    assert (result.usage[0].reused, result.out) == (4, str(tmp_path / "run"))
