@@ -12,7 +12,7 @@ from judgekit.api.runs import Run
 from judgekit.api.scores import check_options, scores_result, unknown_exclusions
 from judgekit.errors import InputError
 from judgekit.formats.answers import AnswerReader, notes_on
-from judgekit.formats.responses import open_prompts, open_responses
+from judgekit.formats.responses import open_prompts, open_responses, records
 from judgekit.formats.rubrics import load_rubric
 from judgekit.judging.grading import Grader, Task
 from judgekit.measures.answer_keys import KeyGrader
@@ -20,6 +20,7 @@ from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.grades import Rubric
 from judgekit.records.grading_jobs import GradeJob
+from judgekit.records.prompts import Prompt
 from judgekit.reporting.scores import ScoresResult
 from judgekit.stats.gate import USUAL_SPREAD, Outlook, outlook
 from judgekit.stats.scores import Scorer
@@ -96,13 +97,19 @@ def _grader(job: GradeJob, rubric: Rubric | None, run: Run) -> Grader:
 
 
 def _with_key_column(job: GradeJob) -> GradeJob:
-    """An "answer" beside a response, or in the file of prompts, is the key."""
-    opened = [set(open_responses(source, job.columns, []).columns) for source in job.responses]
-    if job.prompts is not None:
-        listed = set(open_prompts(job.prompts, job.columns, []).columns)
-        opened.append(listed | {"answer"} if "response" in listed else listed)
-    is_key = any("answer" in columns for columns in opened) and not any("reference" in columns for columns in opened)
-    return job.model_copy(update={"columns": job.columns | {"reference": "answer"}}) if is_key else job
+    """An "answer" or a "solution" beside a response, or in the file of prompts, is the key."""
+    opened = [open_responses(source, job.columns, []) for source in job.responses]
+    listed = [] if job.prompts is None else [open_prompts(job.prompts, job.columns, [])]
+    if any("reference" in rows.columns for rows in (*opened, *listed)):
+        return job
+    for name in ("answer", "solution", "target"):
+        columns = job.columns | {"reference": name}
+        if any(name in rows.columns for rows in opened):
+            return job.model_copy(update={"columns": columns})
+        if listed and name in listed[0].own_names:  # read apart, since the responses may be an "answer" too
+            prompts = records(open_prompts(job.prompts, columns, []), Prompt)
+            return validate(GradeJob, {**dict(job), "prompts": [prompt for _, prompt in prompts]})
+    return job
 
 
 def _outlook(planned: pl.DataFrame, job: GradeJob) -> Outlook | None:

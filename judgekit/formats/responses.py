@@ -33,7 +33,7 @@ _ANSWER_NAMES = (
 ALIASES = (
     ID_ALIASES
     | PROMPT_ALIASES
-    | {"id": "prompt_id", "idx": "prompt_id"}
+    | {"id": "prompt_id", "idx": "prompt_id", "task_id": "prompt_id", "problem": "prompt"}
     | dict.fromkeys(_ANSWER_NAMES, "response")
     | {"generator": "model", "model_id": "model", "system_prompt": "system", "reference_answer": "reference"}
     | dict.fromkeys(("answer_key", "correct_answer", "expected_answer", "ground_truth"), "reference")
@@ -67,12 +67,14 @@ def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P]]:
     fields = frozenset(kind.model_fields)
     for number, row in rows.numbered:
         where = rows.where(number)
+        if isinstance(asked := row.get("prompt"), Mapping) and "stem" in asked:  # as ARC was first published
+            row = row | {"prompt": asked["stem"], "choices": asked.get("choices")}
         # Beside options, an "answer" is the key, unless it is all that a file of responses has.
         if kind is not Response and "answer" in rows.own_names - row.keys() and _options(row, row.get("response")):
             row = {"answer" if name == "response" else name: value for name, value in row.items()}
         key = row.get("answer") if cells.is_blank(row.get("reference")) else row["reference"]
         if (options := _options(row, key)) or "options" in row:  # some tools keep their settings under that name
-            row = row | {"options": options, "reference": key if options else row.get("reference")}
+            row = row | {"options": options, "reference": _lettered(key, row) if options else row.get("reference")}
         yield number, validate(kind, _cleaned(row, fields, where), where)
 
 
@@ -109,6 +111,21 @@ def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
     return clean
 
 
+def _labelled(row: Row) -> Any:
+    """The options as given, with a list of {label, text} turned into a list of each."""
+    given = cells.as_list(row.get("options", row.get("choices")))
+    if isinstance(given, list) and given and all(isinstance(each, Mapping) and "label" in each for each in given):
+        return {name: [each.get(name) for each in given] for name in ("label", "text")}
+    return given
+
+
+def _lettered(key: Any, row: Row) -> Any:
+    """ARC labels some questions' options 1 to 4, and others' A to D."""
+    labels = cells.as_list(given.get("label")) if isinstance(given := _labelled(row), Mapping) else None
+    names = [*map(cells.as_id, labels[:26])] if isinstance(labels, list) else []
+    return ascii_lowercase[names.index(cells.as_id(key))].upper() if cells.as_id(key) in names else key
+
+
 def _options(row: Row, key: Any) -> list[str]:
     """From a list, an object with a key for each letter or a list of texts, or a column for each letter."""
     given = row.get("options", row.get("choices"))
@@ -121,7 +138,7 @@ def _options(row: Row, key: Any) -> list[str]:
         prefix = next((each for each in prefixes if f"{each}a" in row), None)
         given = [] if prefix is None else [row.get(prefix + letter) for letter in ascii_lowercase]
         given = list(takewhile(lambda option: not cells.is_blank(option), given))
-    elif isinstance(given := cells.as_list(given), Mapping):
+    elif isinstance(given := _labelled(row), Mapping):
         is_lettered = "".join(sorted(given)).lower() == ascii_lowercase[: len(given)]
         given = [given[letter] for letter in sorted(given)] if is_lettered else cells.as_list(given.get("text"))
     is_plain = isinstance(given, list | tuple) and all(isinstance(option, str | int | float) for option in given)

@@ -13,7 +13,9 @@ from judgekit.formats.answers import describe
 from judgekit.formats.cells import as_id
 from judgekit.judging.grading import Grader, Task
 from judgekit.judging.raters import Judged, failure_of
-from judgekit.measures.final_answers import Key, Reading, bare_key, folded, plain, read_answer
+from judgekit.measures.final_answers import Key, Reading, read_answer
+from judgekit.measures.notation import bare_key, folded, plain
+from judgekit.measures.numbers import values_in
 from judgekit.records.answers import PromptKey
 from judgekit.records.calls import Miss
 from judgekit.records.prompts import Prompt
@@ -42,7 +44,7 @@ def keys_of(prompts: Mapping[PromptKey, Prompt]) -> dict[PromptKey, Key]:
             f'{count(len(lacking), "prompt")} came with no "reference", the answer key: {some(lacking)}. '
             "If it is under another header, pass --columns reference=HEADER."
         )
-    given = {name: as_id(bare_key(prompt.reference or "")) for name, prompt in prompts.items()}
+    given = {name: as_id(bare_key(_single(name, prompt))) for name, prompt in prompts.items()}
     options = {name: options_of(prompt) for name, prompt in prompts.items()}
     first = _first_index([(given[name], prompt.options) for name, prompt in prompts.items() if prompt.options])
     keys = {}
@@ -60,19 +62,35 @@ def keys_of(prompts: Mapping[PromptKey, Prompt]) -> dict[PromptKey, Key]:
                 f'The key of {describe(name, prompts[name])}, "{shorten(text, 40)}", names no single option.'
             )
         else:
-            keys[name] = Key(text)
+            keys[name] = Key(text, given=values_in(plain("".join(prompts[name].user_turns[-1:])[-5000:])))
     return _with_unlisted_letters(keys)
+
+
+def _single(name: PromptKey, prompt: Prompt) -> str:
+    key = (prompt.reference or "").strip()
+    if only := re.fullmatch(r"""\[(["'])([^"']*)\1\]""", key):
+        return only[2]
+    if re.fullmatch(r"""(?s)[\[{]["'].*[\]}]""", key):
+        raise InputError(
+            f"The key of {describe(name, prompt)}, {shorten(key, 40)}, has several parts, and it is unclear whether an "
+            "answer needs one or all. Give one text."
+        )
+    return key
 
 
 def _first_index(keyed: list[tuple[str, tuple[str, ...]]]) -> int | None:
     """Whether numbers count the options from 0 or from 1. None where they are the options' own texts."""
     numbered = [(text, options) for text, options in keyed if text.isdecimal()]
-    if all(text in map(as_id, options) for text, options in numbered):
-        return None
     fits = [first for first in (0, 1) if all(0 <= int(text) - first < len(options) for text, options in numbered)]
-    if len(fits) != 1:
+    are_texts = all(text in map(as_id, options) for text, options in numbered)
+    # Options that read 1, 2, 3, 4 agree with a count from 1.
+    agree = any(all(as_id(options[int(text) - first]) == text for text, options in numbered) for first in fits)
+    if are_texts and (not fits or len(numbered) < len(keyed) or (agree and len(fits) == 1) or not numbered):
+        return None
+    if are_texts or len(fits) != 1:
         raise InputError(
-            "The keys are numbers, and it is unclear whether they count the options from 0 or 1. Use letters."
+            "The keys are numbers, and it is unclear whether they are the options' own texts or count the options "
+            "from 0 or 1. Use letters."
         )
     return fits[0]
 

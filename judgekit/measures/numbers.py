@@ -4,42 +4,68 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40}"
+_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,20}(?!\d)|\d{1,200})(?:\.\d{1,200})?|\.\d{1,200}"
 _NUMBER = re.compile(
-    rf"(?<![A-Za-z\d.])(?P<sign>(?<![\w)])-)?[$€£]?(?P<digits>{_DIGITS})(?:\s*/\s*(?P<under>[1-9]\d{{0,20}})(?![\d.]\d))?"
-    r"(?:(?:e|\s*[x×*]\s*10\^)(?P<power>[-+]?\d{1,3}))?(?P<percent>\s*(?:%|percent))?(?:\s*(?P<word>thousand|million|billion|万|亿))?",
+    r"(?<![A-Za-z\d.])(?P<sign>^- |(?<![A-Za-z\d)])-|negative )?[$€£]?(?:(?P<whole>\d{1,9}) (?=\d+/\d))?"
+    rf"(?P<digits>{_DIGITS})(?: ?/ ?(?P<under>[1-9]\d{{0,20}})(?![\d.]\d))?"
+    r"(?:(?:e| ?[x×*] ?10\^)(?P<power>[-+]?\d{1,3}))?(?P<percent> ?(?:%|percent))?"
+    r"(?: ?(?P<word>hundred|thousand|million|billion|trillion|万|亿))?",
     re.IGNORECASE,
 )
-_WORDS = {"thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9}
-_FORMULA = re.compile(r"[√π^]|\\(?:sqrt|pi|log|ln)|\bsqrt|\bpi\b")
+_POWERS = {"hundred": 2, "thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9, "trillion": 12}
+_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_IN_WORDS = re.compile(rf"(?:{'|'.join(_SPELLED)}|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b", re.I)
+_SQUARE_UNIT = re.compile(r"(?:\b|(?<=\d))(?:[ckm]?m|ft|in|s|units?) ?\^[23]")
+# Each number is a § by now.
+_FORMULA = re.compile(
+    r"[√π^<>≤≥±]|\\[a-z]|\b(?:sqrt|pi|sin|cos|tan|log|ln)\b|§ ?[+×*]|[+×*/] ?§|§ ?[-/] ?[a-gi-z]\b|§[a-fi-knp-rt-z]\b"
+    r"|(?i:(?:more|less|fewer|greater) than|at least|at most|half of|twice|minus) §|§ (?:and a half|dozen|squared)"
+)
 
 
 @dataclass(frozen=True)
 class Number:
     value: Fraction
-    places: int | None
+    places: int = 0
     """Decimal places, where it is written with some and so may be rounded."""
-    is_percent: bool
+    is_percent: bool = False
+    power: int = 0
+    """Of ten, from a word such as "million"."""
 
-    def matches(self, key: "Number") -> bool:
-        """50% is 50 or 0.5. A rounded key takes whatever rounds to it, and an exact one takes three places or more."""
+    def matches(self, key: "Number") -> bool | None:
+        """50% is 50 or 0.5. None where it turns on whether a figure was rounded, or a unit left out."""
         scales = {Fraction(1), Fraction(100) ** (key.is_percent - self.is_percent)}
-        for scale in scales:
-            slack = Fraction(0)
-            if key.places:
-                slack = Fraction(1, 2 * 10**key.places)
-            elif self.places and self.places >= 3 and key.value.denominator > 1:
-                slack = scale / (2 * 10**self.places)
-            if (gap := abs(self.value * scale - key.value)) == 0 or gap < slack:
-                return True
-        return False
+        gaps = [(abs(self.value * scale - key.value), scale) for scale in scales]
+        if not all(gap for gap, _ in gaps):
+            return True
+        for gap, scale in gaps:
+            if key.places >= 2 and gap < key.slack:
+                return key.figures >= 3 or None
+            if (self.places >= 2 or self.figures >= 3) and key.value.denominator > 1 and gap < self.slack * scale:
+                return (self.figures >= 3 and not 0 < key.places < 4) or None
+        return None if self.value / 10**self.power == key.value / 10**key.power else False
+
+    @property
+    def slack(self) -> Fraction:
+        return Fraction(bool(self.places), 2 * 10**self.places)
+
+    @property
+    def figures(self) -> int:
+        return len(str(abs(int(self.value * 10**self.places))))
 
 
 def numbers_in(text: str) -> list[Number] | None:
-    """None where the text holds a formula, of which a number would be only a part."""
-    if _FORMULA.search(_NUMBER.sub(" ", text)):
+    """None where the text holds a formula or a bound, of which a number would be only a part."""
+    text = _SQUARE_UNIT.sub("", text).strip()
+    if (word := text.rstrip(".").lower()) in _SPELLED:
+        return [Number(Fraction(_SPELLED.index(word)))]
+    if _IN_WORDS.match(text) or _FORMULA.search(_NUMBER.sub("§", text)):
         return None
     return [_read(match) for match in _NUMBER.finditer(text)]
+
+
+def values_in(text: str) -> frozenset[Fraction]:
+    return frozenset(_read(match).value for match in _NUMBER.finditer(text))
 
 
 def as_number(text: str) -> Number | None:
@@ -48,11 +74,8 @@ def as_number(text: str) -> Number | None:
 
 
 def _read(match: re.Match[str]) -> Number:
-    digits, power = (
-        match["digits"].replace(",", ""),
-        int(match["power"] or 0) + _WORDS.get((match["word"] or "").lower(), 0),
-    )
-    value = Fraction(digits) / int(match["under"] or 1) * Fraction(10) ** power * (-1 if match["sign"] else 1)
-    places = len(digits.partition(".")[2].rstrip("0"))  # spreadsheets write 18 as 18.0
-    is_rounded = places >= 2 and not (power or match["under"])
-    return Number(value, places if is_rounded else None, bool(match["percent"]))
+    digits, named = match["digits"].replace(",", ""), _POWERS.get((match["word"] or "").lower(), 0)
+    power, decimals = int(match["power"] or 0) + named, digits.partition(".")[2]
+    value = (int(match["whole"] or 0) + Fraction(digits) / int(match["under"] or 1)) * Fraction(10) ** power
+    is_exact = power or match["under"] or not decimals.strip("0")  # spreadsheets write 18 as 18.0
+    return Number(-value if match["sign"] else value, 0 if is_exact else len(decimals), bool(match["percent"]), named)
