@@ -14,15 +14,16 @@ from judgekit.formats.responses import ID_ALIASES
 from judgekit.formats.rows import Rows, open_rows
 from judgekit.formats.writing import sparse_rows
 from judgekit.records.grades import Grade
+from judgekit.records.grading_jobs import ScoreOptions
 from judgekit.records.options import Reading
 from judgekit.records.tables import GRADES, GRADING, completed
 from judgekit.records.text import remove_reasoning, text_hash
 from judgekit.records.votes import RaterKind
 
 FIELDS = frozenset({*Grade.model_fields, "scaffold"})
-_ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id"}
+_ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id", "instance_id": "prompt_id"}
 _ALIASES |= {"judge": "rater", "annotator": "rater", "criterion": "item", "points": "weight", "grade": "score"}
-_ALIASES |= dict.fromkeys(("passed", "success", "correct", "resolved"), "score") | dict.fromkeys(
+_ALIASES |= dict.fromkeys(("passed", "success", "correct", "resolved", "reward"), "score") | dict.fromkeys(
     ("attempt", "trial", "epoch"), "sample"
 )
 _WORDS = dict.fromkeys(("yes", "y", "true", "pass", "passed", "met"), "1") | dict.fromkeys(
@@ -80,6 +81,8 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
     )
     table = table.with_columns(must_pass=pl.when(columns.word("must_pass").is_not_null()).then("must_pass"))
     table = table.filter((pl.col("rater_kind") == "model") | pl.col("score").is_not_null())
+    if isinstance(job, ScoreOptions) and job.pass_at and "sample" not in columns:  # as in HumanEval's results
+        table = table.with_columns(sample=pl.int_range(pl.len()).over(GRADING))
     table = _with_defaults(table, rows.name, warnings)
     if not (rows.dialect and rows.dialect.appended):
         clashes = (

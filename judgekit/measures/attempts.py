@@ -2,12 +2,13 @@
 
 from math import comb
 
+import numpy as np
 import polars as pl
 
 from judgekit.errors import count
 from judgekit.records.estimate import Estimate
 from judgekit.stats.comparisons import SCORED
-from judgekit.stats.intervals import prompt_mean, ratio, sums_by_prompt
+from judgekit.stats.intervals import Floats, critical_value, prompt_mean, prompt_means, ratio, sums_by_prompt
 from judgekit.stats.scores import ModelScore, Scorer
 
 SUCCEEDED = pl.col("score") >= 1 - 1e-9
@@ -58,11 +59,11 @@ def with_pass_rates(model: ModelScore, scorer: Scorer, k: int, warnings: list[st
 
 
 def with_costs(models: list[ModelScore], answers: pl.DataFrame) -> list[ModelScore]:
-    """A system with any attempt of unknown cost has no cost."""
+    """A system with any scored attempt of unknown cost has no cost. One that went unscored was paid for too."""
     priced = {
         str(name): own.group_by(_TASK, maintain_order=True).agg(pl.col("cost", "score").mean(), won=SUCCEEDED.mean())
-        for (name,), own in answers.filter(SCORED).partition_by("model", as_dict=True).items()
-        if not own["cost"].has_nulls()
+        for (name,), own in answers.partition_by("model", as_dict=True).items()
+        if own["cost"].count() and not own.filter(SCORED)["cost"].has_nulls()
     }
     are_rates = bool(answers["score"].drop_nulls().is_in([0.0, 1.0]).all())
     found = []
@@ -71,8 +72,8 @@ def with_costs(models: list[ModelScore], answers: pl.DataFrame) -> list[ModelSco
             rivals = {name: _beats(other, own) for name, other in priced.items()}
             model = model.model_copy(
                 update={
-                    "cost_per_task": _positive(prompt_mean(own, pl.col("cost"), bounds=None)),
-                    "cost_per_success": _per_success(own) if are_rates else None,
+                    "cost_per_task": mean_cost(prompt_means(own, pl.col("cost"))),
+                    "cost_per_success": _per_success(own.drop_nulls()) if are_rates else None,
                     "beaten_by": [name for name, (beats, _) in rivals.items() if beats],
                     "clearly_beaten_by": [name for name, (_, clearly) in rivals.items() if clearly],
                 }
@@ -81,8 +82,13 @@ def with_costs(models: list[ModelScore], answers: pl.DataFrame) -> list[ModelSco
     return found
 
 
-def _positive(cost: Estimate | None) -> Estimate | None:
-    return cost and cost.model_copy(update={"low": max(cost.low, 0.0)})
+def mean_cost(costs: Floats) -> Estimate | None:
+    """A few tasks often cost the most, so Student's interval is widened to hold one corrected for skew (Hall, 1992)."""
+    if (cost := ratio(costs, np.ones(len(costs)), None)) is None or cost.se <= 1e-9 * cost.value:
+        return cost
+    lean = max(float(np.mean((costs - cost.value) ** 3) / costs.std() ** 3), 1e-6) / cost.n**0.5
+    reach = 3 / lean * (1 - np.cbrt(1 - lean * (critical_value(cost.n) + lean / 6)))
+    return cost.model_copy(update={"low": max(cost.low, 0.0), "high": float(cost.value + reach * cost.se)})
 
 
 def _per_success(own: pl.DataFrame) -> Estimate | None:

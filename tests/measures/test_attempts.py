@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import judgekit
-from judgekit.measures.attempts import pass_all, pass_at
+from judgekit.measures.attempts import mean_cost, pass_all, pass_at
 
 
 def attempts(model, tasks, **fields):
@@ -38,6 +38,17 @@ def test_intervals_cover_the_true_rates_and_cost():
         truths = (model.pass_at, 2 / 3), (model.pass_all, 1 / 3), (model.cost_per_success, 4)
         covered.append([found.low <= truth <= found.high for found, truth in truths])
     assert (np.mean(covered, axis=0) > 0.9).all()
+
+
+def test_the_interval_of_a_skewed_cost_covers_its_mean():
+    costs = map(mean_cost, np.random.default_rng(0).lognormal(size=(1000, 50)))
+    assert np.mean([cost.low <= np.exp(0.5) <= cost.high for cost in costs]) > 0.93
+
+
+def test_unnumbered_attempts_are_counted_and_an_unscored_one_still_costs():
+    rows = [{"task_id": n, "passed": won, "cost": 4 if won is None else 1} for n in range(3) for won in (1, 0, None)]
+    model = judgekit.scores(rows, pass_at=2, max_failed=1).models[0]
+    assert (model.pass_at.value, model.cost_per_task.value) == (1, 2)
 
 
 def test_tasks_with_too_few_attempts_give_no_rate():
