@@ -42,13 +42,11 @@ likelihood = blocking(likelihood_async)
 
 async def execute(job: LikelihoodJob) -> LikelihoodResult:
     run = Run.open("likelihood", job, job.out, [job.test_set])
-    problems = read_problems(job.test_set, job.columns, run.warnings)
+    problems = read_problems(job.test_set, job.columns, run.warnings, samples=True)
     questions, baseline = _questions(problems), _baseline(job)
     if job.fail_under is not None and not (questions and 0 < job.fail_under <= 1):
         raise InputError("--fail-under is an accuracy from 0 to 1, for multiple choice. For texts, use --margin.")
-    passages = {
-        key: questions[key].passages(job.orders) if questions else [_passage(key, problems[key])] for key in problems
-    }
+    passages = {key: each.passages(job.orders) for key, each in questions.items()} or _passages(problems, run.warnings)
     scorers = [TextScorer(model, name, job.window, chat=job.chat) for name, model in job.models.items()]
     run.set_judges(scorers)
     outcomes: dict[str, Outcomes] = {}
@@ -67,7 +65,9 @@ async def execute(job: LikelihoodJob) -> LikelihoodResult:
         if isinstance(miss, Miss)
     ]
     models = list(
-        _on_choices(outcomes, questions, problems, baseline, run) if questions else _on_texts(outcomes, baseline, run)
+        _on_choices(outcomes, questions, problems, baseline, run)
+        if questions
+        else _on_texts(outcomes, problems, baseline, run)
     )
     reasons = {(failure.models[0], failure.reason): failure.detail for failure in reversed(run.failures)}
     run.warnings += [f"{name}: some items failed; for one, {detail}" for (name, _), detail in reasons.items()]
@@ -116,12 +116,21 @@ def _questions(problems: dict[PromptKey, Problem]) -> dict[PromptKey, Question]:
     }
 
 
-def _passage(key: PromptKey, problem: Problem) -> Passage:
-    if problem.response is not None:
-        return Passage(problem.response, _context(problem))
-    if (text := problem.text or problem.prompt) is None:
-        raise InputError(f"{describe(key, problem)} has no text or response to score.")
-    return Passage(text)
+def _passages(problems: dict[PromptKey, Problem], warnings: list[str]) -> dict[PromptKey, list[Passage]]:
+    """The whole file is of one kind, so that a row's prompt is never scored for want of its response."""
+    if any(each.response is not None for each in problems.values()):
+        found = {key: Passage(each.response or "", _context(each)) for key, each in problems.items()}
+    elif any(each.text for each in problems.values()):
+        found = {key: Passage(each.text or "") for key, each in problems.items()}
+    else:
+        found = {key: Passage(each.prompt or "") for key, each in problems.items()}
+        warnings.append('With no "response" or "text", the prompts were scored. --columns response=HEADER names one.')
+    kept = {key: [passage] for key, passage in found.items() if passage.text.strip()}
+    if not kept:
+        raise InputError("No row has a text or a response to score.")
+    if empty := [describe(key, problems[key]) for key in found if key not in kept]:
+        warnings.append(f"Left out, for having nothing to score: {some(empty)}.")
+    return kept
 
 
 def _whole(parts: list[Scored | Miss | None], question: Question | None) -> list[Scored] | Miss | None:
@@ -136,9 +145,17 @@ def _counts(outcomes: Outcomes) -> Counts:
     return Counts(requested=len(outcomes), scored=scored, failed=failed, skipped=len(outcomes) - scored - failed)
 
 
-def _on_texts(outcomes: dict[str, Outcomes], baseline: str | None, run: Run) -> Iterator[ModelLikelihood]:
+def _on_texts(
+    outcomes: dict[str, Outcomes], problems: dict[PromptKey, Problem], baseline: str | None, run: Run
+) -> Iterator[ModelLikelihood]:
     tables = {
-        name: figures.text_table([(*key, each[0]) for key, each in own.items() if isinstance(each, list)])
+        name: figures.text_table(
+            [
+                (str(problems[key].prompt_id), row, each[0])
+                for row, (key, each) in enumerate(own.items())
+                if isinstance(each, list)
+            ]
+        )
         for name, own in outcomes.items()
     }
     if any(_counts(own).scored == 1 for own in outcomes.values()):

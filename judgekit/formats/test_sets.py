@@ -10,10 +10,14 @@ from judgekit.records.answers import PromptKey
 from judgekit.records.prompts import Problem
 from judgekit.records.text import prompt_key
 
-_ALIASES = responses.ALIASES | {"content": "text", "problem": "prompt", "task_id": "prompt_id"}
+_ALIASES = responses.ALIASES | {"content": "text"}
+_ALIASES |= dict.fromkeys(("solution", "canonical_solution"), "response")
 
 
-def read_problems(source: Any, columns: dict[str, str], warnings: list[str]) -> dict[PromptKey, Problem]:
+def read_problems(
+    source: Any, columns: dict[str, str], warnings: list[str], *, samples: bool = False
+) -> dict[PromptKey, Problem]:
+    """With `samples`, a prompt's several responses are kept, under keys of their own and with one `prompt_id`."""
     rows = open_rows(source, Headers(frozenset(Problem.model_fields), _ALIASES, columns), outside.PROMPTS, warnings)
     if not {"text", "prompt", "messages", "date"} & set(rows.columns):
         raise rows.lacks('"text" or "prompt" column', "text")
@@ -22,6 +26,10 @@ def read_problems(source: Any, columns: dict[str, str], warnings: list[str]) -> 
     for number, problem in responses.records(rows, Problem):
         texts = problem.user_turns or [problem.text or ""]
         key = (problem.prompt_id or prompt_key(*texts), problem.turn)
+        is_sample = samples and problem.response is not None and problem.user_turns and not problem.options
+        if is_sample and key in problems and problems[key].user_turns == problem.user_turns:
+            problems[f"{key[0]} {rows.unit} {number}", key[1]] = problem.model_copy(update={"prompt_id": key[0]})
+            continue
         if key in problems and problem.prompt_id:
             raise InputError(f"{rows.where(number)}: the id {key[0]} appears earlier. Give each item its own.")
         if key in problems and problems[key] != problem.model_copy(update={"prompt_id": key[0]}):

@@ -45,16 +45,16 @@ class ModelLikelihood(Record):
 
 
 def text_table(scored: Sequence[tuple[str, int, Scored]]) -> pl.DataFrame:
-    """A row for each prompt id and turn. One text alone is cut into blocks, which stand in for texts."""
+    """From each text's prompt id and row number. One text alone is cut into blocks, which stand in for texts."""
     rows: list[tuple[str, int, float, float, float]]
-    rows = [(name, turn, -each.total, len(each.logprobs), each.size) for name, turn, each in scored]
+    rows = [(name, row, -each.total, len(each.logprobs), each.size) for name, row, each in scored]
     if len(scored) == 1:
         only = scored[0][2]
         blocks = np.array_split(only.logprobs, min(_BLOCKS, len(only.logprobs)))
         rows = [
             (f"block {n}", 1, -b.sum(), len(b), only.size * len(b) / len(only.logprobs)) for n, b in enumerate(blocks)
         ]
-    schema = {"prompt_id": pl.String, "turn": pl.Int64, **dict.fromkeys(("nats", "tokens", "bytes"), pl.Float64)}
+    schema = {"prompt_id": pl.String, "row": pl.Int64, **dict.fromkeys(("nats", "tokens", "bytes"), pl.Float64)}
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
@@ -71,7 +71,7 @@ def bits_per_byte(texts: pl.DataFrame) -> Estimate | None:
 
 
 def extra_bits(texts: pl.DataFrame, baseline: pl.DataFrame) -> Estimate | None:
-    both = texts.join(baseline, on=["prompt_id", "turn"], suffix="_before")
+    both = texts.join(baseline, on=["prompt_id", "row"], suffix="_before")
     # Each side is taken over its own bytes, since first tokens, which go unscored, differ in length.
     before = pl.col("nats_before") * pl.col("bytes").sum() / pl.col("bytes_before").sum()
     return _per(both, (pl.col("nats") - before) / _NATS_A_BIT, "bytes")

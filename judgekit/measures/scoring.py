@@ -117,7 +117,9 @@ def _joined(windows: list[tuple[str, Echo, Echo]]) -> Scored | Miss | None:
         if not isinstance(lead, list):
             return lead
         own = whole[len(lead) :]
-        unscored = own[0].text if own and own[0].logprob is None and text.startswith(own[0].text) else ""
+        first = own[0].text if own and own[0].logprob is None else ""
+        finished = first.rstrip("\ufffd")  # each of those is a byte of a split character
+        unscored = len(finished.encode()) + len(first) - len(finished) if text.startswith(finished) else 0
         logprobs += [min(token.logprob, 0) for token in own if token.logprob is not None]
-        size += len(text.encode()) - len(unscored.encode())
+        size += len(text.encode()) - unscored
     return Scored(logprobs, size) if logprobs and size else Miss("too_short", "the text has no token to score.")

@@ -104,8 +104,16 @@ class Weights:
         window = min([self.window, *(request.window for request in requests)])
         for place, logprobs in token_logprobs(self.network, texts, window):
             ids, start = texts[place]
-            first = {"first": self.tokenizer.decode(ids[:1])} if ids and not start else {}
+            first = {"first": self._piece(ids[0])} if ids and not start else {}
             yield {place: {"scored": logprobs, "tokens": [len(ids), 0], **first}}
+
+    def _piece(self, token: int) -> str:
+        """Its text, with a U+FFFD for each byte of a character that it leaves unfinished."""
+        text = str(self.tokenizer.decode([token]))
+        if (whole := text.rstrip("\ufffd")) == text:
+            return text
+        name = self.tokenizer.convert_ids_to_tokens(token)  # <0xE4>, or a letter for each byte
+        return whole + "\ufffd" * (1 if name.startswith("<0x") else len(name) - len(whole.encode()))
 
     def _scored_ids(self, request: Request) -> tuple[list[int], int]:
         """The tokens, and where the scored ones start."""

@@ -52,6 +52,12 @@ def test_perplexity_matches_transformers_own_loss(loss, tmp_path):
     assert found.bits_per_byte.value == pytest.approx(mean * tokens / math.log(2) / (len(TEXT) - len("The")), rel=1e-4)
 
 
+def test_a_first_token_that_splits_a_character_takes_its_bytes_with_it(loss, tmp_path):
+    mean, tokens = loss("你好世界")  # the first token is two of these twelve bytes
+    found = local([{"text": "你好世界"}], tmp_path)
+    assert found.bits_per_byte.value == pytest.approx(mean * tokens / math.log(2) / 10, rel=1e-4)
+
+
 def test_a_response_is_scored_given_its_prompt_in_a_padded_batch(loss, tmp_path):
     pairs = [
         ("Two and two make", "four, of course."),
@@ -116,6 +122,14 @@ def test_a_server_scores_only_the_response_and_in_any_window(server, tmp_path, w
     assert (found.tokens, found.perplexity.value) == (33, pytest.approx(math.e))
     assert found.bits_per_byte.value == pytest.approx(1 / math.log(2) / 7)
     assert max(len(body["prompt"].encode()) for body in server.bodies) <= 2 * window
+
+
+def test_samples_of_a_prompt_are_one_cluster_and_empty_ones_are_left_out(server, tmp_path):
+    server.script = echo(lambda *_: -1.0)
+    rows = [{"id": n, "prompt": f"Say {n}", "response": text} for n in range(3) for text in ("a b", "a b", "c", "")]
+    result = served(server, tmp_path, rows)
+    assert (result.models[0].tokens, result.models[0].perplexity.n) == (15, 3)
+    assert "nothing to score" in result.warnings[0]
 
 
 def test_models_are_compared_by_bits_per_byte_whatever_their_perplexities(server, tmp_path):
