@@ -22,7 +22,7 @@ _FEWEST_SHARDS = 5
 class OrderTest(Record):
     model: str
     p_value: float | None
-    """One-sided. None where too few shards were scored."""
+    """One-sided, by permutation, and at least 0.00001. None where too few shards were scored."""
     advantage: Estimate | None
     """The nats by which a shard's published order beats its shuffles. `n` counts shards."""
     shards: int
@@ -42,14 +42,16 @@ def shard_passages(texts: Sequence[str], shards: int, shuffles: int, seed: int) 
     ]
 
 
-def order_test(model: str, logprobs: Floats) -> OrderTest:
+def order_test(model: str, logprobs: Floats, draws: int = 99_999) -> OrderTest:
     """`logprobs` has a row for each shard, with the published order first."""
     if len(logprobs) < _FEWEST_SHARDS:
         return OrderTest(model=model, p_value=None, advantage=None, shards=len(logprobs))
-    from statsmodels.stats.weightstats import DescrStatsW
-
+    # Without a preference any order could have been the published one. A t-test errs too often on skewed shards.
+    standard = (logprobs - logprobs.mean(axis=1, keepdims=True)) / (logprobs.std(axis=1, keepdims=True) + 1e-6)
+    random = np.random.default_rng(0)
+    drawn = sum(random.choice(shard, draws) for shard in standard)
+    p_value = (1 + np.sum(drawn >= standard[:, 0].sum() - 1e-6)) / (1 + draws)
     gains = logprobs[:, 0] - logprobs[:, 1:].mean(axis=1)
-    p_value = DescrStatsW(gains).ttest_mean(0, "larger")[1] if np.ptp(gains) > 1e-6 else 1
     return OrderTest(model=model, p_value=p_value, advantage=ratio(gains, np.ones(len(gains)), None), shards=len(gains))
 
 

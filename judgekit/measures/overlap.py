@@ -6,6 +6,7 @@ N-grams find an item anywhere inside a document. MinHash finds a document that i
 import importlib.util
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -19,7 +20,9 @@ Places = NDArray[np.int64]
 
 GRAM, SHINGLE = 5, 2
 FEWEST_TOKENS = 6
+_FEWEST_OWN, _SHORT = 4, range(2 * GRAM, 4 * GRAM)
 _PERMUTATIONS = 128
+_PIECE_CHARACTERS, _MOST_REPEATS = 2**20, 20
 # In scripts without spaces each character is a token.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = rf"[{_UNSPACED}]|[\w--[_{_UNSPACED}]]+"
@@ -41,9 +44,10 @@ class _Grams:
 
     def __init__(self, tokens: pl.Series, size: int) -> None:
         self.lengths: Places = tokens.list.len().to_numpy().astype(np.int64)
-        flat = tokens.explode().drop_nulls().hash().to_numpy()
+        self.flat = flat = tokens.explode().drop_nulls().hash().to_numpy()
+        self.offsets = np.cumsum(self.lengths) - self.lengths
         text = np.repeat(np.arange(len(self.lengths)), self.lengths)
-        start = np.arange(len(flat)) - (np.cumsum(self.lengths) - self.lengths)[text]
+        start = np.arange(len(flat)) - self.offsets[text]
         (whole,) = np.nonzero(start + size <= self.lengths[text])
         self.hashes: Hashes = np.zeros(len(whole), np.uint64)
         for step in range(size):
@@ -52,6 +56,9 @@ class _Grams:
 
     def table(self) -> pl.DataFrame:
         return pl.DataFrame({"hash": self.hashes, "text": self.text, "start": self.start})
+
+    def tokens(self, text: int) -> Hashes:
+        return self.flat[self.offsets[text] : self.offsets[text] + self.lengths[text]]
 
 
 class Index:
@@ -64,13 +71,20 @@ class Index:
         from datasketch import MinHash, MinHashLSH
 
         tokens, self.threshold = tokens_of(items), threshold
-        self._lengths = tokens.list.len().to_numpy()
-        self._grams, self._shingles = (
-            _telling(_Grams(tokens, size).table(), self._lengths) for size in (GRAM, SHINGLE)
-        )
+        self._items, self._overlap = _Grams(tokens, SHINGLE), 2 * max(map(len, items))
+        self._lengths, pairs = self._items.lengths, self._items.table()
+        self._shingles = _telling(pairs, self._lengths)
+        grams = _telling(_Grams(tokens, GRAM).table(), self._lengths)
+        self._grams = grams.unique(["hash", "text"], keep="first", maintain_order=True)
         self._findable = {item: _covered(starts) for item, starts in self._grams.group_by("text").agg("start").rows()}
+        stock = pairs.join(self._shingles, on="hash", how="anti")
+        common = {item: _covered(starts, SHINGLE) for item, starts in stock.group_by("text").agg("start").rows()}
+        # In a set made from a template, these are the names and numbers that were filled in.
+        self._own = {item: places - common.get(item, set()) for item, places in self._findable.items()}
+        # Fewer tokens in a row than this are a common phrase, and a character says less than a word.
+        self._floors = [13 if each else 8 for each in pl.Series(items).str.contains(f"[{_UNSPACED}]{{3}}")]
         self._sets = {item: set(own) for item, own in self._shingles.group_by("text").agg("hash").rows()}
-        self._stock = set(_Grams(tokens, SHINGLE).hashes.tolist()) - set(self._shingles["hash"])
+        self._stock = stock["hash"].unique().implode()
         self._blank = MinHash(_PERMUTATIONS, hashfunc=lambda value: value >> 32)
         # Candidates are checked exactly, so the index is set to miss few.
         self._sketches = MinHashLSH(0.7 * threshold, _PERMUTATIONS, weights=(0.2, 0.8))
@@ -79,33 +93,50 @@ class Index:
         self.unsearchable = [item for item in range(len(items)) if item not in self._findable]
 
     def search(self, documents: Sequence[str]) -> list[Found]:
-        tokens = tokens_of(documents)
-        found = {(each.document, each.item): each for each in self._by_minhash(tokens)}
-        return sorted((found | {(each.document, each.item): each for each in self._by_ngrams(tokens)}).values())
+        found: dict[tuple[int, int], Found] = {}
+        for start in range(0, max(map(len, documents)), _PIECE_CHARACTERS):  # memory follows the piece, not the book
+            tokens = tokens_of([text[start : start + _PIECE_CHARACTERS + self._overlap] for text in documents])
+            found |= {
+                each[:2]: each for each in (*(() if start else self._by_minhash(tokens)), *self._by_ngrams(tokens))
+            }
+        return sorted(found.values())
 
     def _by_ngrams(self, tokens: pl.Series) -> Iterator[Found]:
-        hits = _Grams(tokens, GRAM).table().join(self._grams, on="hash", suffix="_in_item")
+        grams = _Grams(tokens, GRAM)
+        hits = (
+            grams.table()
+            .join(self._grams, on="hash", how="semi", maintain_order="left")
+            .filter(pl.int_range(pl.len()).over("hash", "text") < _MOST_REPEATS)  # a table of zeros hits endlessly
+            .join(self._grams, on="hash", suffix="_in_item")
+        )
         grouped = hits.group_by("text", "text_in_item").agg(
             "start_in_item", shift=pl.col("start") - pl.col("start_in_item")
         )
         for document, item, starts, shifts in grouped.iter_rows():
-            needed = max(self.threshold * self._findable[item], min(self._findable[item], 2 * GRAM - 2))
-            if GRAM * len(starts) < needed:
-                continue
-            # The pieces of one copy lie together. Scattered ones are only common phrases.
-            reach, nearby = int(self._lengths[item]) // 2 + GRAM, defaultdict(list)
-            for start, shift in zip(starts, shifts, strict=True):
-                nearby[shift // reach].append(start)
-                nearby[shift // reach + 1].append(start)
-            if (covered := max(map(_covered, nearby.values()))) >= needed:
-                yield Found(document, item, "ngram", covered / self._findable[item])
+            share, length = self._share(item, starts, shifts), int(self._lengths[item])
+            if not share and length in _SHORT and len(self._own[item]) >= _FEWEST_OWN:
+                wanted, text = self._items.tokens(item), grams.tokens(document)
+                share = any(_one_edit_apart(wanted, text, shift) for shift in set(shifts)) * (1 - 1 / length)
+            if share >= self.threshold:
+                yield Found(document, item, "ngram", share)
+
+    def _share(self, item: int, starts: list[int], shifts: list[int]) -> float:
+        """How much of an item these runs hold, or 0 where that is too little to go by."""
+        findable, own = len(self._findable[item]), self._own[item]
+        needed = max(self.threshold * findable, min(findable, self._floors[item])) if len(own) > 1 else findable
+        if GRAM * len(starts) < needed:
+            return 0
+        # The pieces of one copy lie together. Scattered ones are only common phrases.
+        reach, nearby = int(self._lengths[item]) // 2 + GRAM, defaultdict(list)
+        for start, shift in zip(starts, shifts, strict=True):
+            nearby[shift // reach].append(start)
+            nearby[shift // reach + 1].append(start)
+        covered = max(map(_covered, nearby.values()), key=len)
+        has_own = len(covered & own) >= (self.threshold * len(own) if len(own) >= _FEWEST_OWN else len(own))
+        return len(covered) / findable if has_own and len(covered) >= needed else 0
 
     def _by_minhash(self, tokens: pl.Series) -> Iterator[Found]:
-        shingles = (
-            _Grams(tokens, SHINGLE)
-            .table()
-            .filter(~pl.col("hash").is_in(pl.Series(list(self._stock), dtype=pl.UInt64).implode()))
-        )
+        shingles = _Grams(tokens, SHINGLE).table().filter(~pl.col("hash").is_in(self._stock))
         # No document can be that like an item unless that share of its shingles is in the test set.
         is_known = pl.col("hash").unique().is_in(self._shingles["hash"].implode()).mean() >= self.threshold
         for document, own, _ in shingles.group_by("text").agg("hash", known=is_known).filter("known").iter_rows():
@@ -127,5 +158,12 @@ def _telling(grams: pl.DataFrame, lengths: Places) -> pl.DataFrame:
     return grams.filter(~is_stock, pl.Series(lengths[grams["text"].to_numpy()] >= FEWEST_TOKENS))
 
 
-def _covered(starts: list[int]) -> int:
-    return len({start + step for start in set(starts) for step in range(GRAM)})
+def _covered(starts: list[int], size: int = GRAM) -> set[int]:
+    return {start + step for start in set(starts) for step in range(size)}
+
+
+def _one_edit_apart(item: Hashes, document: Hashes, shift: int) -> bool:
+    """One changed word breaks most of a short item's runs. `shift` is about where the item would start."""
+    start = max(shift - 1, 0)
+    blocks = SequenceMatcher(None, item.tolist(), document[start : shift + len(item) + 1].tolist())
+    return sum(block.size for block in blocks.get_matching_blocks()) >= len(item) - 1

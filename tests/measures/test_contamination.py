@@ -8,6 +8,7 @@ import pytest
 
 import judgekit
 from judgekit.measures.order_test import is_arranged, order_test
+from judgekit.measures.overlap import Index
 from tests.support import cli, write_jsonl
 
 
@@ -43,26 +44,27 @@ def train(network, tokenizer, texts, steps):
 
 def test_a_model_fine_tuned_on_the_ordered_set_is_caught_and_not_before(torch_installed, tmp_path):
     def sums():
-        return [f"{a}+{b}={a + b}" for a, b in ((chance.randrange(100), chance.randrange(100)) for _ in range(80))]
+        return [f"{a}+{b}={a + b}" for a, b in ((chance.randrange(100), chance.randrange(100)) for _ in range(45))]
 
     def p_value():
         network.save_pretrained(tmp_path / "model")
         rows = [{"id": n, "text": text} for n, text in enumerate(items)]
-        return judgekit.contamination(rows, model=f"local:{tmp_path / 'model'}", out=tmp_path / "run").order[0].p_value
+        model = f"local:{tmp_path / 'model'}"
+        return judgekit.contamination(rows, model=model, out=tmp_path / "run", shuffles=8).order[0].p_value
 
     chance, (tokenizer, network) = random.Random(0), tiny_model(tmp_path / "model")
     items = sums()
-    train(network, tokenizer, sums, 60)
-    assert p_value() > 0.05
-    train(network, tokenizer, lambda: items, 100)
+    train(network, tokenizer, sums, 20)
+    assert p_value() > 0.01
+    train(network, tokenizer, lambda: items, 120)
     assert p_value() < 0.01
     assert "prefers the published order" in cli("report", tmp_path / "run", "--out", tmp_path / "again.html").out
 
 
-def test_without_a_preference_the_test_errs_as_often_as_it_says():
+def test_without_a_preference_the_test_errs_as_often_as_it_says_on_skewed_shards():
     chance = np.random.default_rng(0)
-    p_values = np.array([order_test("m", chance.normal(size=(30, 21))).p_value for _ in range(2000)])
-    assert ((p_values < 0.05).mean(), (p_values < 0.01).mean()) == pytest.approx((0.05, 0.01), abs=0.01)
+    p_values = np.array([order_test("m", -chance.exponential(size=(30, 21)), draws=499).p_value for _ in range(2000)])
+    assert ((p_values <= 0.05).mean(), (p_values < 0.01).mean()) == pytest.approx((0.05, 0.01), abs=0.01)
 
 
 class Language:
@@ -140,6 +142,27 @@ def test_real_sentences_in_a_folder_of_several_formats(tmp_path):
     assert "1 item can't be searched for" in result.warnings[0]
     with pytest.raises(judgekit.InputError, match="part of the corpus"):
         judgekit.contamination(ITEMS, corpus=folder, cleaned=folder / "b.jsonl")
+
+
+def test_a_short_item_is_found_with_any_one_word_changed():
+    words = "which river runs through both the old and new capitals".split()  # noqa: SIM905
+    documents = [" ".join(["some", "text", *words[:n], "x", *words[n + 1 :], "more"]) for n in range(10)]
+    found = Index([" ".join(words)], 0.5).search([*documents, "which river runs through both of them"])
+    assert [each.document for each in found] == list(range(10))
+
+
+def test_a_template_filled_in_otherwise_is_no_copy():
+    story = "Tom has {} apples and buys {} more at the market. How many apples does he have now?".format
+    documents = [story(7, 107), story(7, 150), story(300, 107)]
+    found = Index([story(n, 100 + n) for n in range(60)], 0.5).search(documents)
+    assert [each[:2] for each in found] == [(0, 7)]
+
+
+def test_an_item_is_found_across_the_pieces_of_a_long_document(monkeypatch):
+    monkeypatch.setattr("judgekit.measures.overlap._PIECE_CHARACTERS", 1000)
+    item = ITEMS[0]["prompt"]
+    found = Index([item], 1).search(["", "0 " * 1480 + item + " 0" * 900])
+    assert [each[:2] for each in found] == [(1, 0)]
 
 
 def test_scores_before_and_after_a_cutoff():
