@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from tests.measures.test_likelihood import echo
 from tests.support import all_rounder, cli, vote, write_jsonl
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +28,10 @@ PAGES = [
 def workspace(tmp_path, monkeypatch, server):
     shutil.copytree(ROOT / "examples" / "release-gate", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    server.script = lambda body: all_rounder([{"content": body.get("system", "")}, *body["messages"]])
+    echoed = echo(lambda *_: -2.0)
+    server.script = lambda body: (
+        echoed(body) if "prompt" in body else all_rounder([{"content": body.get("system", "")}, *body["messages"]])
+    )
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
     write_inputs()
