@@ -26,6 +26,7 @@ _LISTED = re.compile(
     r"(?:^|(?<=\s))\(?([A-Z])[).:、]\s*(.+?)(?=\s+\(?[A-Z]\)\s|\s+[A-Z]\.\s(?!.*\n\(?[A-Z][).])|\s*$)", re.MULTILINE
 )
 _FEWEST_LETTERS = 5
+_NO_KEY = ("", "nan", "NaN")
 BY_RULE = "answer key"
 """The rater's name, where no judge helps."""
 
@@ -39,7 +40,9 @@ def options_of(prompt: Prompt) -> tuple[str, ...]:
 
 
 def keys_of(prompts: Mapping[PromptKey, Prompt]) -> dict[PromptKey, Key]:
-    if lacking := [describe(name, prompt) for name, prompt in prompts.items() if not (prompt.reference or "").strip()]:
+    if lacking := [
+        describe(name, prompt) for name, prompt in prompts.items() if (prompt.reference or "").strip() in _NO_KEY
+    ]:
         raise InputError(
             f'{count(len(lacking), "prompt")} came with no "reference", the answer key: {some(lacking)}. '
             "If it is under another header, pass --columns reference=HEADER."

@@ -240,6 +240,7 @@ def _text(text: str, key: Key) -> Reading:
     is_open = (
         _as_words(expected).search(folded(f"{said} {rest * is_doubted}"))
         or any(_squeezed(each) == _squeezed(expected) for each, _ in stated)
+        or re.sub("[., ]", "", expected) in re.sub("[.,]", "", said).split()  # a key such as 1.234,75
         or (own and own <= wanted and (own == wanted or not re.search(r"[\\^+/(,]", expected)))
     )
     return Reading(None if is_open else False, said.strip())
