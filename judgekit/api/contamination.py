@@ -66,8 +66,8 @@ async def _order(job: ContaminationJob, problems: Problems, run: Run) -> tuple[l
     shards = order_test.shard_passages(texts, job.shards, job.shuffles, job.seed)
     if order_test.is_arranged(texts, job.shards):
         run.warnings.append(
-            "Neighbouring items are alike, so the published order isn't random. A model that never saw the set would "
-            "prefer it too: a small p-value here is no evidence of contamination."
+            "The items are numbered or neighbours are alike, so the published order isn't random. A model that never "
+            "saw the set would prefer it too: a small p-value here is no evidence of contamination."
         )
     scorers = [TextScorer(model, name, job.window) for name, model in job.models.items()]
     run.set_judges(scorers)

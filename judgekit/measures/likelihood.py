@@ -113,7 +113,8 @@ class Question:
             "chance": 1 / len(self.options),
             "orders": [self._credit(row) for row in totals],
             "changed": len(set(totals.argmax(axis=1))) > 1,
-            "explanation": f"The likeliest option: {self.options[int(totals[0].argmax())]}",
+            "response": self.options[int(totals[0].argmax())],
+            "explanation": f"That is the likeliest option. The key is {self.options[self.right]}.",
         }
 
     def _totals(self, scored: Sequence[Scored]) -> Floats:

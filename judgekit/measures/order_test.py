@@ -3,6 +3,7 @@
 A model that never saw the set can't prefer that order, provided that the order itself is random.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -56,7 +57,10 @@ def order_test(model: str, logprobs: Floats, draws: int = 99_999) -> OrderTest:
 
 
 def is_arranged(texts: Sequence[str], shards: int) -> bool:
-    """Whether neighbours share more words than their shards' other items do. Any model would then prefer the order."""
+    """Whether items are numbered, or neighbours share unusually many words. Any model would then prefer the order."""
+    firsts = [int(match[0]) for text in texts if (match := re.search(r"\d{1,9}", text))]
+    if len(firsts) > len(texts) / 2 and np.mean(np.diff(firsts) > 0) > 0.85:
+        return True
     words, random = [set(tokens) for tokens in tokens_of(texts[:2000]).to_list()], np.random.default_rng(0)
     runs = [run for run in np.array_split(np.arange(len(texts)), min(shards, len(texts) // 3)) if run[-1] < len(words)]
 

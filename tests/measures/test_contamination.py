@@ -86,10 +86,11 @@ class Language:
         return words
 
 
-def test_a_set_arranged_by_topic_is_noticed():
+def test_a_set_arranged_by_topic_or_number_is_noticed():
     language = Language(spaced=True)
     texts = [" ".join([f"topic{n // 3}"] * 2 + language.draw(5, 9)) for n in range(300)]
     assert is_arranged(texts, 30)
+    assert is_arranged([f"{n}. {' '.join(language.draw(5, 9))}" for n in range(300)], 30)
     assert not is_arranged(random.Random(0).sample(texts, 300), 30)
 
 
