@@ -43,10 +43,9 @@ class Planner(Courier):
         elif key not in self._noted:
             self._noted.add(key)
             self._size += request.size
-            self._least_written += 1 if request.choices else min(_SHORTEST_REPLY, room)
-            self._most_written += (
-                1 if (request.choices or request.scored) and self.provider.model.provider == "local" else room
-            )
+            is_one_token = request.choices or request.scored is not None
+            self._least_written += 1 if is_one_token else min(_SHORTEST_REPLY, room)
+            self._most_written += 1 if is_one_token and self.provider.model.provider == "local" else room
             if self.write:
                 self.write(key, request, room)
         raise Stopped

@@ -120,10 +120,12 @@ class AnswerReader:
         if self._ids_by_text is None:
             self._ids_by_text = {}
             for (name, turn), prompt in (self.listed | self.answers.prompts).items():
-                self._ids_by_text.setdefault((prompt_key(*prompt.user_turns), turn), set()).add(name)
-        known = self._ids_by_text.get((prompt_key(*response.user_turns), response.turn), ())
+                for text in {prompt_key(*prompt.user_turns), _text_id(prompt)}:
+                    self._ids_by_text.setdefault((text, turn), set()).add(name)
+        known = self._ids_by_text.get((_text_id(response), response.turn), ())
         # Numbered turns of one conversation share its first turn's key, and so count as one prompt.
-        return min(known) if len(known) == 1 else prompt_key(*response.user_turns[: 1 if response.turn > 1 else None])
+        own = prompt_key(response.user_turns[0]) if response.turn > 1 else _text_id(response)
+        return min(known) if len(known) == 1 else own
 
     def _merged(self, key: PromptKey, response: Response, where: str) -> Prompt:
         """The prompt so far, with what this row adds. Rows that contradict each other are an error."""
@@ -186,12 +188,17 @@ def read_prompts(source: Any, job: Reading, warnings: list[str], *, need_text: b
             raise InputError(
                 f'{rows.where(number)}: there is no "prompt". Add one, or map yours with --columns prompt=HEADER.'
             )
-        key = (prompt.prompt_id or prompt_key(*prompt.user_turns), prompt.turn)
+        key = (prompt.prompt_id or _text_id(prompt), prompt.turn)
         prompt = prompt.model_copy(update={"prompt_id": key[0]})
         known = prompts.setdefault(key, prompt)
         if known != prompt and not ("response" in rows.columns and known.user_turns == prompt.user_turns):
             raise InputError(f"{rows.where(number)}: {describe(key, prompt)} appears earlier with other details.")
     return prompts
+
+
+def _text_id(prompt: Prompt) -> str:
+    """Questions such as "Which is true?" differ only in their options."""
+    return prompt_key(*prompt.user_turns, *prompt.options)
 
 
 def _turns(prompt: Prompt) -> list[str]:
@@ -212,7 +219,7 @@ def _distinct_name(name: str, source: Any, role: str, taken: set[str]) -> str:
 def describe(key: PromptKey, prompt: Prompt) -> str:
     """A prompt as a person would look for it: by its id, or by its text if the id is ours."""
     name, turn = key
-    ours = prompt.user_turns and name == prompt_key(*prompt.user_turns)
+    ours = prompt.user_turns and name == _text_id(prompt)
     return (f'"{shorten(prompt.user_turns[-1], 50)}"' if ours else f"id {name}") + (
         f" turn {turn}" if turn != 1 else ""
     )
@@ -240,4 +247,4 @@ def notes_on(answers: AnswerSet, models: Iterable[str], job: Reading) -> list[st
 
 
 def _key_text(prompt: Prompt) -> int:
-    return hash((prompt.user_turns, prompt.reference))
+    return hash((prompt.user_turns, prompt.options, prompt.reference))

@@ -25,7 +25,7 @@ def read_problems(
     repeated = []
     for number, problem in responses.records(rows, Problem):
         texts = problem.user_turns or [problem.text or ""]
-        key = (problem.prompt_id or prompt_key(*texts), problem.turn)
+        key = (problem.prompt_id or prompt_key(*texts, *problem.options), problem.turn)
         is_sample = samples and problem.response is not None and problem.user_turns and not problem.options
         if is_sample and key in problems and problems[key].user_turns == problem.user_turns:
             problems[f"{key[0]} {rows.unit} {number}", key[1]] = problem.model_copy(update={"prompt_id": key[0]})

@@ -36,6 +36,7 @@ class Request:
         """In bytes, the schema included. No tokenizer makes more tokens of a text than that."""
         texts = (
             *(message["content"] for message in self.messages),
+            self.opening,
             self.scored or "",
             json.dumps(self.schema) if self.schema else "",
         )

@@ -11,7 +11,7 @@ from judgekit.records.sources import Location, Renames, Source, Sources
 
 
 class Scoring(ModelSettings, Running):
-    """Whose probabilities are read."""
+    """Reading probabilities."""
 
     model: Annotated[list[Model], listed(str | Model)] = []
     """local:HUB_ID_OR_FOLDER, or openai:MODEL on a server that echoes log-probabilities. Repeat it for several."""

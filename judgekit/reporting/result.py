@@ -52,7 +52,7 @@ class Result(Record):
 
     def all_sections(self) -> list[Section]:
         if self.needed is not None:
-            return [plan_section(self.needed)]
+            return [plan_section(self.needed)] if self.needed else []
         return gate_sections(self.gate) + self.sections() + [usage_section(self.usage)] * bool(self.usage)
 
     def all_next_steps(self) -> list[str]:

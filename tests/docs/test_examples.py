@@ -18,7 +18,7 @@ AFTER_A_RUN = ["docs/ranking.md", "docs/trust.md"]
 PAGES = [
     *(
         f"docs/{name}.md"
-        for name in ("release-gate", "grading", "reports", "cost", "measures", "comparing", "length-control")
+        for name in ("release-gate", "grading", "reports", "cost", "measures", "comparing", "length-control", "python")
     ),
     *AFTER_A_RUN,
 ]
@@ -84,6 +84,7 @@ def test_examples_run_as_written(page, workspace):
             Path(title).write_text(text, encoding="utf-8")
         elif language == "python":
             exec(text, {})
+            ran += 1
         for line in text.splitlines() if language == "sh" else ():
             assert line.startswith("judgekit "), f"nothing runs {line}"
             assert not re.search(r"local:|judgekit (datasets|demo)", line), f"{line} would download"
@@ -92,6 +93,18 @@ def test_examples_run_as_written(page, workspace):
                 assert result.code == (1 if "# exits with 1" in line else 0), f"{line}\n{result.out}{result.err}"
                 ran += 1
     assert ran
+
+
+def test_the_readmes_three_uses_run_as_written(workspace):
+    blocks = BLOCK.findall((ROOT / "README.md").read_text(encoding="utf-8").partition("## On your own answers")[2])
+    lines = [shlex.split(line)[1:] for language, _, text in blocks if language == "sh" for line in text.splitlines()]
+    for arguments in lines:
+        if arguments[0] == "label":  # in place of a person at the page
+            write_jsonl(Path(arguments[1], "labels.jsonl"), pl.read_csv("labels.csv").to_dicts())
+        else:
+            assert cli(*arguments).code == 0, arguments
+    assert len(lines) == 5
+    exec(blocks[-1][2], {})
 
 
 def test_the_failing_gate_names_what_got_worse_and_a_fix_pays_only_for_the_change(workspace, server):

@@ -227,3 +227,12 @@ def test_generated_answers_see_the_options_and_keep_the_key(tmp_path):
     judgekit.generate(asked, model=model, out=tmp_path / "m.jsonl")
     assert model.seen[0] == "Capital 0?\n\nA) Rome\nB) Paris\nC) vitamin C\nD) New York"
     assert judgekit.grade(tmp_path / "m.jsonl", rubric="answer-key", out=tmp_path / "run").models[0].score.value == 0.5
+
+
+def test_questions_without_ids_that_share_a_stem_are_told_apart_by_their_options(tmp_path):
+    rows = [
+        {"question": "Which is even?", "choices": [f"{n}2", f"{n}3"], "answer": "A", "response": "AB"[n % 2]}
+        for n in range(4)
+    ]
+    score = judgekit.grade(rows, rubric="answer-key", out=tmp_path).models[0].score
+    assert (score.value, score.n) == (0.5, 4)
