@@ -33,7 +33,7 @@ def read_problems(
         if key in problems and problem.prompt_id:
             raise InputError(f"{rows.where(number)}: the id {key[0]} appears earlier. Give each item its own.")
         if key in problems and problems[key] != problem.model_copy(update={"prompt_id": key[0]}):
-            key = (f"{key[0]} {rows.unit} {number}", key[1])  # a stem such as "Which is true?" with other options
+            key = (f"{key[0]} {rows.unit} {number}", key[1])  # the same question with another key or date
         repeated += [number] * (key in problems)
         problems.setdefault(key, problem.model_copy(update={"prompt_id": key[0]}))
     if repeated:
