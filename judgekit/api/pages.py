@@ -23,6 +23,7 @@ from judgekit.reporting.scores import ScoresResult
 from judgekit.reporting.winrate import WinRateResult
 from judgekit.stats.comparisons import against, combine_orders
 from judgekit.stats.jury import JuryRule, jury_comparisons
+from judgekit.stats.style import with_style_counts
 
 TITLES: dict[type[Result], str] = {
     WinRateResult: "Win rates",
@@ -36,6 +37,7 @@ TITLES: dict[type[Result], str] = {
 }
 _UNCHECKED_GRADES = "These grades have not been checked against people's. `judgekit calibrate` does that."
 MOST_AUDITED_VOTES = 40_000
+_CHUNK = 2000
 
 
 @dataclass
@@ -91,14 +93,20 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
 
 
 def _audit(votes: pl.DataFrame, evidence: Evidence) -> AuditResult:
-    notes, answers, prompts = [], evidence.answers, votes["prompt_id"].unique()
+    notes, prompts = [], votes["prompt_id"].unique()
     if votes.height > MOST_AUDITED_VOTES:
         labelled = [] if evidence.labels is None else evidence.labels["prompt_id"].unique().to_list()
         drawn = sample_prompts(prompts, max(len(prompts) * MOST_AUDITED_VOTES // votes.height, 100), seed=0)
         votes = votes.filter(pl.col("prompt_id").is_in([*drawn, *labelled]))
         if (kept := votes["prompt_id"].n_unique()) < len(prompts):
             notes.append(f"The audit here is of {kept:,} of the {len(prompts):,} prompts. `judgekit audit` takes all.")
+    votes = pl.concat(_with_styles(chunk, evidence.answers) for chunk in votes.iter_slices(_CHUNK))
+    return audit_result(votes, evidence.labels, TOLERANCE, notes, combine=evidence.combine, jury=evidence.jury)
+
+
+def _with_styles(votes: pl.DataFrame, answers: AnswerSet) -> pl.DataFrame:
+    """The counts without the texts, which would take many times the memory."""
     keys = set(votes.select("prompt_id", "turn").iter_rows())
     part = AnswerSet(by_model={m: {k: own[k] for k in keys if k in own} for m, own in answers.by_model.items()})
-    votes = loading.with_answers(votes, part)
-    return audit_result(votes, evidence.labels, TOLERANCE, notes, combine=evidence.combine, jury=evidence.jury)
+    counted = with_style_counts(loading.with_answers(votes, part))
+    return counted.with_columns(pl.lit(None, pl.String).alias(f"response_{side}") for side in "ab")

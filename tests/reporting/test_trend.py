@@ -5,6 +5,7 @@ import pytest
 import judgekit
 from judgekit.api import trend
 from judgekit.formats.run_folder import RunFolder
+from judgekit.reporting.page.plots import trend_plot
 from tests.support import Scripted, answers, ticks_named
 
 
@@ -68,3 +69,10 @@ def test_a_change_of_score_is_the_difference_that_scores_gives(tmp_path, passes,
 def test_the_line_breaks_where_a_rubric_was_weighted_anew(tmp_path):
     second = points(graded(tmp_path / "step-1", 10), graded(tmp_path / "step-2", 10, weight=5))[1]
     assert ("rubric" in second.breaks, second.change) == (True, None)
+
+
+def test_the_chart_draws_one_line_for_each_unbroken_stretch(nightly):
+    found = points(nightly("step-1", 10), nightly("step-2", 20), nightly("step-3", 30, old="other"))
+    plot = trend_plot([found], "Win rate", percent=True, by_date=True)
+    assert plot.lines == [(0, [(1, 0.625), (2, 0.75)]), (0, [(3, 0.875)])]
+    assert all(15 <= plot.y(dot.high) < plot.y(dot.low) <= 250 for _, _, dot in plot.dots)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
-from markupsafe import Markup
 
 from judgekit.calibration.judge import JudgeCalibration
 from judgekit.records.estimate import Estimate
@@ -46,7 +45,7 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Plots:
-    drawn: list[tuple[str, Markup]]
+    drawn: list[tuple[str, plots.Plot]]
     caption: str
     series: list[str] = field(default_factory=list)
 

@@ -1,94 +1,79 @@
-"""Charts with two axes, as inline SVG in the page's own colours."""
+"""Charts with two axes, as points for the page's own SVG. A plotting library adds a second to every run."""
 
-import io
 import math
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
-
-from markupsafe import Markup
 
 from judgekit.records.estimate import Estimate
 from judgekit.stats.trend import TrendPoint
 
-# Drawn in stand-in colours, which become the style sheet's variables.
-_INK, _LINE = "#0000f0", "#0000f1"
-_SERIES = [f"#0000e{n}" for n in range(6)]
-_VARIABLES = {_INK: "quiet", _LINE: "line"} | {colour: f"series-{n}" for n, colour in enumerate(_SERIES)}
-_MARKERS = "oDs^vP"
-MOST_SERIES = len(_SERIES)
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "judgekit",
-    "text.parse_math": False,
-    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
-    **dict.fromkeys(("axes.edgecolor", "grid.color"), _LINE),
-    **dict.fromkeys(("axes.spines.top", "axes.spines.right"), False),
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-}
+MOST_SERIES = 6
+Point = tuple[float, float]
+Ticks = dict[float, str]
+_PERCENTS: Ticks = {n / 5: f"{n / 5:.0%}" for n in range(6)}
 
 
-@contextmanager
-def _axes(svg: io.StringIO, x: str, y: str, *, percent: bool = True) -> Iterator[Any]:
-    import matplotlib
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import PercentFormatter
+@dataclass(frozen=True)
+class Plot:
+    """Each axis runs a little past its first and last ticks. Lines and dots begin with their series' number."""
 
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure((4.8, 3.1))
-        axes = figure.add_axes((0.15, 0.18, 0.8, 0.78), xlabel=x, ylabel=y)
-        if percent:
-            axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        yield axes
-        figure.savefig(
-            svg, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
+    x_title: str
+    y_title: str
+    x_ticks: Ticks
+    y_ticks: Ticks
+    dots: list[tuple[int, float, Estimate]]
+    lines: list[tuple[int, list[Point]]] = field(default_factory=list)
+    guides: list[list[Point]] = field(default_factory=list)
 
+    def x(self, value: float) -> float:
+        return _placed(value, self.x_ticks, 85, 455)
 
-def _inline(svg: io.StringIO) -> Markup:
-    text = svg.getvalue()
-    text = re.sub(r' xmlns(:\w+)?="[^"]*"', "", text[text.index("<svg") :])
-    return Markup(re.sub("|".join(_VARIABLES), lambda colour: f"var(--{_VARIABLES[colour[0]]})", text))
+    def y(self, value: float) -> float:
+        return _placed(value, self.y_ticks, 250, 15)
 
-
-def _dots(axes: Any, places: Sequence[float], found: Sequence[Estimate], series: int, line: str = "none") -> None:
-    reach = [[each.value - each.low for each in found], [each.high - each.value for each in found]]
-    style = {"color": _SERIES[series], "marker": _MARKERS[series], "markersize": 5, "linestyle": line}
-    axes.errorbar(places, [each.value for each in found], reach, elinewidth=1.2, **style)
+    def path(self, points: list[Point]) -> str:
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
 
 
-def length_plot(curve: list[tuple[float, float]], observed: list[tuple[float, Estimate]]) -> Markup:
-    with _axes(svg := io.StringIO(), "Answer's length minus the baseline's", "Win probability") as axes:
-        axes.axvline(0, color=_INK, linewidth=0.8, linestyle=":")
-        axes.plot(*zip(*curve, strict=True), color=_SERIES[1], linewidth=2)
-        _dots(axes, [gap for gap, _ in observed], [found for _, found in observed], 0)
-        axes.set_ylim(-0.02, 1.02)
-        axes.locator_params("x", nbins=5)
-    return _inline(svg)
+def _placed(value: float, ticks: Ticks, start: int, end: int) -> float:
+    return round(start + (end - start) * (value - min(ticks)) / (max(ticks) - min(ticks)), 1)
 
 
-def reliability_plot(bins: list[tuple[float, Estimate]]) -> Markup:
-    with _axes(svg := io.StringIO(), "The judge's confidence", "Labels agree") as axes:
-        axes.plot([0.5, 1], [0.5, 1], color=_INK, linewidth=0.8, linestyle=":")
-        _dots(axes, [confidence for confidence, _ in bins], [found for _, found in bins], 0)
-        axes.xaxis.set_major_formatter("{x:.0%}")
-    return _inline(svg)
+def _round_ticks(values: list[float], form: str) -> Ticks:
+    """About five, at multiples of 1, 2 or 5, that take in all the values."""
+    low, high = min(values, default=0), max(values, default=1)
+    rough = (high - low or 1) / 5
+    step = next(size for n in (1, 2, 5, 10) if (size := n * 10 ** math.floor(math.log10(rough))) >= rough)
+    first = math.floor(low / step + 1e-9)
+    return {n * step: format(n * step, form) for n in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)}
 
 
-def trend_plot(series: list[list[TrendPoint]], figure: str, *, percent: bool, by_date: bool) -> Markup:
-    with _axes(svg := io.StringIO(), "Run", figure, percent=percent) as axes:
-        for n, points in enumerate(series):
-            nudge, breaks = 0.06 * (n - (len(series) - 1) / 2), [point.place for point in points if point.breaks]
-            for start, end in pairwise([0, *breaks, math.inf]):
-                known = [(p.place + nudge, p.value) for p in points if p.value and start <= p.place < end]
-                _dots(axes, [place for place, _ in known], [value for _, value in known], n, "-")
-            for place in breaks:
-                axes.axvline(place - 0.5, color=_INK, linewidth=0.8, linestyle=":")
-        dates = dict(sorted((point.place, point.date[5:10]) for points in series for point in points))
-        ticks = list(dates)[:: len(dates) // 8 + 1]
-        axes.set_xticks(ticks, [f"{place}\n{dates[place]}" if by_date else str(place) for place in ticks])
-        axes.set_xlabel("" if by_date else "Run")
-    return _inline(svg)
+def length_plot(curve: list[Point], observed: list[tuple[float, Estimate]]) -> Plot:
+    ticks = _round_ticks([0, *(gap for gap, _ in (*curve, *observed))], ",.6g")
+    dots = [(0, gap, found) for gap, found in observed]
+    titles = "Answer's length minus the baseline's", "Win probability"
+    return Plot(*titles, ticks, _PERCENTS, dots, [(1, curve)], [[(0, 0), (0, 1)]])
+
+
+def reliability_plot(bins: list[tuple[float, Estimate]]) -> Plot:
+    ticks, dots = _round_ticks([0.5, 1], ".0%"), [(0, confidence, found) for confidence, found in bins]
+    return Plot("The judge's confidence", "Labels agree", ticks, _PERCENTS, dots, guides=[[(0.5, 0.5), (1, 1)]])
+
+
+def trend_plot(series: list[list[TrendPoint]], figure: str, *, percent: bool, by_date: bool) -> Plot:
+    dates = {point.place: point.date[5:10] for points in series for point in points}
+    x_ticks: Ticks = {min(dates) - 0.3: "", max(dates) + 0.3: ""}
+    x_ticks |= {
+        place: f"{place}: {dates[place]}" if by_date else str(place) for place in sorted(dates)[:: len(dates) // 6 + 1]
+    }
+    ends = [end for points in series for p in points if p.value for end in (p.value.low, p.value.high)]
+    is_narrow = max(ends, default=1) - min(ends, default=0) < 0.05
+    plot = Plot("Run", figure, x_ticks, _round_ticks(ends, (".1%" if is_narrow else ".0%") if percent else ".6g"), [])
+    for n, points in enumerate(series):
+        nudge, breaks = 0.06 * (n - (len(series) - 1) / 2), [point.place for point in points if point.breaks]
+        for start, end in pairwise([0, *breaks, math.inf]):
+            known = [(p.place + nudge, p.value) for p in points if p.value and start <= p.place < end]
+            plot.dots.extend((n, place, found) for place, found in known)
+            plot.lines.append((n, [(place, found.value) for place, found in known]))
+        plot.guides.extend([(place - 0.5, pick(plot.y_ticks)) for pick in (min, max)] for place in breaks)
+    return plot
