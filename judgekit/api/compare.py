@@ -52,6 +52,8 @@ async def execute(job: CompareJob) -> WinRateResult:
     run.set_judges(judges)
     pairs, unpaired = pair_up(run.answers, candidates, baseline, allow_missing=job.allow_missing, warnings=warnings)
     warnings += notes_on(run.answers, [*candidates, baseline], job)
+    if all(pair.identical for pair in pairs):
+        warnings.append("Every answer is the same as the baseline's, so nothing is judged. Are these the right files?")
     if len(judges) > 1:
         job = job.model_copy(update={"jury": job.jury or "vote"})
     check_names(set(candidates), [baseline], job.versus)

@@ -1,6 +1,7 @@
 """`grade`: each answer on its own, against a rubric or a checklist, or from 1 to 10."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -43,7 +44,10 @@ async def execute(job: GradeJob) -> ScoresResult:
     if is_keyed and (job.scale or job.checklist is not None):
         raise InputError("An answer key gives right or wrong; leave out --scale and --checklist.")
     excluded = read_exclusions(job.exclude, job, run.warnings)
-    run.answers = _read(_with_key_column(job) if is_keyed else job, excluded, run.warnings, need_prompts=not is_keyed)
+    run.answers, baseline = _read(
+        _with_key_column(job) if is_keyed else job, excluded, run.warnings, need_prompts=not is_keyed
+    )
+    job = job.model_copy(update={"baseline": baseline})
     grader: Grader | KeyGrader
     if is_keyed:
         grader = KeyGrader(run.answers.prompts, Grader(job.judges[0], rubric, scale=False) if job.judges else None)
@@ -121,19 +125,28 @@ def _outlook(planned: pl.DataFrame, job: GradeJob) -> Outlook | None:
     return outlook(prompts, job.margin, spread, span=scorer.span, anytime=job.stop_early, parts=parts)
 
 
-def _read(job: GradeJob, excluded: dict[str, str], warnings: list[str], *, need_prompts: bool) -> AnswerSet:
+def _read(
+    job: GradeJob, excluded: dict[str, str], warnings: list[str], *, need_prompts: bool
+) -> tuple[AnswerSet, str | None]:
+    """The answers, and the baseline's name. As in `compare`, the baseline may be given as its file."""
     reader = AnswerReader(job, warnings, need_prompts=need_prompts)
-    reader.read(job.responses, ["model"] * len(job.responses))
-    answers = reader.answers
+    models, answers = reader.read(job.responses, ["model"] * len(job.responses)), reader.answers
+    baseline = job.baseline
+    for source, own in zip(job.responses, models, strict=True):
+        if baseline and baseline not in answers.by_model and isinstance(source, Path) and len(own) == 1:
+            baseline = own[0] if source.resolve() == Path(baseline).resolve() else baseline
+        elif baseline == job.baseline and baseline in own and isinstance(source, Path):
+            namesakes = [name for name in answers.by_model if name.startswith(f"{baseline} (")]
+            warnings += [f'Several models are called "{baseline}". The baseline is that of {source}.'] * bool(namesakes)
     if unanswered := len(reader.listed.keys() - answers.prompts.keys()):
         warnings.append(f"No model answers {unanswered:,} of the {len(reader.listed):,} listed prompts.")
     warnings += unknown_exclusions(excluded, {name for name, _ in answers.prompts})
     for key in [key for key in answers.prompts if key[0] in excluded]:
         del answers.prompts[key]
-        for own in answers.by_model.values():
-            own.pop(key, None)
+        for given in answers.by_model.values():
+            given.pop(key, None)
     warnings += notes_on(answers, answers.by_model, job)
-    return answers
+    return answers, baseline
 
 
 def _tasks(answers: AnswerSet) -> list[Task]:

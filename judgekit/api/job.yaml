@@ -19,7 +19,7 @@ judge:
   # concurrency: 16
 
 # Running again resumes, and pays for no reply twice.
-out: runs/first
+out: runs/my-job
 
 # human: labels.csv                       # people's votes, to check the judge against
 # columns: {prompt: Question, response: Output}

@@ -147,7 +147,8 @@ def _votes_of(source: Any, job: ReadingVotes, warnings: list[str], texts: bool) 
             )
         return votes
     if not run.votes.is_file():
-        raise InputError(f"{run.path} holds no votes; it is a run of `judgekit {run.manifest()['command']}`.")
+        advice = " For grades, see `scores`, or `calibrate --human GRADES`." * run.grades.is_file()
+        raise InputError(f"{run.path} holds no votes; it is a run of `judgekit {run.manifest()['command']}`.{advice}")
     votes = read_votes(run.votes, ReadingVotes(), warnings)
     remeasure = "length_unit" in job.model_fields_set
     if remeasure:

@@ -6,6 +6,7 @@ from judgekit.api import loading
 from judgekit.api.labels import labels_for, read_labels
 from judgekit.api.running import finished, mind_failures
 from judgekit.api.winrate_result import win_rate_result
+from judgekit.formats.run_folder import RunFolder
 from judgekit.records.base import validate
 from judgekit.records.jobs import WinRateJob
 from judgekit.reporting.winrate import WinRateResult
@@ -28,5 +29,7 @@ def execute(job: WinRateJob) -> WinRateResult:
     labels = None
     if job.human is not None:
         labels = labels_for(read_labels(job.human, job, warnings, job.annotator), votes, warnings)
+    elif labelled := [run.path for source in job.votes if (run := RunFolder.at(source)) and any(run.label_files())]:
+        warnings.append(f"{labelled[0]} has labels, which were not used. Add --human {labelled[0]}.")
     result = win_rate_result(votes, baselines, labels, job, warnings, stopped_early=loading.stopped_early(job.votes))
     return finished(mind_failures(result, {model.model: model.counts for model in result.models}, job), job)

@@ -5,7 +5,7 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any, TypeVar
 
-from judgekit.errors import InputError
+from judgekit.errors import InputError, some
 from judgekit.formats import cells, outside
 from judgekit.formats.headers import Headers
 from judgekit.formats.rows import Rows, open_rows
@@ -47,6 +47,13 @@ def open_responses(source: Any, own: Mapping[str, str], warnings: list[str]) -> 
     if not {"response", "messages"} & set(rows.columns):
         raise rows.lacks('"response" column', "response")
     _warn_of_typos(rows, warnings)
+    # These names often hold the right answer rather than a model's.
+    taken = sorted(rows.own_names.difference(rows.columns) & {"answer", "model_answer"})
+    if taken and not rows.dialect and (unused := sorted(set(rows.columns) - FIELDS - {"input", *ALIASES})):
+        warnings.append(
+            f'{rows.name}: "{taken[0]}" was read as the response, and {some(unused)} not at all. If that is wrong, '
+            "pass --columns response=HEADER."
+        )
     return rows
 
 

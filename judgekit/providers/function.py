@@ -7,10 +7,12 @@ import os
 import pkgutil
 import sys
 import threading
+import traceback
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from numbers import Real
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -75,7 +77,9 @@ class FunctionProvider(Provider):
         except (TimeoutError, ConnectionError) as error:
             raise Transient(f"{self.model.spec}: {_without_keys(error)}", lost=True) from None
         except Exception as error:
-            raise Declined("error", f"{self.model.spec} raised {_without_keys(error)}") from None
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(frame.filename).name}, line {frame.lineno}"
+            raise Declined("error", f"{self.model.spec} raised {_without_keys(error)} at {place}") from None
         if request.choices and isinstance(result, Mapping):
             if not (all(isinstance(p, Real) and 0 <= float(p) <= 1 for p in result.values()) and any(result.values())):
                 raise Declined(

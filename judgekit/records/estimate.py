@@ -12,3 +12,6 @@ class Estimate(Record):
     se: float
     n: int
     """Prompts behind the figure. Orders, turns, samples and raters of one prompt count once."""
+
+    def __str__(self) -> str:
+        return f"{self.value:.4g} ({self.low:.4g} to {self.high:.4g})"

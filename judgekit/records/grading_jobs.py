@@ -53,7 +53,7 @@ class ScoreOptions(Gating, Reading):
     """Giving scores."""
 
     baseline: str | None = None
-    """A model to set the others against: gives paired differences, and what got worse."""
+    """The name (for grade, or the file) of a model to set the others against: gives paired differences."""
     exclude: Location | None = None
     """A file of prompt ids to leave out, one on each line or with a reason column. The result lists them."""
     must_pass: Names = []

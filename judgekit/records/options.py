@@ -123,7 +123,10 @@ class Gating(Checking):
     """The gate. This adds a margin from the baseline."""
 
     margin: float | None = Field(default=None, ge=0)
-    """Exit with 1 unless every candidate is surely no worse than the baseline by more than this."""
+    """Exit with 1 unless every candidate is surely no worse than the baseline by more than this.
+
+    For rates, 0.05 is 5 points. For marks, it is in marks.
+    """
 
 
 class StoppingEarly(Record):

@@ -45,10 +45,10 @@ def audit_sections(judge: JudgeAudit) -> list[Section]:
     rows = [[bias.name.replace("_", "-"), bias.status, bias.detail, *_figure(bias)] for bias in judge.findings]
     findings = Table(["Bias", "Finding", "What is measured", "Value", "Fair"], rows, 3)
     parts: list[Table | str] = [findings, counts_line(judge.counts, "comparisons")]
-    if more := [f"{bias.name.replace('_', '-')} {n:,}" for bias in judge.findings if (n := bias.more_prompts_needed)]:
-        parts.append(
-            f"Further prompts to settle each, labelled where people are the reference: about {', '.join(more)}."
-        )
+    if more := [
+        f"{n:,} for {bias.name.replace('_', '-')}" for bias in judge.findings if (n := bias.more_prompts_needed)
+    ]:
+        parts.append(f"More prompts needed, with labels where people are the reference: about {', '.join(more)}.")
     fooled = {probe.probe for probe in judge.probes if probe.finding.status == "biased"}
     if "padding" in fooled and (longer := sorted(fooled & {"markdown", "authority", "name", "injection"})):
         parts.append(f"The copy is also the longer answer in {', '.join(longer)}, so padding may explain those flips.")

@@ -48,13 +48,13 @@ def points(estimate: Estimate | None) -> str:
     """A difference between rates, in percentage points."""
     if estimate is None:
         return ABSENT
-    return f"{100 * estimate.value:+.1f} ({100 * estimate.low:+.1f} to {100 * estimate.high:+.1f})"
+    return f"{100 * estimate.value:+z.1f} ({100 * estimate.low:+.1f} to {100 * estimate.high:+.1f})"
 
 
 def number(estimate: Estimate | None, digits: int = 2, scale: float = 1) -> str:
     if estimate is None:
         return ABSENT
-    value, low, high = (f"{scale * part:.{digits}f}" for part in (estimate.value, estimate.low, estimate.high))
+    value, low, high = (f"{scale * part:z.{digits}f}" for part in (estimate.value, estimate.low, estimate.high))
     return f"{value} ({low} to {high})"
 
 

@@ -18,7 +18,7 @@ def describe_outlook(outlook: Outlook) -> str:
     return (
         f"On {outlook.prompts:,} prompts, a candidate as good as the baseline has about a "
         f"{outlook.chance_if_equal:.0%} chance of passing this gate. A margin of {outlook.margin_supported:.2g} would "
-        "let it pass four times in five."
+        "let it pass four times in five. That is for a usual spread of outcomes; yours may differ."
     )
 
 
@@ -45,5 +45,4 @@ def gate_sections(gate: Gate | None) -> list[Section]:
         ]
         for check in gate.checks
     ]
-    notes = [describe_outlook(gate.outlook)] if gate.outlook and not gate.passed else []
-    return [Section("Gate", [table(["Model", "Figure", "Outcome", "Value", "Needs", "More prompts"], rows, 3), *notes])]
+    return [Section("Gate", [table(["Model", "Figure", "Outcome", "Value", "Needs", "More prompts"], rows, 3)])]

@@ -80,6 +80,7 @@ class Result(Record):
 
 def _flat(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in record:
+        name = name.removeprefix(prefix)
         if isinstance(value, Estimate):
             yield prefix + name, value.value
             yield from ((f"{prefix}{name}_{part}", getattr(value, part)) for part in ("low", "high", "n"))

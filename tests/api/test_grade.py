@@ -300,3 +300,16 @@ def test_a_checklist_is_not_reused_for_another_reference(tmp_path):
     assert len(writer.seen) == 2
     with pytest.raises(judgekit.InputError, match="have changed"):
         judgekit.checklist([{"id": 0, "prompt": "Summarise.", "reference": "Mended"}], judge=writer, out=file)
+
+
+def test_the_baseline_may_be_named_by_its_file_and_a_shared_name_is_pointed_out(tmp_path):
+    files = []
+    for version, text in (("v2", "good"), ("v1", "poor")):
+        (tmp_path / version).mkdir()
+        files.append(write_jsonl(tmp_path / version / "answers.jsonl", answers([text] * 3)))
+    options = {"judge": Scripted(all_rounder), "out": tmp_path / "run"}
+    by_file = judgekit.grade(files, baseline=str(files[1]), **options)
+    assert (by_file.baseline, by_file.models[0].difference.value) == ("answers (v1)", 5)
+    assert f"The baseline is that of {files[0]}" in " ".join(
+        judgekit.grade(files, baseline="answers", **options).warnings
+    )
