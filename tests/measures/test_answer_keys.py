@@ -218,6 +218,9 @@ def test_an_unclear_answer_is_a_failure_unless_a_judge_reads_it(tmp_path):
     assert (helped.models[0].score.value, helped.counts.failed) == (pytest.approx(2 / 3), 0)
     assert [block(text, "reference") for text in judge.seen] == ["B) Paris"]
 
+    failed = judgekit.grade(rows, rubric="answer-key", judge=Scripted("Hmm."), out=tmp_path / "other", max_failed=1)
+    assert (failed.models[0].score.value, failed.failure_reasons) == (0.5, {"unreadable": 1})
+
 
 def test_generated_answers_see_the_options_and_keep_the_key(tmp_path):
     model, asked = (
