@@ -36,6 +36,8 @@ function show(next) {
   scrollTo(0, 0);
 }
 
+// `autofocus` waits for the first frame, and letters typed before it would be missing from the name.
+element("name").focus();
 element("welcome").addEventListener("submit", (event) => {
   event.preventDefault();
   play("start");

@@ -84,6 +84,14 @@ def test_two_people_label_by_keyboard_across_a_crash_and_the_labels_calibrate(ru
     assert "Corrected by people's labels" in judgekit.report(run, out=run / "again.html").conclusions[0]
 
 
+def test_the_name_field_takes_keys_as_soon_as_the_page_has_loaded(serve, visit):
+    page = visit(serve()[1])
+    page.add_init_script("addEventListener('load', () => { window.focusedAtLoad = document.activeElement.id; })")
+    for _ in range(10):
+        page.reload()
+        assert page.evaluate("focusedAtLoad") == "name"
+
+
 def test_only_the_whole_link_from_the_page_itself_is_served(run, serve):
     link = urlsplit(serve()[1])
     assert link.hostname == "127.0.0.1"
