@@ -97,8 +97,10 @@ def _baseline(job: LikelihoodJob) -> str | None:
 
 def _context(problem: Problem) -> tuple[dict[str, str], ...]:
     turns = [message.model_dump() for message in problem.messages] or [
-        {"role": "user", "content": problem.prompt}
-    ] * bool(problem.prompt)
+        {"role": "user", "content": problem.prompt or ""}
+    ] * bool(problem.prompt or problem.context)
+    if turns:
+        turns[-1]["content"] = problem.with_context(turns[-1]["content"])
     return (*[{"role": "system", "content": problem.system}] * bool(problem.system), *turns)
 
 

@@ -22,7 +22,7 @@ def read_problems(
     if not {"text", "prompt", "messages", "date"} & set(rows.columns):
         raise rows.lacks('"text" or "prompt" column', "text")
     problems: dict[PromptKey, Problem] = {}
-    repeated = []
+    repeated, conflicting = [], []
     for number, problem in responses.records(rows, Problem):
         texts = problem.user_turns or [problem.text or ""]
         key = (problem.prompt_id or prompt_key(*texts, *problem.options), problem.turn)
@@ -33,9 +33,20 @@ def read_problems(
         if key in problems and problem.prompt_id:
             raise InputError(f"{rows.where(number)}: the id {key[0]} appears earlier. Give each item its own.")
         if key in problems and problems[key] != problem.model_copy(update={"prompt_id": key[0]}):
-            key = (f"{key[0]} {rows.unit} {number}", key[1])  # the same question with another key or date
+            conflicting += [number] * (_as_asked(problems[key]) == _as_asked(problem))
+            key = (f"{key[0]} {rows.unit} {number}", key[1])
         repeated += [number] * (key in problems)
         problems.setdefault(key, problem.model_copy(update={"prompt_id": key[0]}))
     if repeated:
         warnings.append(f"{rows.name}: {rows.unit} {some(repeated)} left out, as copies of earlier ones.")
+    if conflicting:
+        warnings.append(
+            f"{rows.name}: {rows.unit} {some(conflicting)} asks an earlier question again, with another key, date or "
+            "category, and counts as an item of its own. Keep the right one."
+        )
     return problems
+
+
+def _as_asked(problem: Problem) -> tuple[object, ...]:
+    """What tells apart two items with the same question and options."""
+    return problem.system, problem.context, problem.messages, problem.text

@@ -61,9 +61,7 @@ def _request(task: _Task) -> Request:
     messages = [
         {"role": "user" if each.role == "tool" else each.role, "content": each.content} for each in task.messages
     ]
-    messages[-1]["content"] = task.prompt.with_options(messages[-1]["content"])
-    if task.prompt.context:
-        messages[-1]["content"] = f"<context>\n{task.prompt.context}\n</context>\n\n{messages[-1]['content']}"
+    messages[-1]["content"] = task.prompt.with_context(task.prompt.with_options(messages[-1]["content"]))
     system = [{"role": "system", "content": task.prompt.system}] if task.prompt.system else []
     return Request([*system, *messages], greedy=False, repeat=task.sample)
 

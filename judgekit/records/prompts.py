@@ -139,6 +139,9 @@ class Prompt(Record):
             [question, "", *(f"{letter}) {text}" for letter, text in zip(ascii_uppercase, self.options, strict=False))]
         )
 
+    def with_context(self, question: str) -> str:
+        return f"<context>\n{self.context}\n</context>\n\n{question}" if self.context else question
+
     @property
     def user_turns(self) -> tuple[str, ...]:
         if self.messages:

@@ -181,6 +181,22 @@ def test_options_are_scored_raw_and_per_byte(server, tmp_path):
     assert cli("report", tmp_path, "--out", tmp_path / "again.html").code == 0
 
 
+def test_a_questions_context_is_shown_and_tells_it_from_its_namesakes(server, tmp_path):
+    server.script = echo(lambda before, token, _: -1.0 if f"It was{token}." in before else -4.0)
+    asked = {"question": "Which colour?", "choices": ["red", "blue"]}
+    rows = [asked | {"context": f"It was {colour}.", "answer": key} for colour, key in (("red", "A"), ("blue", "B"))]
+    result = served(server, tmp_path, rows)
+    assert (result.models[0].accuracy.value, result.models[0].accuracy.n, result.warnings) == (1, 2, [])
+    rows = [{"context": f"It was {colour}.", "prompt": colour, "response": colour} for colour in ("red", "blue")]
+    assert served(server, tmp_path, rows).models[0].perplexity.value == pytest.approx(math.e)
+
+
+def test_a_question_repeated_with_another_key_is_pointed_out(server, tmp_path):
+    server.script = echo(lambda *_: -3.0)
+    result = served(server, tmp_path, [*QUESTIONS, QUESTIONS[0] | {"answer": "C"}])
+    assert "record 21 asks an earlier question again" in result.warnings[0]
+
+
 def test_a_model_that_picks_the_first_option_shows_when_they_are_reordered(server, tmp_path):
     server.script = echo(
         lambda before, token, _: -0.3 if f"Options:\n-{token}" in before or not before.endswith("Answer:") else -4.0
