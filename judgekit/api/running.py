@@ -91,7 +91,11 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     @wraps(function)
     def twin(*args: P.args, **options: P.kwargs) -> T:
-        return block_on(function(*args, **options))
+        try:
+            work = function(*args, **options)
+        except TypeError as error:  # only the arguments are checked here; the body runs below
+            raise TypeError(str(error).replace(function.__name__, twin.__name__)) from None
+        return block_on(work)
 
     twin.__name__ = twin.__qualname__ = function.__name__.removesuffix("_async")
     return twin

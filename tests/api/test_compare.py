@@ -165,6 +165,11 @@ def test_labels_about_other_models_fail_before_any_call(compare):
     assert not judge.seen
 
 
+def test_a_missing_argument_names_the_function_that_was_called():
+    with pytest.raises(TypeError, match=r"^compare\(\) missing"):
+        judgekit.compare([])
+
+
 def test_a_run_folder_is_whole_and_a_rerun_keeps_its_labels(compare, tmp_path):
     compare(Scripted())
     run = tmp_path / "run"
