@@ -101,6 +101,7 @@ class Run:
 
     @asynccontextmanager
     async def engine(self) -> AsyncIterator[Engine]:
+        self.folder.check_labels_kept(self.answers)
         async with open_engine(self.job, self.folder.path) as engine:
             for judge in self.judges:
                 if judge.judge:  # a fault in the last judge shows before the first is paid

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from judgekit.errors import InputError, some
+from judgekit.errors import InputError, count, some
 from judgekit.formats import files, json_rows
 from judgekit.records.answers import Answer, AnswerSet
 from judgekit.records.base import validate
@@ -80,6 +80,18 @@ class RunFolder:
         if at_risk:
             raise InputError(
                 f"{self.path} holds {some(at_risk)}, which this run would overwrite. Choose another --out."
+            )
+
+    def check_labels_kept(self, answers: AnswerSet) -> None:
+        """Labels name their answers by hash, so they are useless once those answers are written over."""
+        if not (self.manifest_file.exists() and self.labels.is_file()):
+            return
+        kept = {None, *(answer.hash for answer in answers.all())}
+        labels = (row for _, row in json_rows.read_json(self.labels)[1] if isinstance(row, dict) and row.get("winner"))
+        if lost := sum(not {row.get("hash_a"), row.get("hash_b")} <= kept for row in labels):
+            raise InputError(
+                f"{self.labels} holds {count(lost, 'label')} on answers that this run would write over. Choose another "
+                f"--out; with --cache {self.path} it reuses the stored replies."
             )
 
     def write_manifest(self, command: str, details: dict[str, Any]) -> None:

@@ -26,6 +26,9 @@ _EXCEL_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#N
 _ERROR_CELL = re.compile(rb'(<c [^<>]*t=)"e"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
 _RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
+_FENCE = "```"
+_SUMMARY = re.compile(r"\W*((grand |sub-?)?totals?|sum|average|avg|mean)\W*", re.IGNORECASE)
+_FIGURE = re.compile(r"[\d\s.,%/$+−-]*")
 _GUARD = re.compile(f"^'(?='*(?:{FORMULA_START}))")
 """The apostrophe that keeps a spreadsheet from running a cell. It is no part of the text."""
 MOST_SHEET_CELLS = 50_000_000
@@ -44,12 +47,17 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
     if not headers.known(_split(top[start:], separator)):
         raise _no_header(path, [line for line in top if line.strip()][:1], headers)
     padded = any(header[1:]) and all(cell != cell.strip() for cell in header[1:] if cell)
-    reader = csv.reader(chain(top[start:], lines), delimiter=separator, strict=True, skipinitialspace=padded)
+    rest, is_fenced = chain(top[start:], lines), any(line.startswith(_FENCE) for line in top[:start])
+    reader = csv.reader(rest, delimiter=separator, strict=True, skipinitialspace=padded)
 
     def numbered() -> Iterator[tuple[int, Sequence[str]]]:
         line = start + 1
         try:
             for cells in reader:
+                if is_fenced and [cell.strip() for cell in cells] == [_FENCE]:
+                    if any(map(str.strip, rest)):
+                        raise InputError(f"{path}, line {line}: text follows the table's closing {_FENCE}. Remove it.")
+                    return
                 yield line, [_GUARD.sub("", cell.strip() if padded else cell) for cell in cells]
                 line = start + reader.line_num + 1
         except csv.Error as error:
@@ -140,6 +148,7 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
     width = max(place for place, cell in enumerate(header, 1) if cell.strip())
     used = [place for place, name in enumerate(headers.resolved(names)) if name in headers.fields]
     titles = [tidy(cell) for cell in header if cell.strip()]
+    models = {place for place, name in enumerate(headers.resolved(names)) if name.startswith("model")}
     for number, cells in rows:
         if cells == header or all(map(_RULE.fullmatch, cells)):  # blank, or the line under a Markdown header
             continue
@@ -152,6 +161,11 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
                 raise InputError(
                     f"{where} {number}: the header comes again in another order. Use one order, or two files."
                 )
+        if _is_summary(cells, models):
+            raise InputError(
+                f"{where} {number}: this looks like a total or an average of the other rows. Remove it; if it is "
+                "data, use JSONL."
+            )
         for place in used:
             if place < len(cells) and cells[place] in _EXCEL_ERRORS:
                 raise InputError(
@@ -167,6 +181,15 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
                 "the separator."
             )
         yield number, dict(zip(names, cells, strict=False))
+
+
+def _is_summary(cells: Sequence[str], models: set[int]) -> bool:
+    """A word such as Total, then only figures. A model may be called that, but then its row has no gaps."""
+    place = next(place for place, cell in enumerate(cells) if cell and not cell.isspace())
+    if len(cells[place]) > 30 or not _SUMMARY.fullmatch(cells[place]):
+        return False
+    rest = cells[place + 1 :]
+    return any(rest) and all(map(_FIGURE.fullmatch, rest)) and not (place in models and all(cells))
 
 
 def _no_header(path: Path, first: list[str], headers: Headers) -> InputError:

@@ -59,6 +59,8 @@ def read_votes(
     `annotators` are patterns for the columns to read, where each rater has one.
     """
     rows = open_rows(source, Headers(FIELDS.union(extras), _ALIASES, job.columns), outside.VOTES, warnings)
+    if rows.dialect is outside.blind_sheet.labels:
+        rows = outside.blind_sheet.aligned(rows)
     if "input" in rows.columns:
         rows.numbered, rows.frame = ((n, row | {"prompt": joined_prompt(row)}) for n, row in rows.numbered), None
     for name in sorted((job.columns.keys() & FIELDS) - set(rows.columns) - {"prompt", "prompt_id"}):

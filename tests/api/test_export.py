@@ -76,6 +76,17 @@ def test_a_blind_sheet_comes_back_as_labels(result, tmp_path, suffix):
         judgekit.export(result.out, out=sheet, to="sheet")
 
 
+def test_a_blind_sheet_sorted_without_its_keys_is_refused_but_a_note_in_a_cell_is_not(result, tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    judgekit.export(result.out, out=sheet, to="sheet", size=10)
+    table = pl.read_csv(sheet, infer_schema=False).with_columns(winner=pl.lit("tie"))
+    write_table(sheet, table.with_columns(pl.col("task", "a", "b", "winner").reverse()))
+    with pytest.raises(judgekit.InputError, match=r"line 2: .* sorted without its last columns"):
+        judgekit.calibrate(result.out, human=sheet)
+    write_table(sheet, table.with_columns(pl.col("a") + " (checked)"))
+    assert judgekit.calibrate(result.out, human=sheet).judges[0].judge_human.n == 10
+
+
 def test_an_answer_that_two_candidates_share_is_no_likelier_to_be_labelled(tmp_path):
     """Its label counts for both, so with two chances such answers would be two thirds of each one's labels."""
     x, y = (answers([f"good {name}" if n % 2 else "same" for n in range(300)], model=name) for name in "xy")

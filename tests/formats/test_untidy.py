@@ -49,6 +49,7 @@ SAME = {
     "wrapped.csv": 'prompt_id,"Notes\n(optional)",prompt,response\n1,,Why?,Because\n2,,How?,So\n',
     "trailing.csv": HEADER + "1,Why?,Because,\n2,How?,So,,\n",
     "markdown.txt": "| id | prompt | response |\n|---|:---|---|\n| 1 | Why? | Because |\n| 2 | How? | So |\n",
+    "fenced.csv": f"Here it is:\n```csv\n{HEADER}1,Why?,Because\n2,How?,So\n```\n\n",
     "key.csv": "id,question,answer,prediction\n1,Why?,gold,Because\n2,How?,gold,So\n",
     "pasted.csv": HEADER + "1\u200b,Why?,Because\n\ufeff2,How?,So\n",
     "pandas.json": FRAME.to_json(),
@@ -67,12 +68,20 @@ def test_untidy_files_read_like_a_clean_one(saved, name):
     [
         (HEADER + "1,a,b\nprompt_id,response,prompt\n2,d,c\n", "line 3: the header comes again in another order"),
         ("prompt,response,category\nWhy?,Because, that's why,\n", "line 2: 4 cells under 3 headers"),
+        (f"```\n{HEADER}1,a,b\n```\nAnything else?\n", "line 4: text follows the table's closing"),
+        (HEADER + "1,a,3\nTotal:,,3\n", "line 3: this looks like a total"),
+        ("model;id;response\nm;1;3\nAVERAGE;;3,0\n", "line 3: this looks like a total"),
         (HEADER + "1,List some,#NAME?\n", "line 2: response is the spreadsheet error #NAME"),
     ],
 )
 def test_sheets_that_would_be_misread_are_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
         read(saved("a.csv", text))
+
+
+def test_data_that_only_resembles_a_total_is_read(saved):
+    assert len(read(saved("a.csv", "model,id,response\nmean,1,3\nmean,2,4\n"))) == 2
+    assert len(read(saved("b.csv", "prompt,response\nAverage,A word for the mean.\nTotal,\n"))) == 2
 
 
 def test_a_workbooks_error_cell_is_not_an_empty_answer(tmp_path):

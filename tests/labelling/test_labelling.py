@@ -129,6 +129,17 @@ def test_the_draw_is_seeded_and_a_larger_one_extends_it(run):
     assert small == large[:5] != other
 
 
+def test_a_rerun_may_add_answers_but_not_write_over_labelled_ones(compare, tmp_path):
+    compare(Scripted(), ["good", "good too"], ["poor", "poor too"])
+    dealing, judge = desk(tmp_path / "run"), Scripted()
+    dealing.record("x", dealing.next("x")["pair"]["key"], "tie")
+    with pytest.raises(judgekit.InputError, match="1 label on answers that this run would write over"):
+        compare(judge, ["other", "other too"], ["poor", "poor too"])
+    assert not judge.seen
+    compare(judge, ["good", "good too", "more"], ["poor", "poor too", "less"])
+    assert judgekit.calibrate(tmp_path / "run").judges[0].judge_human_votes == (0, 1)
+
+
 def test_a_skip_is_no_label_and_leaves_the_pair_for_others(run):
     dealing = desk(run, size=2, shared=0)
     key = dealing.next("x")["pair"]["key"]

@@ -1,12 +1,16 @@
 """Our own sheet for labelling. It names no model: each answer's hash says whose it is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from judgekit.formats.rows import dialect
+from judgekit.errors import InputError
+from judgekit.formats.rows import Rows, dialect
 from judgekit.formats.sheets import Row
+from judgekit.records.text import remove_reasoning, text_hash
 
 _MARK = "#"
 """Keeps a spreadsheet from taking a hash such as 12e4 for a number."""
+_SHOWN = "\0shown"
 _KEYS = {"prompt_id": "prompt_key", "hash_a": "key_a", "hash_b": "key_b"}
 
 
@@ -40,4 +44,19 @@ def labels(row: Row) -> Iterator[Row]:
     yield {
         **{name: value for name, value in row.items() if name not in dropped},
         **{ours: str(row[theirs]).strip().removeprefix(_MARK) for ours, theirs in _KEYS.items()},
+        _SHOWN: tuple(text_hash(remove_reasoning(str(row.get(side) or ""))) for side in "ab"),
     }
+
+
+def aligned(rows: Rows) -> Rows:
+    """Refuses a row that shows another row's answers. Spreadsheets alter text, so a mere mismatch is let through."""
+    numbered = [(number, row, row.pop(_SHOWN), (row["hash_a"], row["hash_b"])) for number, row in rows.numbered]
+    keyed = {named for *_, named in numbered}
+    for number, _, shown, named in numbered:
+        if shown != named and shown in keyed:
+            raise InputError(
+                f"{rows.where(number)}: the answers are not those that key_a and key_b name, as when a sheet is sorted "
+                "without its last columns. Undo that, or copy each row's keys back from the exported sheet."
+            )
+    columns = [name for name in rows.columns if name != _SHOWN]
+    return replace(rows, numbered=((number, row) for number, row, *_ in numbered), columns=columns)
