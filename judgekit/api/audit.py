@@ -9,6 +9,7 @@ from judgekit.api.labels import labels_for, labels_of
 from judgekit.calibration.audit import audit_judge
 from judgekit.errors import InputError, some
 from judgekit.records.base import validate
+from judgekit.records.tables import models_in
 from judgekit.records.trust_jobs import AuditJob
 from judgekit.records.votes import Combine
 from judgekit.reporting.audit import AuditResult
@@ -25,7 +26,7 @@ def audit(votes: Any, **options: Any) -> AuditResult:
 def execute(job: AuditJob) -> AuditResult:
     job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     everyone = loading.load_votes(job.model_copy(update={"rater": []}), warnings, texts=True, probes=True)
-    models = loading.models_in(everyone)
+    models = models_in(everyone)
     if unknown := set(job.own_model) - models:
         raise InputError(f"No model is called {some(sorted(unknown))}. There are: {some(sorted(models), 20)}.")
     given = labels_of(job, warnings)

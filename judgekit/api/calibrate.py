@@ -21,7 +21,7 @@ from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.sheet import EXTRAS, sheet_pairs
 from judgekit.records.base import validate
 from judgekit.records.calls import Usage
-from judgekit.records.tables import UNNAMED
+from judgekit.records.tables import UNNAMED, models_in
 from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.reporting.calibration import CalibrationResult, SplitUse
 from judgekit.stats.comparisons import combine_orders
@@ -165,7 +165,7 @@ def calibration_result(
         judges=judges,
         people=among,
         split=used,
-        unnamed=loading.models_in(votes) <= set(UNNAMED),
+        unnamed=models_in(votes) <= set(UNNAMED),
         gate=None if line is None else decide(_check(judge, among, line) for judge in judges),
         warnings=warnings + notes_on_copies(judges) + [note for note, applies in notes.items() if applies],
     )

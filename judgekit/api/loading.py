@@ -16,7 +16,7 @@ from judgekit.records.answers import AnswerSet, PromptKey
 from judgekit.records.base import suggest
 from judgekit.records.options import Reading, ReadingVotes, VoteSources
 from judgekit.records.prompts import Prompt
-from judgekit.records.tables import JUDGMENT, UNNAMED
+from judgekit.records.tables import JUDGMENT, UNNAMED, models_in
 from judgekit.stats.jury import JuryRule
 
 J = TypeVar("J", bound=ReadingVotes)
@@ -55,10 +55,6 @@ def load_votes(
     if job.prompts is not None:
         votes = with_prompts(votes, read_prompts(job.prompts, job, warnings))
     return votes
-
-
-def models_in(votes: pl.DataFrame) -> set[str]:
-    return {*votes["model_a"].unique(), *votes["model_b"].unique()}
 
 
 def _near_namesakes(models: set[str]) -> list[str]:

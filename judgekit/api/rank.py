@@ -4,14 +4,15 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.api.loading import load_votes, models_in, with_runs_rule
+from judgekit.api.loading import load_votes, with_runs_rule
 from judgekit.errors import InputError, count, some
 from judgekit.records.base import validate
 from judgekit.records.jobs import RankJob
+from judgekit.records.tables import has_one_vote_a_prompt, models_in
 from judgekit.records.votes import SKIPPED
 from judgekit.reporting.rank import RankResult
 from judgekit.stats import rank as ranking
-from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes, games
+from judgekit.stats.comparisons import SCORED, as_cast, combine_orders, count_outcomes, games
 from judgekit.stats.style import FEATURES, style_gap, with_style_counts
 
 FEWEST_PROMPTS = 30
@@ -31,7 +32,8 @@ def execute(job: RankJob) -> RankResult:
 
 def rank_result(votes: pl.DataFrame, job: RankJob, warnings: list[str]) -> RankResult:
     features = FEATURES[job.control]
-    comparisons = combine_orders(with_style_counts(votes) if job.control == "style" else votes, job.combine)
+    votes, one_a_prompt = with_style_counts(votes) if job.control == "style" else votes, has_one_vote_a_prompt(votes)
+    comparisons = as_cast(votes) if one_a_prompt else combine_orders(votes, job.combine)
     comparisons = _skip(comparisons, pl.col("model_a") == pl.col("model_b"), "between a model and itself", warnings)
     if features:
         unmeasured = pl.any_horizontal(style_gap(name).is_null() for name in features)
@@ -43,19 +45,18 @@ def rank_result(votes: pl.DataFrame, job: RankJob, warnings: list[str]) -> RankR
     if not counts.scored:
         raise InputError("No vote between two models was scored, so there is nothing to rank.")
     resamples = job.resamples if job.intervals == "bootstrap" else None
-    found = ranking.rank(scored, features, resamples=resamples, seed=job.seed)
+    found = ranking.rank(scored, features, one_a_prompt=one_a_prompt, resamples=resamples, seed=job.seed)
 
-    raters = votes["rater"].unique()
+    raters, kinds = votes.select(pl.col("rater", "rater_kind").unique().implode()).row(0)
     judges = votes.filter(rater_kind="model")["rater"].unique().sort() if len(raters) > 1 else raters
     unrated = models_in(comparisons.filter(~SCORED)) - {model.model for model in found.models}
     flagged = [f"{model.model} ({model.flag.replace('_', '-')})" for model in found.models if model.flag]
     thin = [model.model for model in found.models if not model.rating or model.rating.n < FEWEST_PROMPTS]
     huge = [name for name, effect in found.style_effects.items() if abs(effect.value) > HUGE_STYLE_EFFECT]
     notes = {
-        f"People's votes are pooled with those of {some(judges)}, so the ratings are neither's. --rater picks.": votes[
-            "rater_kind"
-        ].n_unique()
-        > 1,
+        f"People's votes are pooled with those of {some(judges)}, so the ratings are neither's. --rater picks.": kinds[
+            1:
+        ],
         f"The effect of {some(huge)} is huge: it nearly decides the votes alone, so ratings at equal style are an "
         "extrapolation. Check the judge with `judgekit probe`.": huge,
         f"Several judges' votes are pooled: {some(judges)}. --rater picks one.": len(judges) > 1,

@@ -22,6 +22,7 @@ from judgekit.records.grading_jobs import ScoreOptions
 from judgekit.records.jobs import RankJob
 from judgekit.records.options import WinRateOptions
 from judgekit.records.sharing_jobs import ReportJob
+from judgekit.records.tables import models_in
 from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.reporting.calibration import CalibrationResult
 from judgekit.reporting.page import Page
@@ -112,7 +113,7 @@ def _of_votes(page: Page, job: ReportJob) -> None:
     jury = loading.jury_of(job.sources, votes)
     votes = votes if jury else loading.one_rater(votes, jury=False)
     labels, results, baseline = _labels(job, votes, page.warnings), list[Result](), job.baseline
-    models = len(loading.models_in(votes))
+    models = len(models_in(votes))
     with suppress(*[InputError] * (baseline is None)):  # votes among many models have none
         baseline = loading.find_baselines(votes, [baseline] if baseline else [], job.sources)[0]
     if baseline:

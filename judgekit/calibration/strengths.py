@@ -7,6 +7,7 @@ import polars as pl
 
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.records.tables import models_in
 from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
 from judgekit.stats.intervals import Floats
 from judgekit.stats.rank import ELO, MEAN_RATING, MOST_MODELS
@@ -25,7 +26,7 @@ class Strengths:
     def fit(cls, table: pl.DataFrame) -> "Strengths | None":
         """`table` has a row for each pair, with `judge_score` and `reference_score`. None if they can't be ranked."""
         table = table.filter(pl.col("model_a") != pl.col("model_b"))
-        names = sorted({*table["model_a"], *table["model_b"]})
+        names = sorted(models_in(table))
         if not 2 <= len(names) <= MOST_MODELS or table["prompt_id"].n_unique() < 2:
             return None
         numbered = table.select(

@@ -20,7 +20,8 @@ def prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
                 f"{columns.rows.name} has no prompt_id or prompt, so each row counts as its own prompt. If rows share "
                 "prompts, the intervals are too narrow."
             )
-            return (f"{ROW_ID}{columns.rows.name} " + columns.frame[NUMBER].cast(pl.String)).alias("prompt_id")
+            numbered = pl.concat_str(pl.lit(f"{ROW_ID}{columns.rows.name} "), NUMBER).alias("prompt_id")
+            return columns.frame.lazy().select(numbered).collect().to_series()
     ids = columns.word("prompt_id")
     if ids.null_count() and "prompt" in columns:
         prompts = columns.word("prompt")

@@ -52,6 +52,10 @@ def completed(table: pl.DataFrame, schema: dict[str, Any]) -> pl.DataFrame:
     )
 
 
+def models_in(table: pl.DataFrame) -> set[str]:
+    return set().union(*table.select(pl.col("model_a", "model_b").unique().implode()).row(0))
+
+
 def has_one_vote_a_prompt(table: pl.DataFrame) -> bool:
     """True of an arena's votes, and then there is nothing to group. Counting hashes is the quickest check."""
     return table["prompt_id"].hash().n_unique() == table.height

@@ -38,6 +38,11 @@ def combine_orders(votes: pl.DataFrame, combine: Combine | None = None) -> pl.Da
     ).drop("failed", "unfinished")
 
 
+def as_cast(votes: pl.DataFrame) -> pl.DataFrame:
+    """Votes that have no other order, each as a game of its own. The models stay on the sides that they had."""
+    return votes.with_columns(score="p_a", separate_games=False)
+
+
 def _oriented(votes: pl.DataFrame) -> pl.DataFrame:
     a, b = pl.col("model_a"), pl.col("model_b")
     votes = votes.with_columns(swapped=(a > b) | ((a == b) & (pl.col("sample_a") > pl.col("sample_b"))))

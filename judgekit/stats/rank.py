@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from judgekit.errors import InputError, some
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
-from judgekit.records.tables import has_one_vote_a_prompt
+from judgekit.records.tables import models_in
 from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
 from judgekit.stats.intervals import ALPHA, Floats, critical_value, interval
 from judgekit.stats.style import style_gap
@@ -55,17 +55,15 @@ class Ranking(Record):
 
 
 def rank(
-    table: pl.DataFrame, features: tuple[str, ...] = (), *, resamples: int | None = None, seed: int = 0
+    table: pl.DataFrame, features: tuple[str, ...], *, one_a_prompt: bool, resamples: int | None, seed: int
 ) -> Ranking:
     """`table` holds scored games between different models. Errors are the bootstrap's if `resamples` is given."""
-    names = sorted({*table["model_a"].unique(), *table["model_b"].unique()})
+    names = sorted(models_in(table))
     if len(names) > MOST_MODELS:
         raise InputError(f"There are {len(names):,} models, and the limit is {MOST_MODELS:,}. Is that column right?")
     numbered = table.select(
         pl.col("model_a", "model_b").cast(pl.Enum(names)).to_physical(),
-        pl.int_range(pl.len()).alias("prompt_id")
-        if has_one_vote_a_prompt(table)
-        else pl.col("prompt_id").rank("dense") - 1,
+        pl.int_range(pl.len()).alias("prompt_id") if one_a_prompt else pl.col("prompt_id").rank("dense") - 1,
         "score",
         *map(style_gap, features),
     )

@@ -31,6 +31,26 @@ def ratings(result):
     return {model.model: model.rating.value for model in result.models}
 
 
+@pytest.mark.parametrize("combine", [None, "agree", "mean", "none"])
+def test_the_shortcut_for_one_vote_a_prompt_changes_nothing(monkeypatch, combine):
+    row = pl.col("repeat")
+    votes = battles(60, length_effect=1).with_columns(
+        prompt_id=row,
+        p_a=pl.when(row % 17 > 0).then("p_a"),
+        model_b=pl.when(row % 19 > 0).then("model_b").otherwise("model_a"),
+        length_a=pl.when(row % 23 > 0).then("length_a"),
+    )
+    short = judgekit.rank(votes, control="length", combine=combine)
+    monkeypatch.setattr("judgekit.api.rank.has_one_vote_a_prompt", lambda _: False)
+    long = judgekit.rank(votes, control="length", combine=combine)
+
+    def figures(result):
+        return [figure for model in result.models for figure in (model.rating.value, model.rating.se, model.games)]
+
+    assert figures(short) == pytest.approx(figures(long))
+    assert (short.counts, short.warnings) == (long.counts, long.warnings)
+
+
 @pytest.mark.parametrize("control", [None, "length"])
 @pytest.mark.parametrize("cluster", ["prompt_id", "repeat"])
 def test_ratings_and_clustered_errors_match_statsmodels(control, cluster):
