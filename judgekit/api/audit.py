@@ -6,6 +6,7 @@ import polars as pl
 
 from judgekit.api import loading
 from judgekit.api.labels import labels_for, labels_of
+from judgekit.api.own_headers import check_columns
 from judgekit.calibration.audit import audit_judge
 from judgekit.errors import InputError, some
 from judgekit.records.base import validate
@@ -24,6 +25,7 @@ def audit(votes: Any, **options: Any) -> AuditResult:
 
 
 def execute(job: AuditJob) -> AuditResult:
+    check_columns(job)
     job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     everyone = loading.load_votes(job.model_copy(update={"rater": []}), warnings, texts=True, probes=True)
     models = models_in(everyone)

@@ -7,6 +7,7 @@ import polars as pl
 
 from judgekit.api import grades, loading
 from judgekit.api.labels import labels_for, labels_of, read_labels
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, finished, mind_failures, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.calibration import items
@@ -25,7 +26,7 @@ from judgekit.records.tables import UNNAMED, models_in
 from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.reporting.calibration import CalibrationResult, SplitUse
 from judgekit.stats.comparisons import combine_orders
-from judgekit.stats.gate import Check, check, decide
+from judgekit.stats.gate import Check, check, check_judged, decide
 from judgekit.stats.jury import jury_comparisons
 
 
@@ -41,6 +42,7 @@ calibrate = blocking(calibrate_async)
 
 
 async def execute(job: CalibrateJob) -> CalibrationResult:
+    check_columns(job)
     if job.judge:
         return await _judge_the_sheet(job)
     warnings: list[str] = []
@@ -161,12 +163,13 @@ def calibration_result(
         ),
     }
     among, line = describe_people(items.peoples_verdicts(people)), job.fail_under
+    unjudged = [each for judge in judges for each in check_judged(judge.rater, judge.counts, job.max_failed)]
     return CalibrationResult(
         judges=judges,
         people=among,
         split=used,
         unnamed=models_in(votes) <= set(UNNAMED),
-        gate=None if line is None else decide(_check(judge, among, line) for judge in judges),
+        gate=None if line is None else decide([*(_check(judge, among, line) for judge in judges), *unjudged]),
         warnings=warnings + notes_on_copies(judges) + [note for note, applies in notes.items() if applies],
     )
 

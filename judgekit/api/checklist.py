@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, finished, open_engine, planned, too_many_failed
 from judgekit.engine.runner import Engine
 from judgekit.errors import InputError, count, some
@@ -33,11 +34,12 @@ checklist = blocking(checklist_async)
 
 
 async def execute(job: ChecklistJob) -> WrittenResult:
+    check_columns(job)
     warnings: list[str] = []
     check_output(job.out, job.prompts)
     if job.template:
         raise InputError("checklist takes no --template. Edit the checklists that it writes instead.")
-    prompts = read_prompts(job.prompts, Reading(columns=job.columns), warnings, need_text=True)
+    prompts = read_prompts(job.prompts, validate(Reading, {"columns": job.columns}), warnings, need_text=True)
     async with open_engine(job, store_beside(job.out)) as engine:
         misses = await fill_checklists(engine, job.judges, prompts, job.out, warnings)
     written = sum(bool(prompt.checklist) for prompt in prompts.values())

@@ -8,6 +8,7 @@ import polars as pl
 
 from judgekit.api import anchors, loading
 from judgekit.api.labels import labels_for, read_labels
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import announce, blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.api.winrate_result import check_names, judged_comparisons, win_rate_result
@@ -45,6 +46,7 @@ compare = blocking(compare_async)
 
 
 async def execute(job: CompareJob) -> WinRateResult:
+    check_columns(job)
     run = Run.open("compare", job, job.out, [*job.candidates, job.baseline, job.prompts, job.checklist])
     judges, warnings = _judges(job), run.warnings
     run.answers, candidates, baseline = _read(job, warnings)

@@ -10,6 +10,7 @@ import numpy as np
 
 from judgekit.api import loading
 from judgekit.api.grades import load_grades
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.errors import InputError, count, shorten, some
@@ -44,6 +45,7 @@ contamination = blocking(contamination_async)
 
 
 async def execute(job: ContaminationJob) -> ContaminationResult:
+    check_columns(job)
     inputs = [job.test_set, *job.corpus, *job.grades]
     run = Run.open("contamination", job, job.out, inputs) if job.out else Run("contamination", job, RunFolder(Path()))
     problems = read_problems(job.test_set, job.columns, run.warnings)

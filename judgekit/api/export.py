@@ -9,6 +9,7 @@ import polars as pl
 
 from judgekit.api import gathering, loading
 from judgekit.api.label import pairs_to_label
+from judgekit.api.own_headers import check_columns
 from judgekit.api.winrate_result import judged_comparisons
 from judgekit.errors import InputError
 from judgekit.formats import files
@@ -31,6 +32,7 @@ def export(sources: Any, *, out: Any, **options: Any) -> ExportResult:
 
 
 def execute(job: ExportJob) -> ExportResult:
+    check_columns(job)
     warnings: list[str] = []
     to = job.to or (
         "alpacaeval" if job.out.name == "annotations.json" else "grades" if gathering.are_grades(job) else "votes"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from judgekit.api.checklist import check_output, store_beside
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, finished, open_engine, planned
 from judgekit.errors import count
 from judgekit.formats.answers import read_prompts
@@ -28,9 +29,10 @@ generate = blocking(generate_async)
 
 
 async def execute(job: GenerateJob) -> WrittenResult:
+    check_columns(job)
     warnings: list[str] = []
     check_output(job.out, job.prompts)
-    prompts = read_prompts(job.prompts, Reading(columns=job.columns), warnings, need_text=True)
+    prompts = read_prompts(job.prompts, validate(Reading, {"columns": job.columns}), warnings, need_text=True)
     if job.system:
         system = plain_newlines(read_text(job.system)).strip()
         prompts = {key: prompt.model_copy(update={"system": system}) for key, prompt in prompts.items()}

@@ -8,6 +8,7 @@ import polars as pl
 
 from judgekit.api.grades import read_exclusions
 from judgekit.api.loading import with_prompts
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import announce, blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.api.scores import check_options, scores_result, unknown_exclusions
@@ -36,6 +37,7 @@ grade = blocking(grade_async)
 
 
 async def execute(job: GradeJob) -> ScoresResult:
+    check_columns(job)
     run = Run.open("grade", job, job.out, [*job.responses, job.prompts, job.checklist])
     rubric = load_rubric(job.rubric)
     is_keyed = isinstance(job.rubric, str) and rubric is not None and rubric.name == "answer-key"

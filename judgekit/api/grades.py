@@ -1,7 +1,7 @@
 """Loads the grades that a job names, from files, run folders or memory."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,10 @@ _COMMENT = re.compile(r"(?<!\S)#|#(?!\S)")
 """A # inside a word, as in `task#3`, is part of the id."""
 
 
-def load_grades(sources: Sequence[Any], job: Reading, warnings: list[str], kind: RaterKind = "model") -> pl.DataFrame:
-    grades = pl.concat(_grades_of(source, job, warnings, kind) for source in sources)
+def load_grades(
+    sources: Sequence[Any], job: Reading, warnings: list[str], kind: RaterKind = "model", faults: Collection[str] = ()
+) -> pl.DataFrame:
+    grades = pl.concat(_grades_of(source, job, warnings, kind, faults) for source in sources)
     if not grades.height:
         raise InputError("The grades are all blank.")
     if len(sources) > 1:
@@ -41,10 +43,12 @@ def load_grades(sources: Sequence[Any], job: Reading, warnings: list[str], kind:
     return grades if job.prompts is None else with_prompts(grades, read_prompts(job.prompts, job, warnings))
 
 
-def _grades_of(source: Any, job: Reading, warnings: list[str], kind: RaterKind) -> pl.DataFrame:
+def _grades_of(
+    source: Any, job: Reading, warnings: list[str], kind: RaterKind, faults: Collection[str]
+) -> pl.DataFrame:
     run = RunFolder.at(source)
     if run is None:
-        return read_grades(source, job, warnings, kind)
+        return read_grades(source, job, warnings, kind, faults)
     if not run.grades.is_file():
         raise InputError(f"{run.path} holds no grades; it is a run of `judgekit {run.manifest()['command']}`.")
     return with_prompts(read_grades(run.grades, Reading(), warnings), run_answers(run).prompts)
@@ -86,7 +90,8 @@ def load_as_votes(job: CalibrateJob, warnings: list[str]) -> tuple[pl.DataFrame,
     judged = select_raters(load_grades(job.votes, job, warnings), job.rater)
     if job.human is None:
         return _as_votes(judged, 0.5), None
-    given = select_raters(load_grades([job.human], job, warnings, "human"), job.annotator)
+    faults = set(judged.filter(pl.col("weight") < 0)["item"].drop_nulls())
+    given = select_raters(load_grades([job.human], job, warnings, "human", faults), job.annotator)
     if judged["model"].n_unique() == 1 and "model" not in open_grades(job.human, job, []).columns:
         given = given.with_columns(model=pl.lit(judged["model"][0]))
     if not given["item"].count():  # people graded whole answers, so the judge's items are summed

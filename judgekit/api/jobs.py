@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 from pydantic.json_schema import models_json_schema
 
-from judgekit.api.running import blocking
+from judgekit.api.running import blocking, write_for_ci
 from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files
 from judgekit.formats.yaml_files import read_yaml
@@ -22,6 +22,7 @@ from judgekit.reporting.result import Result
 from judgekit.reporting.scores import WrittenResult
 
 SCHEMA_FILE = "judgekit.schema.json"
+_SAFEGUARDS = ("fail_under", "margin", "gate_on", "must_pass", "rubric", "checklist", "budget", "fail_on_change")
 
 
 async def run_async(job: Record | str | Path, **options: Any) -> Result:
@@ -35,6 +36,9 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
     steps = [_with(step, options) for step in steps]
     if options.get("dry_run"):
         steps = [step for step in steps if _calls_a_model(step)]
+    if not any(isinstance(step, Running) and step.only_plans for step in steps):
+        for step in steps:  # or an earlier run's "Gate passed" would outlive an error in this one
+            write_for_ci(Result(incomplete="it stopped before it reached this step's result; see its log."), step)
     done: list[Result] = []
     notes: list[str] = []
     for step in steps:
@@ -102,22 +106,25 @@ run = blocking(run_async)
 
 def _steps_in(path: Path) -> list[Record]:
     """Every step is checked before the first runs. Keys beside `steps` apply to each step that has them."""
-    fields = _keys(read_yaml(path))
+    fields = _keys(read_yaml(path), path)
     if "steps" not in fields:
         return [_job_from(fields, {}, str(path), path.parent)]
     steps = fields.pop("steps")
     if not isinstance(steps, list) or not steps or not all(isinstance(step, dict) for step in steps):
         raise InputError(f'{path}: steps must be a list of jobs, each with a "command".')
-    jobs = [_job_from(_keys(step), fields, f"{path}, step {n}", path.parent) for n, step in enumerate(steps, 1)]
+    jobs = [_job_from(_keys(step, path), fields, f"{path}, step {n}", path.parent) for n, step in enumerate(steps, 1)]
     known = {name for job in jobs for name in type(job).model_fields}
     for name in fields.keys() - known:
         raise InputError(f'{path}: no step takes "{name}".{suggest(name, known)}')
     return jobs
 
 
-def _keys(fields: dict[Any, Any]) -> dict[str, Any]:
+def _keys(fields: dict[Any, Any], path: Path) -> dict[str, Any]:
     """Flags have dashes, so people write them here too. A key with no value is a line left unfinished."""
-    return {str(name).replace("-", "_"): value for name, value in fields.items() if value is not None}
+    named = {str(name).replace("-", "_"): value for name, value in fields.items()}
+    if blank := [name for name in _SAFEGUARDS if name in named and named[name] in (None, "")]:
+        raise InputError(f"{path}: {some(blank)} has no value, which would turn it off. Give one, or remove the line.")
+    return {name: value for name, value in named.items() if value is not None}
 
 
 def _job_from(fields: dict[str, Any], shared: dict[str, Any], where: str, folder: Path) -> Record:

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.errors import InputError, some
@@ -41,6 +42,7 @@ likelihood = blocking(likelihood_async)
 
 
 async def execute(job: LikelihoodJob) -> LikelihoodResult:
+    check_columns(job)
     run = Run.open("likelihood", job, job.out, [job.test_set])
     problems = read_problems(job.test_set, job.columns, run.warnings, samples=True)
     questions, baseline = _questions(problems), _baseline(job)

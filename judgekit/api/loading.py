@@ -9,6 +9,7 @@ import polars as pl
 from judgekit.calibration.matching import answers_in
 from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import AnswerReader, read_prompts
+from judgekit.formats.headers import tidy
 from judgekit.formats.outside.arena_hard import UNNAMED_BASELINE
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import baseline_of, read_votes, repeated
@@ -51,10 +52,24 @@ def load_votes(
     if job.responses:
         reader = AnswerReader(job, warnings, need_prompts=False)
         reader.read(job.responses)
-        votes = with_answers(votes, reader.answers)
+        votes = with_answers(votes, reader.answers, remeasure="length_unit" in job.model_fields_set)
+        _check_answers_apply(votes, set(reader.answers.by_model))
     if job.prompts is not None:
         votes = with_prompts(votes, read_prompts(job.prompts, job, warnings))
     return votes
+
+
+def _check_answers_apply(votes: pl.DataFrame, answered: set[str]) -> None:
+    """Answers that match no vote would leave the votes without lengths, and a gate without its length control."""
+    models = models_in(votes)
+    measured = {name for side in "ab" for name in votes.drop_nulls(f"length_{side}")[f"model_{side}"].unique()}
+    if astray := (models - measured) & answered:
+        raise InputError(f"--responses: the answers of {some(sorted(astray))} match no vote. Check their ids.")
+    if models - measured and answered - models:
+        raise InputError(
+            f"--responses holds answers of {some(sorted(answered - models))}, but the votes need those of "
+            f'{some(sorted(models - measured))}. Name each file after its model, or add a "model" column.'
+        )
 
 
 def _near_namesakes(models: set[str]) -> list[str]:
@@ -147,9 +162,7 @@ def _votes_of(source: Any, job: ReadingVotes, warnings: list[str], texts: bool) 
         raise InputError(f"{run.path} holds no votes; it is a run of `judgekit {run.manifest()['command']}`.{advice}")
     votes = read_votes(run.votes, ReadingVotes(), warnings)
     remeasure = "length_unit" in job.model_fields_set
-    if remeasure:
-        votes = votes.with_columns(length_a=pl.lit(None, pl.Float64), length_b=pl.lit(None, pl.Float64))
-    return with_answers(votes, run_answers(run, job)) if texts or remeasure else votes
+    return with_answers(votes, run_answers(run, job), remeasure=remeasure) if texts or remeasure else votes
 
 
 def stopped_early(sources: Sequence[Any]) -> bool:
@@ -177,8 +190,11 @@ def _check_same_answers(votes: pl.DataFrame) -> None:
         )
 
 
-def with_answers(votes: pl.DataFrame, answers: AnswerSet) -> pl.DataFrame:
-    """Fill in the texts, lengths and hashes that the votes lack."""
+def with_answers(votes: pl.DataFrame, answers: AnswerSet, *, remeasure: bool = False) -> pl.DataFrame:
+    """Fill in the texts, lengths and hashes that the votes lack. With `remeasure`, their own lengths give way."""
+    if remeasure:
+        stale = {side: pl.col(f"model_{side}").is_in(list(answers.by_model)) for side in "ab"}
+        votes = votes.with_columns(pl.when(~old).then(f"length_{side}") for side, old in stale.items())
     key = ["prompt_id", "turn", "model", "sample"]
     schema = dict(
         zip(
@@ -216,6 +232,7 @@ def select_raters(votes: pl.DataFrame, patterns: Sequence[str]) -> pl.DataFrame:
     chosen: set[str] = set()
     for pattern in patterns:
         matches = [name for name in names if pattern in (name, name.rpartition("#")[0]) or fnmatchcase(name, pattern)]
+        matches = matches or [name for name in names if fnmatchcase(name, tidy(pattern))]  # as a header is read
         if not matches:
             raise InputError(f'No rater is called "{pattern}". There are: {some(names, 20)}.')
         chosen.update(matches)

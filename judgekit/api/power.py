@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from judgekit.api import loading
+from judgekit.api.own_headers import check_columns
 from judgekit.api.winrate_result import check_names
 from judgekit.errors import InputError, some
 from judgekit.records.base import validate
@@ -25,6 +26,7 @@ def power(votes: Any = (), **options: Any) -> PowerResult:
 
 
 def execute(job: PowerJob) -> PowerResult:
+    check_columns(job)
     job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     if (job.difference or 0) > 0.5 and job.versus is None and job.versus_rate is None:
         raise InputError("--difference is a distance from a win rate of 0.5, so it is at most 0.5. Try 0.05.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from judgekit.api import loading
 from judgekit.api.audit import audit_result
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.formats.answers import AnswerReader
@@ -24,6 +25,7 @@ probe = blocking(probe_async)
 
 
 async def execute(job: ProbeJob) -> AuditResult:
+    check_columns(job)
     run = Run.open("probe", job, job.out, [*job.responses, job.prompts])
     reader = AnswerReader(job, run.warnings)
     reader.read(job.responses, ["model"] * len(job.responses))

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from judgekit.api.loading import load_votes, with_runs_rule
+from judgekit.api.own_headers import check_columns
 from judgekit.errors import InputError, count, some
 from judgekit.records.base import validate
 from judgekit.records.jobs import RankJob
@@ -26,6 +27,7 @@ def rank(votes: Any, **options: Any) -> RankResult:
 
 
 def execute(job: RankJob) -> RankResult:
+    check_columns(job)
     job, warnings = with_runs_rule(job, job.votes), list[str]()
     return rank_result(load_votes(job, warnings, texts=job.control == "style"), job, warnings)
 

@@ -9,8 +9,10 @@ import polars as pl
 from judgekit.api import gathering, loading, pages, trend
 from judgekit.api.calibrate import calibration_result
 from judgekit.api.labels import labels_for, labels_of
+from judgekit.api.own_headers import check_columns
 from judgekit.api.pages import Evidence
 from judgekit.api.rank import rank_result
+from judgekit.api.running import left_incomplete
 from judgekit.api.scores import scores_result
 from judgekit.api.stored import stored_result
 from judgekit.api.winrate_result import win_rate_result
@@ -41,6 +43,7 @@ def report(sources: Any, *, out: Any, **options: Any) -> ReportResult:
 
 
 def execute(job: ReportJob) -> ReportResult:
+    check_columns(job)
     if job.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{job.out}: a report's name must end in .html.")
     page, runs = Page(), [run for source in job.sources if (run := RunFolder.at(source))]
@@ -88,12 +91,12 @@ def _of_run(page: Page, run: RunFolder, job: ReportJob) -> None:
             rules = {name: own[name] for name in ("target_width", "fail_under", "margin", "gate_on", "max_failed")}
             options = WinRateOptions(combine=job.combine, ties=job.ties, jury=evidence.jury, **rules)
             fresh = win_rate_result(votes, [main.baseline], labels, options, [], stopped_early=main.stop_early)
-            main = _corrected(main, fresh, regate=options.gate_on == "corrected")
+            main = left_incomplete(_corrected(main, fresh, regate=options.gate_on == "corrected"), main.incomplete)
             others.append(_calibration(votes, labels, job))
         elif labels is not None and relabels and isinstance(main, CalibrationResult) and not manifest["held_out_of"]:
             rules = {name: own[name] for name in ("tolerance", "epsilon", "fail_under")}
-            kept = {"usage": main.usage, "incomplete": main.incomplete}
-            main = _calibration(votes, labels, job, **rules).model_copy(update=kept)
+            again = _calibration(votes, labels, job, **rules).model_copy(update={"usage": main.usage})
+            main = left_incomplete(again, main.incomplete)
     pages.fill(page, main, evidence, *others)
 
 

@@ -22,7 +22,7 @@ from judgekit.reporting.ci import as_junit, as_markdown
 from judgekit.reporting.gate import describe_outlook
 from judgekit.reporting.progress import progress_bars
 from judgekit.reporting.result import Result
-from judgekit.stats.gate import Outlook
+from judgekit.stats.gate import Outlook, decide, unsettled
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -119,21 +119,34 @@ def too_many_failed(counts: Mapping[str, Counts], most: float) -> str | None:
     return f"more than {100 * most:g}% of judgments failed for {some(over)}."
 
 
+def left_incomplete(result: R, reason: str | None) -> R:
+    """Work that was left undone passes no gate, whatever the figures so far."""
+    gate = result.gate
+    if reason and gate and gate.passed:
+        held = decide([*gate.checks, unsettled("the run", "completion", "it did not finish")])
+        gate = held.model_copy(update={"outlook": gate.outlook})
+    return result.model_copy(update={"incomplete": reason, "gate": gate})
+
+
 def mind_failures(result: R, counts: Mapping[str, Counts], job: Checking) -> R:
     """For a command that judges nothing itself, too many failures stop a gate, and are otherwise a warning."""
     if not (failed := too_many_failed(counts, job.max_failed)):
         return result
     if result.gate:
-        return result.model_copy(update={"incomplete": failed})
+        return left_incomplete(result, failed)
     return result.model_copy(update={"warnings": [failed[0].upper() + failed[1:], *result.warnings]})
 
 
-def finished(result: R, job: Record) -> R:
-    """Write the summaries for CI. Then raise if the run is incomplete, so that a script can't take part for whole."""
+def write_for_ci(result: Result, job: Record) -> None:
     if isinstance(job, Checking):
         for path, render in ((job.junit, as_junit), (job.markdown, as_markdown)):
             if path:
                 files.write_text(path, render(result))
+
+
+def finished(result: R, job: Record) -> R:
+    """Raises if the run is incomplete, so that a script can't take part for whole."""
+    write_for_ci(result, job)
     if result.incomplete:
         raise IncompleteError(result.incomplete, result)
     return result

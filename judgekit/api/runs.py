@@ -10,7 +10,7 @@ import polars as pl
 
 from judgekit.api import loading, pages
 from judgekit.api.checklist import fill_checklists, use_checklist_file
-from judgekit.api.running import finished, open_engine, planned
+from judgekit.api.running import finished, left_incomplete, open_engine, planned
 from judgekit.calibration.families import kin
 from judgekit.engine.runner import Engine
 from judgekit.errors import InputError
@@ -156,7 +156,7 @@ class Run:
             return planned(result, self.job, self.needed, self.warnings)
         if too_many_failed and self.failures:
             too_many_failed += f" The first: {self.failures[0].detail}"
-        result = result.model_copy(update={"usage": self.usage, "incomplete": self.stopped or too_many_failed})
+        result = left_incomplete(result.model_copy(update={"usage": self.usage}), self.stopped or too_many_failed)
         folder = self.folder
         if self.stopped and not all(use.calls or use.reused for use in self.usage) and folder.is_complete():
             return finished(result, self.job)  # a mistyped model name must not wipe the earlier run

@@ -7,6 +7,7 @@ import polars as pl
 
 from judgekit.api import loading
 from judgekit.api.grades import load_grades, read_exclusions
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import finished, mind_failures
 from judgekit.errors import InputError, count, some
 from judgekit.measures import attempts
@@ -17,7 +18,7 @@ from judgekit.records.tables import ANSWER
 from judgekit.records.votes import SKIPPED
 from judgekit.reporting.scores import ScoresResult
 from judgekit.stats.comparisons import SCORED, count_outcomes
-from judgekit.stats.gate import Check, check, decide
+from judgekit.stats.gate import Check, check, decide, unsettled
 from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds
 from judgekit.stats.scores import ModelScore, Scorer
 
@@ -30,6 +31,7 @@ def scores(grades: Any, **options: Any) -> ScoresResult:
 
 
 def execute(job: ScoresJob) -> ScoresResult:
+    check_columns(job)
     warnings: list[str] = []
     grades = loading.one_rater(loading.select_raters(load_grades(job.grades, job, warnings), job.rater), jury=False)
     if job.scale:
@@ -91,6 +93,15 @@ def check_options(grades: pl.DataFrame, job: ScoreOptions) -> None:
             raise InputError(f"{units}, so --fail-under {job.fail_under:g} would {outcome} anything.")
         if job.margin is not None and job.margin >= high - low:
             raise InputError(f"{units}, so --margin {job.margin:g} would pass anything.")
+    elif job.fail_under is not None and 0 < job.fail_under < 1 and _look_like_marks(grades["score"].drop_nulls()):
+        raise InputError(
+            f"Most scores are 2 or more, so --fail-under {job.fail_under:g} would pass nearly anything. Give the line "
+            "in the scores' own units, such as 80 of 100."
+        )
+
+
+def _look_like_marks(scores: pl.Series) -> bool:
+    return bool((scores >= 0).all() and 2 * (scores >= 2).sum() > len(scores))
 
 
 def scores_result(
@@ -187,7 +198,7 @@ def _checks(model: ModelScore, scorer: Scorer, job: ScoreOptions) -> Iterator[Ch
             }
         )
     if (job.fail_under is not None or job.margin is not None) and (reason := _gaps(model, unanswered, scorer, job)):
-        yield Check(model=name, figure="answers", threshold=None, estimate=None, outcome="inconclusive", reason=reason)
+        yield unsettled(name, "answers", reason)
 
 
 def _gaps(model: ModelScore, unanswered: int, scorer: Scorer, job: ScoreOptions) -> str | None:

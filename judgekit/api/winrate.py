@@ -4,6 +4,7 @@ from typing import Any
 
 from judgekit.api import loading
 from judgekit.api.labels import labels_for, read_labels
+from judgekit.api.own_headers import check_columns
 from judgekit.api.running import finished, mind_failures
 from judgekit.api.winrate_result import win_rate_result
 from judgekit.formats.run_folder import RunFolder
@@ -21,6 +22,7 @@ def winrate(votes: Any, **options: Any) -> WinRateResult:
 
 
 def execute(job: WinRateJob) -> WinRateResult:
+    check_columns(job)
     job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
     votes = loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline)
     job = job.model_copy(update={"jury": job.jury or loading.jury_of(job.votes, votes)})

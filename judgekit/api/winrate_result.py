@@ -15,7 +15,7 @@ from judgekit.records.votes import SKIPPED
 from judgekit.reporting.winrate import Juror, WinRateResult
 from judgekit.stats.comparisons import SCORED, against, combine_orders, count_outcomes, direction
 from judgekit.stats.corrected import FEWEST_PROMPTS, correct
-from judgekit.stats.gate import Check, Gate, check, decide
+from judgekit.stats.gate import Check, Gate, check, check_judged, decide
 from judgekit.stats.jury import jury_comparisons, lacking_a_juror
 from judgekit.stats.position import position
 from judgekit.stats.winrate import ModelWinRate, after_early_stop, fit_lengths, win_rates
@@ -77,7 +77,7 @@ def win_rate_result(
         jurors=[_juror(against(each, baselines)) for each in jurors if not stopped_early],
         stop_early=stopped_early,
         target_width=job.target_width,
-        gate=_gate(models, job, dict(lacking["model_a"].value_counts().rows())),
+        gate=_gate(models, _excused(rows, stopped_early), job),
         warnings=[
             *warnings,
             *_on_verdicts(votes, rows, job),
@@ -103,15 +103,18 @@ def _corrected(model: ModelWinRate, rows: pl.DataFrame, labels: pl.DataFrame, jo
     return model.model_copy(update={"null_reasons": model.null_reasons | {"corrected_win_rate": reason}})
 
 
-def _gate(models: list[ModelWinRate], job: WinRateOptions, lacking_jurors: dict[str, int]) -> Gate | None:
+def _excused(rows: pl.DataFrame, stopped_early: bool) -> pl.DataFrame:
+    """For counting what lacks a verdict. An early stop excuses the comparisons that had both of their answers."""
+    unreached = pl.col("failure").eq_missing(SKIPPED) & pl.all_horizontal(pl.col("hash_a", "hash_b").is_not_null())
+    return rows.with_columns(pl.when(~unreached).then("failure")) if stopped_early else rows
+
+
+def _gate(models: list[ModelWinRate], rows: pl.DataFrame, job: WinRateOptions) -> Gate | None:
     """By default both rates must pass, so that neither padding answers nor cutting them short gets through."""
     if (threshold := job.threshold) is None:
         return None
 
     def checked(model: ModelWinRate, name: str) -> Check:
-        lacking = lacking_jurors.get(model.model, 0)
-        if lacking and (lost := lacking + model.counts.failed) > job.max_failed * (lost + model.counts.scored):
-            return check(model.model, name, None, threshold, f"{lost:,} comparisons lack a vote from one of the jury")
         if name == "corrected_win_rate" and model.correction and model.correction.not_random:
             return check(model.model, name, None, threshold, "the labels don't look like a random sample")
         return check(
@@ -119,11 +122,12 @@ def _gate(models: list[ModelWinRate], job: WinRateOptions, lacking_jurors: dict[
         )
 
     fields = {"raw": "win_rate", "lc": "lc_win_rate", "corrected": "corrected_win_rate"}
-    return decide(
-        checked(model, name)
-        for model in models
-        for name in ([fields[job.gate_on]] if job.gate_on else ["win_rate", *["lc_win_rate"] * model.has_lengths])
-    )
+    checks = []
+    for model in models:
+        names = [fields[job.gate_on]] if job.gate_on else ["win_rate", *["lc_win_rate"] * model.has_lengths]
+        checks += [checked(model, name) for name in names]
+        checks += check_judged(model.model, count_outcomes(rows.filter(model_a=model.model)), job.max_failed)
+    return decide(checks)
 
 
 def _on_families(votes: pl.DataFrame, rows: pl.DataFrame) -> list[str]:
@@ -173,6 +177,8 @@ def _on_models(models: list[ModelWinRate], job: WinRateOptions) -> list[str]:
             own.append(f"No win rate: {reason}.")
         elif reason := model.null_reasons.get("lc_win_rate"):
             own.append(f"No length-controlled win rate: {reason}.")
+        if job.threshold is not None and not (job.gate_on or model.has_lengths):
+            own.append("Without lengths the gate looks at the raw win rate alone, which padding can raise.")
         if model.win_rate and "wb-reward" in job.score and model.wb_reward is None:
             own.append("No WB-Reward: it needs scored comparisons with every baseline.")
         if model.correction and model.correction.not_random:

@@ -1,11 +1,11 @@
 """Reads grades, a judge's or people's, into a validated table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import polars as pl
 
-from judgekit.errors import InputError, some
+from judgekit.errors import InputError, count, some
 from judgekit.formats import outside
 from judgekit.formats.columns import NUMBER, Columns
 from judgekit.formats.headers import Headers
@@ -16,16 +16,16 @@ from judgekit.formats.writing import sparse_rows
 from judgekit.records.grades import Grade
 from judgekit.records.grading_jobs import ScoreOptions
 from judgekit.records.options import Reading
-from judgekit.records.tables import GRADES, GRADING, completed
+from judgekit.records.tables import ANSWER, GRADES, GRADING, completed
 from judgekit.records.text import remove_reasoning, text_hash
-from judgekit.records.votes import RaterKind
+from judgekit.records.votes import SKIPPED, RaterKind
 
 FIELDS = frozenset({*Grade.model_fields, "scaffold"})
 _ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id", "instance_id": "prompt_id"}
 _ALIASES |= {"judge": "rater", "annotator": "rater", "criterion": "item", "points": "weight", "grade": "score"}
-_ALIASES |= dict.fromkeys(("passed", "success", "correct", "resolved", "reward"), "score") | dict.fromkeys(
-    ("attempt", "trial", "epoch"), "sample"
-)
+_ALIASES |= {"reviewer": "rater", "grader": "rater", "model_name": "model"}
+_SUCCESS = ("passed", "success", "correct", "resolved")
+_ALIASES |= dict.fromkeys((*_SUCCESS, "reward"), "score") | dict.fromkeys(("attempt", "trial", "epoch"), "sample")
 _WORDS = dict.fromkeys(("yes", "y", "true", "pass", "passed", "met"), "1") | dict.fromkeys(
     ("no", "n", "false", "fail", "failed", "unmet", "not met"), "0"
 )
@@ -36,11 +36,19 @@ def open_grades(source: Any, job: Reading, warnings: list[str]) -> Rows:
     return open_rows(source, Headers(FIELDS, _ALIASES, job.columns), outside.GRADES, warnings)
 
 
-def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind = "model") -> pl.DataFrame:
+def read_grades(
+    source: Any, job: Reading, warnings: list[str], kind: RaterKind = "model", faults: Collection[str] = ()
+) -> pl.DataFrame:
+    """`faults` are items known from elsewhere to have a negative weight."""
     rows = open_grades(source, job, warnings)
     columns = Columns(rows, [*FIELDS, "id", "idx"])
     if "score" not in columns and "failure" not in columns:
         raise rows.lacks('"score" column', "score")
+    if not rows.dialect and (unused := [name for name in rows.columns if name not in {*FIELDS, "id", "idx"}]):
+        warnings.append(
+            f"{rows.name}: these columns are not used: {some(unused, 12)}. --columns FIELD=HEADER maps one."
+        )
+    _refuse_passes_of_faults(columns, faults)
     if "score" in columns and not columns.frame["score"].dtype.is_numeric():
         said = columns.text("score")
         words = said.str.strip_chars().str.to_lowercase()
@@ -80,7 +88,7 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
         failure=pl.col("failure").fill_null(pl.when(pl.col("score").is_null()).then(pl.lit("no_score"))),
     )
     table = table.with_columns(must_pass=pl.when(columns.word("must_pass").is_not_null()).then("must_pass"))
-    table = table.filter((pl.col("rater_kind") == "model") | pl.col("score").is_not_null())
+    table = _without_blanks(table, keep_ungraded=isinstance(job, ScoreOptions))
     if isinstance(job, ScoreOptions) and job.pass_at and "sample" not in columns:  # as in HumanEval's results
         table = table.with_columns(sample=pl.int_range(pl.len()).over(GRADING))
     table = _with_defaults(table, rows.name, warnings)
@@ -97,7 +105,37 @@ def read_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind 
                 f"{some(' and '.join(map(str, numbers[:3])) for numbers in clashes[NUMBER])}. Remove the "
                 'duplicates, or tell them apart with a "sample", "item", "turn" or "rater" column.'
             )
-    return completed(table.unique(GRADING, keep="last", maintain_order=True), GRADES)
+    kept = table.unique(GRADING, keep="last", maintain_order=True)
+    if kept.height < table.height:
+        warnings.append(
+            f"{rows.name}: {count(table.height - kept.height, 'grade')} gave way to a later one by the same rater. If "
+            'they are of different people or models, name those in a "rater" or "model" column.'
+        )
+    return completed(kept, GRADES)
+
+
+def _refuse_passes_of_faults(columns: Columns, faults: Collection[str]) -> None:
+    """A fault's score says whether it is present, so "fail" there would be read as its opposite."""
+    is_fault = (columns.number("weight", -1e9, 1e9) < 0) | columns.word("item").is_in(list(faults))
+    said = columns.word("score").str.to_lowercase()
+    is_pass_or_fail = said.is_in(["pass", "passed", "fail", "failed"])
+    if columns.rows.own_names.difference(columns.rows.columns).intersection(_SUCCESS):
+        is_pass_or_fail = said.is_not_null()
+    columns.refuse(
+        (is_fault & is_pass_or_fail).fill_null(False),
+        "score",
+        'this item is a fault, so say under the header "score" whether it is present: yes or no',
+    )
+
+
+def _without_blanks(table: pl.DataFrame, *, keep_ungraded: bool) -> pl.DataFrame:
+    """A person's blank is no grade. For a score, one row stays as skipped where nobody graded the answer."""
+    is_blank = (pl.col("rater_kind") == "human") & pl.col("score").is_null()
+    graded = [*ANSWER, "item"]
+    stays = is_blank.all().over(graded) & (pl.int_range(pl.len()).over(graded) == 0) if keep_ungraded else pl.lit(False)
+    return table.filter(~is_blank | stays).with_columns(
+        failure=pl.when(is_blank).then(pl.lit(SKIPPED)).otherwise("failure")
+    )
 
 
 def _with_defaults(table: pl.DataFrame, source: str, warnings: list[str]) -> pl.DataFrame:

@@ -11,8 +11,8 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def tidy(header: object) -> str:
-    """`Prompt ID`, ` prompt-id` and `promptId` are all `prompt_id`."""
-    return _BREAKS.sub("_", _CAMEL.sub("_", str(header).strip("\ufeff\u200b")).lower()).strip("_")
+    """`Prompt ID`, ` prompt-id` and `promptId:` are all `prompt_id`."""
+    return _BREAKS.sub("_", _CAMEL.sub("_", str(header).strip("\ufeff\u200b")).lower()).strip("_").rstrip("?:_")
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,11 @@ class Headers:
 
     def known(self, cells: Iterable[object]) -> int:
         """How much a row looks like the header row."""
+        return len(self.recognised(cells))
+
+    def recognised(self, cells: Iterable[object]) -> set[str]:
         names = {tidy(cell) for cell in cells if len(str(cell)) < 200}
-        return len(names & {*self.fields, *self.aliases, *map(tidy, self.own.values())})
+        return names & {*self.fields, *self.aliases, *map(tidy, self.own.values())}
 
     def tidied(self, headers: Iterable[object], where: str) -> list[str]:
         """Tidy names, with the user's own headers turned into fields."""

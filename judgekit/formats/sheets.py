@@ -40,7 +40,7 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
     lines = files.read_lines(path)
     top = list(islice(lines, _ROWS_ABOVE_HEADER))
     separator, start = max(
-        ((separator, start) for start in range(len(top) or 1) for separator in _SEPARATORS),
+        ((separator, start) for start in _outside_quotes(top) for separator in _SEPARATORS),
         key=lambda guess: headers.known(_split(top[guess[1] :], guess[0])),
     )
     header = _split(top[start:], separator, trim=False)
@@ -69,6 +69,18 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
     return _under_header(numbered(), headers, f"{path}, line")
 
 
+def _outside_quotes(lines: list[str]) -> list[int]:
+    """The lines that can be the header. A table inside an answer's cell must not pass for it."""
+    inside: set[int] = set()
+    for separator in _SEPARATORS:
+        reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+        with suppress(csv.Error):
+            for _ in reader:
+                inside.update(range(start + 1, reader.line_num))
+                start = reader.line_num
+    return [line for line in range(len(lines) or 1) if line not in inside]
+
+
 def _split(lines: list[str], separator: str, trim: bool = True) -> list[str]:
     with suppress(csv.Error):
         start = [line[:20_000] for line in lines[:5]]  # a header cell may wrap
@@ -79,7 +91,7 @@ def _split(lines: list[str], separator: str, trim: bool = True) -> list[str]:
 
 
 def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered:
-    """Reads the sheet whose header fits best. Two that fit equally are an error."""
+    """Reads the sheet whose header fits best. Another that fits as well, or nearly, is an error."""
     import fastexcel
 
     try:
@@ -94,16 +106,20 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
         raise InputError(
             f"{path} is not a workbook that can be read ({shorten(str(error))}); save it again as .xlsx."
         ) from None
-    fits = {
-        name: [headers.known(row) for row in sheet.head(_ROWS_ABOVE_HEADER).rows()] for name, sheet in sheets.items()
+    found = {
+        name: [headers.recognised(row) for row in sheet.head(_ROWS_ABOVE_HEADER).rows()]
+        for name, sheet in sheets.items()
     }
-    best = max(chain([0], *fits.values()))
-    if not best:
+    titles = {name: max(rows, key=len) for name, rows in found.items() if any(rows)}
+    if not titles:
         raise _no_header(path, [", ".join(sheet.row(0)) for sheet in sheets.values() if sheet.height][:1], headers)
-    name, *others = [name for name, fit in fits.items() if best in fit]
+    name, *others = sorted(titles, key=lambda name: -len(titles[name]))
+    best = titles[name]
+    if alike := [other for other in others if len(titles[other]) == len(best) or len(titles[other] & best) > 1]:
+        raise InputError(f"{path}: the sheets {some([name, *alike])} all hold such data; keep one in each file.")
     if others:
-        raise InputError(f"{path}: the sheets {some([name, *others])} all hold such data; keep one in each file.")
-    start, sheet = fits[name].index(best), sheets[name]
+        warnings.append(f"{path}: only the sheet {name} was read, and not {some(others)}.")
+    start, sheet = found[name].index(best), sheets[name]
     if any((column.str.len_chars() == _EXCEL_CELL_LIMIT).any() for column in sheet):
         warnings.append(
             f"{path} has cells of exactly 32,767 characters, where Excel cuts text. Use JSONL for long text."

@@ -3,10 +3,11 @@
 from typing import Any
 
 from judgekit.errors import InputError, some
-from judgekit.formats import outside, responses
+from judgekit.formats import grades, outside, responses
 from judgekit.formats.headers import Headers
 from judgekit.formats.rows import open_rows
 from judgekit.records.answers import PromptKey
+from judgekit.records.base import suggest
 from judgekit.records.prompts import Problem
 from judgekit.records.text import prompt_key
 
@@ -18,6 +19,8 @@ def read_problems(
     source: Any, columns: dict[str, str], warnings: list[str], *, samples: bool = False
 ) -> dict[PromptKey, Problem]:
     """With `samples`, a prompt's several responses are kept, under keys of their own and with one `prompt_id`."""
+    for name in sorted(columns.keys() - {*Problem.model_fields, *grades.FIELDS}):
+        raise InputError(f'columns: "{name}" is not a field; write FIELD=HEADER.{suggest(name, Problem.model_fields)}')
     rows = open_rows(source, Headers(frozenset(Problem.model_fields), _ALIASES, columns), outside.PROMPTS, warnings)
     if not {"text", "prompt", "messages", "date"} & set(rows.columns):
         raise rows.lacks('"text" or "prompt" column', "text")

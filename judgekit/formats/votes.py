@@ -9,7 +9,7 @@ import polars as pl
 from judgekit.errors import InputError, count, some
 from judgekit.formats import outside
 from judgekit.formats.columns import NUMBER, Columns
-from judgekit.formats.headers import Headers
+from judgekit.formats.headers import Headers, tidy
 from judgekit.formats.identities import prompt_ids, raters
 from judgekit.formats.outside import alpacaeval
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
@@ -23,6 +23,7 @@ from judgekit.formats.winners import (
     own_winners,
     stack_annotators,
     winners_by_name,
+    with_first_annotator,
 )
 from judgekit.formats.writing import sparse_rows
 from judgekit.records.options import ReadingVotes
@@ -71,7 +72,11 @@ def read_votes(
     others = [name for name in rows.columns if may_have_others and name not in {*FIELDS, "id", "idx", *extras}]
     columns = Columns(rows, [*FIELDS, "id", "idx", *others, *extras])
     winners = WINNERS | own_winners(job.winners)
-    named = [name for name in others if any(fnmatchcase(name, pattern) for pattern in annotators)]
+    if not has_outcome:
+        others = with_first_annotator(columns, others, winners)
+    named = [
+        name for name in others if any(fnmatchcase(name, form) for each in annotators for form in (each, tidy(each)))
+    ]
     named = [name for name in named if mostly(columns, name, winners)]
     if named or not any(name in columns for name in ("winner", "p_a", "failure")):
         found = annotator_columns(columns, named or others, winners, warnings, guess=kind == "human" and not named)
@@ -83,6 +88,8 @@ def read_votes(
         )
     table = _table(columns, winners, kind, warnings).with_columns(columns.text(name) for name in extras)
     unlabelled = (table["rater_kind"] == "human") & table["p_a"].is_null()
+    if kind == "model" and unlabelled.any():  # among labels, blanks are expected
+        warnings.append(f"{rows.name}: {count(int(unlabelled.sum()), 'row')} left out, for having no outcome yet.")
     table = _with_texts(table.filter(~unlabelled) if unlabelled.any() else table, job)
     return completed(_without_repeats(table, columns, warnings), VOTES | dict.fromkeys(extras, pl.String))
 
@@ -146,10 +153,11 @@ def _with_texts(table: pl.DataFrame, job: ReadingVotes) -> pl.DataFrame:
             continue
         bare = [None if text is None else remove_reasoning(plain_newlines(text)) for text in texts]
         judged = texts.str.replace_all("\r\n", "\n").to_list() if job.keep_reasoning else bare
-        lengths = [None if text is None else measure(text, job.length_unit) for text in judged]
+        measured = [None if text is None else measure(text, job.length_unit) for text in judged]
+        lengths = [table[f"length_{side}"], pl.Series(measured, dtype=pl.Float64)]
         table = table.with_columns(
             pl.Series(f"response_{side}", judged, pl.String),
-            pl.col(f"length_{side}").fill_null(pl.Series(lengths, dtype=pl.Float64)),
+            pl.coalesce(lengths[::-1] if "length_unit" in job.model_fields_set else lengths).alias(f"length_{side}"),
             pl.col(f"hash_{side}").fill_null(
                 pl.Series([None if text is None else text_hash(text) for text in bare], dtype=pl.String)
             ),

@@ -70,6 +70,18 @@ def _winners_flag(columns: Columns, name: str) -> str | None:
     return next((f"--winners {flag}" for flag, words in _LIKE_OUTCOMES.items() if mostly(columns, name, words)), None)
 
 
+def with_first_annotator(columns: Columns, others: list[str], winners: dict[str, float]) -> list[str]:
+    """Beside "Annotator 2", a column headed "Annotator" holds labels and not names."""
+    stem = next((name for name in ("rater", "judge", "annotator") if name in columns.rows.own_names), None)
+    if stem is None or "rater" not in columns or not any(name.startswith(stem) for name in others):
+        return others
+    as_named, columns.frame = columns.frame, columns.frame.rename({"rater": f"{stem}_first"})
+    if mostly(columns, f"{stem}_first", winners):
+        return [f"{stem}_first", *others]
+    columns.frame = as_named
+    return others
+
+
 def annotator_columns(
     columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str], *, guess: bool
 ) -> list[str]:
@@ -99,6 +111,10 @@ def stack_annotators(columns: Columns, annotators: list[str], winners: dict[str,
     """Turn a column for each annotator into a row for each."""
     for name in annotators:
         outcomes(columns, name, winners)
+    if len(annotators) == 1 and "rater" in columns:
+        warnings.append(f'{columns.rows.name}: the column "{annotators[0]}" was read as the winner.')
+        columns.frame = columns.frame.with_columns(winner=pl.col(annotators[0]))
+        return
     warnings.append(
         f"{columns.rows.name}: these columns were read as one rater each: {some(annotators, 20)}. "
         "--annotator chooses the columns of people's labels."

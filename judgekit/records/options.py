@@ -197,6 +197,8 @@ class WinRateOptions(Gating, Labels, ReadingVotes):
             raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
         if self.margin is not None and self.margin > 0.5:
             raise ValueError("margin is a distance below a win rate of 0.5, such as 0.05.")
+        if self.gate_on and self.threshold is None:
+            raise ValueError("gate_on picks the figure for a gate; add --fail-under or --margin.")
         return self
 
     @property

@@ -26,7 +26,8 @@ def gate_findings(gate: Gate | None) -> list[Finding]:
     if gate is None:
         return []
     if gate.passed:
-        return [Finding("Gate passed.", "good")]
+        has_line = any(check.threshold is not None for check in gate.checks)
+        return [Finding("Gate passed." if has_line else "Gate passed, on its must-pass items alone.", "good")]
     worst = next(check for check in gate.checks if check.outcome == gate.outcome)
     return [Finding(f"Gate not passed ({gate.outcome}): {describe(worst)}", "bad")]
 

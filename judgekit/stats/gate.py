@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.records.votes import Counts
 from judgekit.stats.intervals import ALPHA
 from judgekit.stats.sequential import anytime_interval
 
@@ -69,6 +70,20 @@ def check(model: str, figure: str, estimate: Estimate | None, threshold: float, 
     reach = noise * _Z_OF_POWER
     growth = ((reach + math.sqrt(reach**2 + 4 * (width - noise) * distance)) / (2 * distance)) ** 2
     return known.model_copy(update={"more_prompts_needed": _to_add(estimate.n, growth)})
+
+
+def unsettled(model: str, figure: str, reason: str) -> Check:
+    """For something other than a figure that keeps a gate from passing."""
+    return Check(model=model, figure=figure, threshold=None, estimate=None, outcome="inconclusive", reason=reason)
+
+
+def check_judged(model: str, counts: Counts, most_lost: float) -> list[Check]:
+    """What was never judged may be what would have gone badly, so it shares the allowance for failures."""
+    lost = counts.skipped + counts.failed
+    if not counts.skipped or lost <= most_lost * counts.requested:
+        return []
+    reason = f"{lost:,} of {counts.requested:,} have no verdict; finish the run, or add the missing answers"
+    return [unsettled(model, "comparisons", reason)]
 
 
 def decide(checks: Iterable[Check]) -> Gate:

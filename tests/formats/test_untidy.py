@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 
 from judgekit import InputError, Response
+from judgekit.api.labels import read_labels
 from judgekit.formats import files, responses
 from judgekit.formats.votes import read_votes
 from judgekit.formats.yaml_files import read_yaml
@@ -77,6 +78,25 @@ def test_untidy_files_read_like_a_clean_one(saved, name):
 def test_sheets_that_would_be_misread_are_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
         read(saved("a.csv", text))
+
+
+@pytest.mark.parametrize(
+    "table", ["| ID | Question | Answer |\n|---|---|---|\n| 1 | Why? | So |", "id,question,answer\n1,a,b"]
+)
+def test_a_table_inside_a_cell_is_not_the_header(saved, table):
+    rows = read(saved("a.csv", f'prompt,response\nList them,"Here:\n{table}"\nWhy?,So\n'))
+    assert [row.response for row in rows] == [f"Here:\n{table}", "So"]
+
+
+def test_annotators_columns_are_known_by_their_headers_as_typed(saved):
+    sheet = saved("a.csv", "prompt,response_a,response_b,Annotator,Annotator 2,Second Reader\nWhy?,x,y,a,b,tie\n")
+    assert labels(sheet)["p_a"].to_list() == [1, 0, 0.5]
+    assert read_labels(sheet, ReadingVotes(), [], ["Second Reader"])["p_a"].to_list() == [0.5]
+
+
+def test_a_lone_column_of_outcomes_keeps_the_raters_beside_it(saved):
+    sheet = saved("a.csv", "prompt,response_a,response_b,Annotator,Choice\nWhy?,x,y,A,b\nWhy?,x,y,B,tie\n")
+    assert labels(sheet).select("rater", "p_a").rows() == [("A", 0), ("B", 0.5)]
 
 
 def test_data_that_only_resembles_a_total_is_read(saved):
