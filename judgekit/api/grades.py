@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.api.loading import run_answers, select_raters, with_prompts
+from judgekit.api.loading import check_beside_early_stop, near_namesakes, run_answers, select_raters, with_prompts
 from judgekit.errors import InputError, some
 from judgekit.formats import cells, files
 from judgekit.formats.answers import read_prompts
-from judgekit.formats.grades import open_grades, read_grades
+from judgekit.formats.grades import open_grades, read_grades, without_blanks
 from judgekit.formats.headers import Headers
 from judgekit.formats.responses import ID_ALIASES
 from judgekit.formats.rows import open_rows
@@ -29,9 +29,12 @@ _COMMENT = re.compile(r"(?<!\S)#|#(?!\S)")
 def load_grades(
     sources: Sequence[Any], job: Reading, warnings: list[str], kind: RaterKind = "model", faults: Collection[str] = ()
 ) -> pl.DataFrame:
-    grades = pl.concat(_grades_of(source, job, warnings, kind, faults) for source in sources)
-    if not grades.height:
+    tables = [_grades_of(source, job, warnings, kind, faults) for source in sources]
+    check_beside_early_stop(sources, tables)
+    grades = without_blanks(pl.concat(tables), keep_ungraded=True)  # another source may fill one in
+    if ((grades["rater_kind"] == "human") & grades["score"].is_null()).all():
         raise InputError("The grades are all blank.")
+    warnings += near_namesakes(set(grades["model"].unique()))
     if len(sources) > 1:
         judged = grades.filter(rater_kind="model")
         if (clashes := judged.filter(judged.select(GRADING).is_duplicated())).height:

@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 
 from pydantic.json_schema import models_json_schema
 
+from judgekit.api.own_headers import check_columns, with_its_share
 from judgekit.api.running import blocking, write_for_ci
 from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files
@@ -36,12 +37,12 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
     steps = [_with(step, options) for step in steps]
     if options.get("dry_run"):
         steps = [step for step in steps if _calls_a_model(step)]
-    if not any(isinstance(step, Running) and step.only_plans for step in steps):
-        for step in steps:  # or an earlier run's "Gate passed" would outlive an error in this one
-            write_for_ci(Result(incomplete="it stopped before it reached this step's result; see its log."), step)
+    only_plans = any(isinstance(step, Running) and step.only_plans for step in steps)
     done: list[Result] = []
     notes: list[str] = []
-    for step in steps:
+    for place, step in enumerate(steps):
+        for later in () if only_plans else steps[place:]:  # or an earlier "Gate passed" would outlive an error
+            write_for_ci(Result(incomplete="it stopped before it reached this step's result; see its log."), later)
         if isinstance(step, Running) and step.budget:
             step = step.model_copy(
                 update={"budget": max(step.budget - sum(use.charged or 0 for each in done for use in each.usage), 0)}
@@ -116,7 +117,10 @@ def _steps_in(path: Path) -> list[Record]:
     known = {name for job in jobs for name in type(job).model_fields}
     for name in fields.keys() - known:
         raise InputError(f'{path}: no step takes "{name}".{suggest(name, known)}')
-    return jobs
+    sharing = [n for n, step in enumerate(steps) if getattr(jobs[n], "columns", None) and not step.get("columns")]
+    if sharing:
+        check_columns(*(jobs[n] for n in sharing))
+    return [with_its_share(job) if n in sharing else job for n, job in enumerate(jobs)]
 
 
 def _keys(fields: dict[Any, Any], path: Path) -> dict[str, Any]:

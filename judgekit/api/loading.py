@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
@@ -18,6 +19,7 @@ from judgekit.records.base import suggest
 from judgekit.records.options import Reading, ReadingVotes, VoteSources
 from judgekit.records.prompts import Prompt
 from judgekit.records.tables import JUDGMENT, UNNAMED, models_in
+from judgekit.records.votes import SKIPPED
 from judgekit.stats.jury import JuryRule
 
 J = TypeVar("J", bound=ReadingVotes)
@@ -28,7 +30,9 @@ def load_votes(
 ) -> pl.DataFrame:
     """One table of the job's votes. With `texts`, a run's prompts and answers come too."""
     sources = job.votes
-    votes = select_raters(pl.concat(_votes_of(source, job, warnings, texts) for source in sources), job.rater)
+    tables = [_votes_of(source, job, warnings, texts) for source in sources]
+    check_beside_early_stop(sources, tables)
+    votes = select_raters(pl.concat(tables), job.rater)
     if not probes and votes["probe"].null_count() < votes.height:
         votes = votes.filter(pl.col("probe").is_null())
     if stopped_early(sources):
@@ -39,7 +43,7 @@ def load_votes(
         raise InputError("There are no votes on real pairs: every row is blank or a probe.")
     if len(baselines) == 1 and baselines[0] not in models_in(votes):
         votes = votes.with_columns(pl.col("model_a", "model_b").replace(UNNAMED_BASELINE, baselines[0]))
-    warnings += _near_namesakes(models_in(votes))
+    warnings += near_namesakes(models_in(votes))
     if len(sources) > 1:
         if (clashes := repeated(votes).filter(pl.col("rater_kind") == "model")).height:
             row = clashes.row(0, named=True)
@@ -61,7 +65,7 @@ def load_votes(
 
 def _check_answers_apply(votes: pl.DataFrame, answered: set[str]) -> None:
     """Answers that match no vote would leave the votes without lengths, and a gate without its length control."""
-    models = models_in(votes)
+    models = models_in(votes) - {UNNAMED_BASELINE}
     measured = {name for side in "ab" for name in votes.drop_nulls(f"length_{side}")[f"model_{side}"].unique()}
     if astray := (models - measured) & answered:
         raise InputError(f"--responses: the answers of {some(sorted(astray))} match no vote. Check their ids.")
@@ -72,7 +76,7 @@ def _check_answers_apply(votes: pl.DataFrame, answered: set[str]) -> None:
         )
 
 
-def _near_namesakes(models: set[str]) -> list[str]:
+def near_namesakes(models: set[str]) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for name in sorted(models):
         spellings.setdefault(name.casefold(), []).append(name)
@@ -170,6 +174,14 @@ def stopped_early(sources: Sequence[Any]) -> bool:
     return any((run := RunFolder.at(source)) and run.manifest()["job"].get("stop_early") for source in sources)
 
 
+def check_beside_early_stop(sources: Sequence[Any], tables: Sequence[pl.DataFrame]) -> None:
+    """An early stop excuses what is skipped, and once the tables are joined it would excuse the others' too."""
+    for source, table in zip(sources, tables, strict=True) if stopped_early(sources) else ():
+        if not stopped_early([source]) and (table["failure"] == SKIPPED).any():
+            name = source if isinstance(source, Path) else "The data"
+            raise InputError(f"{name} has skipped rows, so it can't be read beside an early stop. Give it alone.")
+
+
 def run_answers(run: RunFolder, job: Reading | None = None) -> AnswerSet:
     """The answers as they were judged."""
     if run.responses.is_file() and not run.responses.stat().st_size:  # `likelihood` has no answers
@@ -191,10 +203,9 @@ def _check_same_answers(votes: pl.DataFrame) -> None:
 
 
 def with_answers(votes: pl.DataFrame, answers: AnswerSet, *, remeasure: bool = False) -> pl.DataFrame:
-    """Fill in the texts, lengths and hashes that the votes lack. With `remeasure`, their own lengths give way."""
-    if remeasure:
-        stale = {side: pl.col(f"model_{side}").is_in(list(answers.by_model)) for side in "ab"}
-        votes = votes.with_columns(pl.when(~old).then(f"length_{side}") for side, old in stale.items())
+    """Fill in the texts, lengths and hashes that the votes lack. With `remeasure`, only texts give lengths."""
+    if remeasure:  # a length without its text is in an unknown unit
+        votes = votes.with_columns(pl.when(pl.col(f"response_{s}").is_not_null()).then(f"length_{s}") for s in "ab")
     key = ["prompt_id", "turn", "model", "sample"]
     schema = dict(
         zip(

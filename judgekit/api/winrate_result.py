@@ -39,6 +39,7 @@ def win_rate_result(
     comparisons = judged_comparisons(votes, job)
     rows = against(comparisons, baselines)
     check_names(set(rows["model_a"]), baselines, job.versus)
+    warnings = [*warnings, *_on_the_gate(rows, job)]
     if stopped_early:
         labels, job = None, job.model_copy(update={"gate_on": job.gate_on or "raw", "save_anchor": None})
     unmeasured = pl.any_horizontal(pl.col("length_a", "length_b").is_null())
@@ -128,6 +129,17 @@ def _gate(models: list[ModelWinRate], rows: pl.DataFrame, job: WinRateOptions) -
         checks += [checked(model, name) for name in names]
         checks += check_judged(model.model, count_outcomes(rows.filter(model_a=model.model)), job.max_failed)
     return decide(checks)
+
+
+def _on_the_gate(rows: pl.DataFrame, job: WinRateOptions) -> list[str]:
+    if job.threshold is None:
+        return ["Nothing is gated: --gate-on needs --fail-under or --margin."] * bool(job.gate_on)
+    prompts = rows["prompt_id"].n_unique()
+    return [
+        f"{model} has votes on only {own:,} of the {prompts:,} prompts, and is gated on those."
+        for model, own in rows.group_by("model_a", maintain_order=True).agg(pl.col("prompt_id").n_unique()).rows()
+        if own < (1 - job.max_failed) * prompts
+    ]
 
 
 def _on_families(votes: pl.DataFrame, rows: pl.DataFrame) -> list[str]:

@@ -14,7 +14,6 @@ from judgekit.records.answers import Answer, AnswerSet, PromptKey
 from judgekit.records.options import Reading
 from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
-from judgekit.records.votes import Vote
 
 _SHARED = ("reference", "category", "checklist", "options")
 
@@ -35,7 +34,6 @@ class AnswerReader:
         With roles, each source holds models of its own, and one whose name is in use gets another.
         """
         opened = [responses.open_responses(source, self.job.columns, self.warnings) for source in sources]
-        self._check_mapped(opened)
         models: list[list[str]] = [[] for _ in sources]
         # Those with ids go first, so that the others can take their ids.
         for n in sorted(range(len(sources)), key=lambda n: "prompt_id" not in opened[n].columns):
@@ -43,15 +41,6 @@ class AnswerReader:
         for model in self.answers.by_model:
             self._restore_earlier_turns(model)
         return models
-
-    def _check_mapped(self, opened: list[Rows]) -> None:
-        """A header in --columns that no file has is a typo, unless it is meant for the prompts or the labels."""
-        elsewhere = {*Vote.model_fields, *(Prompt.model_fields if self.listed else ())}
-        for name in sorted(self.job.columns.keys() - elsewhere.union(*(rows.mapped for rows in opened))):
-            raise InputError(
-                f'--columns maps {name} to "{self.job.columns[name]}", but no file has that header. '
-                f"{opened[0].name} has {some(opened[0].columns, 12)}."
-            )
 
     def _read(self, rows: Rows, source: Any, default_name: str, *, apart: bool) -> list[str]:
         earlier, names = set(self.answers.by_model), dict[str, str]()

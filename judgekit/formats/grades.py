@@ -8,7 +8,7 @@ import polars as pl
 from judgekit.errors import InputError, count, some
 from judgekit.formats import outside
 from judgekit.formats.columns import NUMBER, Columns
-from judgekit.formats.headers import Headers
+from judgekit.formats.headers import Headers, tidy
 from judgekit.formats.identities import prompt_ids, raters
 from judgekit.formats.responses import ID_ALIASES
 from judgekit.formats.rows import Rows, open_rows
@@ -21,34 +21,36 @@ from judgekit.records.text import remove_reasoning, text_hash
 from judgekit.records.votes import SKIPPED, RaterKind
 
 FIELDS = frozenset({*Grade.model_fields, "scaffold"})
-_ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id", "instance_id": "prompt_id"}
-_ALIASES |= {"judge": "rater", "annotator": "rater", "criterion": "item", "points": "weight", "grade": "score"}
-_ALIASES |= {"reviewer": "rater", "grader": "rater", "model_name": "model"}
+ALIASES = ID_ALIASES | {"instruction": "prompt", "task_id": "prompt_id", "instance_id": "prompt_id"}
+ALIASES |= {"judge": "rater", "annotator": "rater", "criterion": "item", "points": "weight", "grade": "score"}
+ALIASES |= {"model_name": "model"}
 _SUCCESS = ("passed", "success", "correct", "resolved")
-_ALIASES |= dict.fromkeys((*_SUCCESS, "reward"), "score") | dict.fromkeys(("attempt", "trial", "epoch"), "sample")
+ALIASES |= dict.fromkeys((*_SUCCESS, "reward"), "score") | dict.fromkeys(("attempt", "trial", "epoch"), "sample")
 _WORDS = dict.fromkeys(("yes", "y", "true", "pass", "passed", "met"), "1") | dict.fromkeys(
     ("no", "n", "false", "fail", "failed", "unmet", "not met"), "0"
 )
 _NO_FAILURE = ("false", "no", "0", "none", "null", "nan", "na", "n/a")
 
 
-def open_grades(source: Any, job: Reading, warnings: list[str]) -> Rows:
-    return open_rows(source, Headers(FIELDS, _ALIASES, job.columns), outside.GRADES, warnings)
+def open_grades(source: Any, job: Reading, warnings: list[str], kind: RaterKind = "model") -> Rows:
+    aliases = ALIASES | {"reviewer": "rater"} if kind == "human" else ALIASES
+    return open_rows(source, Headers(FIELDS, aliases, job.columns), outside.GRADES, warnings)
 
 
 def read_grades(
     source: Any, job: Reading, warnings: list[str], kind: RaterKind = "model", faults: Collection[str] = ()
 ) -> pl.DataFrame:
     """`faults` are items known from elsewhere to have a negative weight."""
-    rows = open_grades(source, job, warnings)
+    rows = open_grades(source, job, warnings, kind)
     columns = Columns(rows, [*FIELDS, "id", "idx"])
     if "score" not in columns and "failure" not in columns:
         raise rows.lacks('"score" column', "score")
-    if not rows.dialect and (unused := [name for name in rows.columns if name not in {*FIELDS, "id", "idx"}]):
+    unused = [name for name in rows.columns if name not in {*FIELDS, "id", "idx"} and not name.startswith("_")]
+    if unused and not rows.dialect:
         warnings.append(
             f"{rows.name}: these columns are not used: {some(unused, 12)}. --columns FIELD=HEADER maps one."
         )
-    _refuse_passes_of_faults(columns, faults)
+    _refuse_passes_of_faults(columns, faults, job.columns.get("score", ""))
     if "score" in columns and not columns.frame["score"].dtype.is_numeric():
         said = columns.text("score")
         words = said.str.strip_chars().str.to_lowercase()
@@ -88,7 +90,7 @@ def read_grades(
         failure=pl.col("failure").fill_null(pl.when(pl.col("score").is_null()).then(pl.lit("no_score"))),
     )
     table = table.with_columns(must_pass=pl.when(columns.word("must_pass").is_not_null()).then("must_pass"))
-    table = _without_blanks(table, keep_ungraded=isinstance(job, ScoreOptions))
+    table = without_blanks(table, keep_ungraded=isinstance(job, ScoreOptions))
     if isinstance(job, ScoreOptions) and job.pass_at and "sample" not in columns:  # as in HumanEval's results
         table = table.with_columns(sample=pl.int_range(pl.len()).over(GRADING))
     table = _with_defaults(table, rows.name, warnings)
@@ -114,12 +116,13 @@ def read_grades(
     return completed(kept, GRADES)
 
 
-def _refuse_passes_of_faults(columns: Columns, faults: Collection[str]) -> None:
+def _refuse_passes_of_faults(columns: Columns, faults: Collection[str], own_header: str) -> None:
     """A fault's score says whether it is present, so "fail" there would be read as its opposite."""
     is_fault = (columns.number("weight", -1e9, 1e9) < 0) | columns.word("item").is_in(list(faults))
     said = columns.word("score").str.to_lowercase()
     is_pass_or_fail = said.is_in(["pass", "passed", "fail", "failed"])
-    if columns.rows.own_names.difference(columns.rows.columns).intersection(_SUCCESS):
+    headers = {tidy(own_header)} if "score" in columns.rows.mapped else columns.rows.own_names - {*columns.rows.columns}
+    if not headers.isdisjoint((*_SUCCESS, "pass", "pass/fail")):
         is_pass_or_fail = said.is_not_null()
     columns.refuse(
         (is_fault & is_pass_or_fail).fill_null(False),
@@ -128,11 +131,13 @@ def _refuse_passes_of_faults(columns: Columns, faults: Collection[str]) -> None:
     )
 
 
-def _without_blanks(table: pl.DataFrame, *, keep_ungraded: bool) -> pl.DataFrame:
-    """A person's blank is no grade. For a score, one row stays as skipped where nobody graded the answer."""
-    is_blank = (pl.col("rater_kind") == "human") & pl.col("score").is_null()
-    graded = [*ANSWER, "item"]
-    stays = is_blank.all().over(graded) & (pl.int_range(pl.len()).over(graded) == 0) if keep_ungraded else pl.lit(False)
+def without_blanks(table: pl.DataFrame, *, keep_ungraded: bool) -> pl.DataFrame:
+    """A person's blank is no grade. With `keep_ungraded`, one stays as skipped where nobody gave that grade."""
+    is_blank, graded = (pl.col("rater_kind") == "human") & pl.col("score").is_null(), [*ANSWER, "item"]
+    ungraded = (
+        pl.when(pl.col("item").is_null()).then(is_blank.all().over(ANSWER)).otherwise(is_blank.all().over(graded))
+    )
+    stays = ungraded & (pl.int_range(pl.len()).over(graded) == 0) & keep_ungraded
     return table.filter(~is_blank | stays).with_columns(
         failure=pl.when(is_blank).then(pl.lit(SKIPPED)).otherwise("failure")
     )

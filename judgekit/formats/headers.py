@@ -11,8 +11,8 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def tidy(header: object) -> str:
-    """`Prompt ID`, ` prompt-id` and `promptId:` are all `prompt_id`."""
-    return _BREAKS.sub("_", _CAMEL.sub("_", str(header).strip("\ufeff\u200b")).lower()).strip("_").rstrip("?:_")
+    """`Prompt ID`, ` prompt-id` and `promptId?` are all `prompt_id`."""
+    return _BREAKS.sub("_", _CAMEL.sub("_", str(header).strip("\ufeff\u200b")).lower()).strip("_").rstrip("?_")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from judgekit.errors import InputError, shorten, some
 from judgekit.formats import files
 from judgekit.formats.cells import FORMULA_START
 from judgekit.formats.headers import Headers, tidy
+from judgekit.formats.totals import refusing_totals
 
 Row = dict[str, Any]
 Numbered = Iterator[tuple[int, Row]]
@@ -27,8 +28,7 @@ _ERROR_CELL = re.compile(rb'(<c [^<>]*t=)"e"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
 _RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
 _FENCE = "```"
-_SUMMARY = re.compile(r"\W*((grand |sub-?)?totals?|sum|average|avg|mean)\W*", re.IGNORECASE)
-_FIGURE = re.compile(r"[\d\s.,%/$+−-]*")
+_KEYS = frozenset({"prompt_id", "id", "prompt", "messages", "response_a"})
 _GUARD = re.compile(f"^'(?='*(?:{FORMULA_START}))")
 """The apostrophe that keeps a spreadsheet from running a cell. It is no part of the text."""
 MOST_SHEET_CELLS = 50_000_000
@@ -115,7 +115,7 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
         raise _no_header(path, [", ".join(sheet.row(0)) for sheet in sheets.values() if sheet.height][:1], headers)
     name, *others = sorted(titles, key=lambda name: -len(titles[name]))
     best = titles[name]
-    if alike := [other for other in others if len(titles[other]) == len(best) or len(titles[other] & best) > 1]:
+    if alike := [other for other in others if _is_alike(titles[other], best, headers)]:
         raise InputError(f"{path}: the sheets {some([name, *alike])} all hold such data; keep one in each file.")
     if others:
         warnings.append(f"{path}: only the sheet {name} was read, and not {some(others)}.")
@@ -125,6 +125,13 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
             f"{path} has cells of exactly 32,767 characters, where Excel cuts text. Use JSONL for long text."
         )
     return _under_header(enumerate(sheet[start:].iter_rows(), start + 1), headers, f"{path}, row")
+
+
+def _is_alike(titles: set[str], best: set[str], headers: Headers) -> bool:
+    """A sheet that sums up the data shares some of its headers too, but not those that name a prompt."""
+    shared = headers.resolved(titles & best)
+    names_prompts = not _KEYS.isdisjoint(shared) or _KEYS.isdisjoint(headers.resolved(best))
+    return len(titles) == len(best) or (len(shared) > 1 and names_prompts)
 
 
 def _checked_workbook(path: Path) -> bytes:
@@ -164,8 +171,7 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
     width = max(place for place, cell in enumerate(header, 1) if cell.strip())
     used = [place for place, name in enumerate(headers.resolved(names)) if name in headers.fields]
     titles = [tidy(cell) for cell in header if cell.strip()]
-    models = {place for place, name in enumerate(headers.resolved(names)) if name.startswith("model")}
-    for number, cells in rows:
+    for number, cells in refusing_totals(rows, headers.resolved(names), where):
         if cells == header or all(map(_RULE.fullmatch, cells)):  # blank, or the line under a Markdown header
             continue
         # Joined files may spell their headers differently. The first test spares most rows the tidying.
@@ -177,11 +183,6 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
                 raise InputError(
                     f"{where} {number}: the header comes again in another order. Use one order, or two files."
                 )
-        if _is_summary(cells, models):
-            raise InputError(
-                f"{where} {number}: this looks like a total or an average of the other rows. Remove it; if it is "
-                "data, use JSONL."
-            )
         for place in used:
             if place < len(cells) and cells[place] in _EXCEL_ERRORS:
                 raise InputError(
@@ -197,15 +198,6 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
                 "the separator."
             )
         yield number, dict(zip(names, cells, strict=False))
-
-
-def _is_summary(cells: Sequence[str], models: set[int]) -> bool:
-    """A word such as Total, then only figures. A model may be called that, but then its row has no gaps."""
-    place = next(place for place, cell in enumerate(cells) if cell and not cell.isspace())
-    if len(cells[place]) > 30 or not _SUMMARY.fullmatch(cells[place]):
-        return False
-    rest = cells[place + 1 :]
-    return any(rest) and all(map(_FIGURE.fullmatch, rest)) and not (place in models and all(cells))
 
 
 def _no_header(path: Path, first: list[str], headers: Headers) -> InputError:

@@ -39,7 +39,7 @@ _SIDE_ALIASES = {
     for side, number in ("a1", "b2")
     for mark in (f"_{side}", f"_{number}", number)
 }
-_ALIASES = (
+ALIASES = (
     ID_ALIASES
     | PROMPT_ALIASES
     | {alias: name for alias, name in _SIDE_ALIASES.items() if alias != name}
@@ -59,7 +59,7 @@ def read_votes(
 
     `annotators` are patterns for the columns to read, where each rater has one.
     """
-    rows = open_rows(source, Headers(FIELDS.union(extras), _ALIASES, job.columns), outside.VOTES, warnings)
+    rows = open_rows(source, Headers(FIELDS.union(extras), ALIASES, job.columns), outside.VOTES, warnings)
     if rows.dialect is outside.blind_sheet.labels:
         rows = outside.blind_sheet.aligned(rows)
     if "input" in rows.columns:
@@ -96,7 +96,7 @@ def read_votes(
 
 def baseline_of(source: Any) -> str | None:
     """The baseline, in a format that gives it a place of its own."""
-    rows = open_rows(source, Headers(FIELDS, _ALIASES), outside.VOTES, [])
+    rows = open_rows(source, Headers(FIELDS, ALIASES), outside.VOTES, [])
     first = {row["model_a"] for _, row in rows.numbered} if rows.dialect is alpacaeval.annotations else set()
     return first.pop() if len(first) == 1 else None
 
@@ -147,17 +147,18 @@ def _models(columns: Columns) -> Iterator[pl.Series]:
 
 def _with_texts(table: pl.DataFrame, job: ReadingVotes) -> pl.DataFrame:
     """Lengths and hashes from the answers' text, where there is text and they aren't given."""
+    if "length_unit" in job.model_fields_set and (table["response_a"].count() or table["response_b"].count()):
+        table = table.with_columns(pl.lit(None, pl.Float64).alias(f"length_{side}") for side in "ab")  # unit unknown
     for side in "ab":
         texts = table[f"response_{side}"]
         if texts.null_count() == len(texts):
             continue
         bare = [None if text is None else remove_reasoning(plain_newlines(text)) for text in texts]
         judged = texts.str.replace_all("\r\n", "\n").to_list() if job.keep_reasoning else bare
-        measured = [None if text is None else measure(text, job.length_unit) for text in judged]
-        lengths = [table[f"length_{side}"], pl.Series(measured, dtype=pl.Float64)]
+        lengths = [None if text is None else measure(text, job.length_unit) for text in judged]
         table = table.with_columns(
             pl.Series(f"response_{side}", judged, pl.String),
-            pl.coalesce(lengths[::-1] if "length_unit" in job.model_fields_set else lengths).alias(f"length_{side}"),
+            pl.col(f"length_{side}").fill_null(pl.Series(lengths, dtype=pl.Float64)),
             pl.col(f"hash_{side}").fill_null(
                 pl.Series([None if text is None else text_hash(text) for text in bare], dtype=pl.String)
             ),

@@ -73,7 +73,7 @@ def _winners_flag(columns: Columns, name: str) -> str | None:
 def with_first_annotator(columns: Columns, others: list[str], winners: dict[str, float]) -> list[str]:
     """Beside "Annotator 2", a column headed "Annotator" holds labels and not names."""
     stem = next((name for name in ("rater", "judge", "annotator") if name in columns.rows.own_names), None)
-    if stem is None or "rater" not in columns or not any(name.startswith(stem) for name in others):
+    if stem is None or "rater" not in columns or not any(re.fullmatch(rf"{stem}_?\d+", name) for name in others):
         return others
     as_named, columns.frame = columns.frame, columns.frame.rename({"rater": f"{stem}_first"})
     if mostly(columns, f"{stem}_first", winners):

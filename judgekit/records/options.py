@@ -112,7 +112,7 @@ class Checking(Record):
     fail_under: float | None = None
     """Exit with 1 unless the low end of every candidate's interval is at least this."""
     max_failed: float = Field(default=0.05, ge=0, le=1)
-    """The largest share of any model's judgments that may fail."""
+    """The largest share of any model's judgments that may fail or, under a gate, be missing."""
     junit: Location | None = None
     """Write the gate's checks here as JUnit XML."""
     markdown: Location | None = None
@@ -197,8 +197,6 @@ class WinRateOptions(Gating, Labels, ReadingVotes):
             raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
         if self.margin is not None and self.margin > 0.5:
             raise ValueError("margin is a distance below a win rate of 0.5, such as 0.05.")
-        if self.gate_on and self.threshold is None:
-            raise ValueError("gate_on picks the figure for a gate; add --fail-under or --margin.")
         return self
 
     @property

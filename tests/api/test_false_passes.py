@@ -98,8 +98,60 @@ def test_a_blank_line_of_the_gate_in_a_job_file_is_refused(saved, key):
 
 
 def test_choosing_the_gates_figure_needs_a_gate():
-    with pytest.raises(InputError, match="add --fail-under or --margin"):
-        judgekit.winrate([vote(0, "a")], gate_on="lc")
+    assert "Nothing is gated" in judgekit.winrate([vote(0, "a")], baseline="old", gate_on="lc").warnings[0]
+
+
+def test_a_candidate_that_is_gated_on_fewer_prompts_is_pointed_out():
+    votes = [vote(n, "a", a=name) for name, prompts in (("whole", 100), ("part", 30)) for n in range(prompts)]
+    assert "part has votes on only 30 of the 100" in judgekit.winrate(votes, baseline="old", margin=0.05).warnings[0]
+
+
+@pytest.mark.parametrize(("failed", "outcome"), [(1, "passed"), (3, "inconclusive")])
+def test_skipped_and_failed_comparisons_add_up(failed, outcome):
+    lost = [vote(n, None, failure="skipped" if n < 3 else "refusal") for n in range(3 + failed)]
+    votes = [*lost, *(vote(n, "a") for n in range(len(lost), 100))]
+    assert judgekit.winrate(votes, baseline="old", margin=0.05).gate.outcome == outcome
+
+
+def test_one_runs_early_stop_does_not_excuse_another_that_is_unfinished(compare):
+    early = compare(Scripted(), NEW[:40], OLD[:40], stop_early=True, margin=0.05).out
+    with pytest.raises(InputError, match="can't be read beside an early stop"):
+        judgekit.winrate([early, [vote(0, None, "other", "baseline", failure="skipped")]], margin=0.05)
+
+
+def test_lengths_in_two_units_are_never_set_against_each_other():
+    votes = [vote(n, "ab"[n % 10 == 0], length_a=500 + n, length_b=300) for n in range(100)]
+    one_side = [row | {"response_a": text} for row, text in zip(votes, NEW, strict=True)]
+    for given in ({"votes": votes, "responses": answers(NEW, model="new")}, {"votes": one_side}):
+        result = judgekit.winrate(**given, baseline="old", length_unit="words", margin=0.05)
+        assert (result.models[0].lc_win_rate, result.gate.outcome) == (None, "inconclusive")
+
+
+def test_a_blank_in_one_copy_of_a_sheet_erases_no_grade_in_another(saved):
+    header = "prompt_id,model,rater,rater_kind,score"
+    monday = saved("monday.csv", header, [f"{n},m,x,human,{'0' * (n < 20)}" for n in range(40)])
+    tuesday = saved("tuesday.csv", header, [f"{n},m,x,human,{'1' * (n >= 20)}" for n in range(40)])
+    result = judgekit.scores([monday, tuesday])
+    assert (result.models[0].score.value, result.counts.scored, result.counts.skipped) == (0.5, 40, 0)
+
+
+def test_a_mistyped_header_is_refused_beside_a_column_of_the_fields_own_name(saved):
+    votes = saved("v.csv", "prompt_id,model_a,model_b,winner,Final verdict", [f"{n},new,old,a,b" for n in range(9)])
+    with pytest.raises(InputError, match='Did you mean "final_verdict"'):
+        judgekit.winrate(votes, baseline="old", columns="winner=Final verdct")
+
+
+def test_a_later_steps_error_replaces_an_earlier_steps_pass(saved, tmp_path):
+    saved("g.csv", "prompt_id,score", [f"{n},1" for n in range(40)])
+    steps = [f"- {{command: scores, grades: {name}.csv}}" for name in ("g", "absent")]
+    with pytest.raises(InputError, match="does not exist"):
+        judgekit.run(saved("job.yaml", "markdown: s.md\nfail_under: 0.7\nsteps:", steps))
+    assert "Not finished" in (tmp_path / "s.md").read_text()
+
+
+def test_a_dry_run_leaves_the_files_for_ci_alone(server, pair_files, tmp_path):
+    assert cli(*pair_files(), *server.flags(), "--dry-run", "--junit", tmp_path / "j.xml").code == 0
+    assert not (tmp_path / "j.xml").exists()
 
 
 def test_an_error_leaves_no_earlier_pass_in_the_files_for_ci(saved, tmp_path):
@@ -123,6 +175,8 @@ def test_failing_a_fault_is_not_read_as_its_absence(saved, header, said):
     grades = saved("g.csv", f"prompt_id,item,weight,{header}", ["1,answers,2,1", f"1,unsafe,-3,{said}"])
     with pytest.raises(InputError, match=r"line 3: .* this item is a fault"):
         judgekit.scores(grades)
+    with pytest.raises(InputError, match="this item is a fault"):
+        judgekit.scores(grades, columns={"score": header})
 
 
 def test_the_judges_weights_say_which_of_peoples_items_are_faults(saved):
@@ -135,8 +189,9 @@ def test_grades_that_replace_others_and_unused_columns_are_pointed_out(saved):
     rows = [f"{n},{name},human,{int(name == 'y')},5" for n in range(10) for name in "xy"]
     warnings = judgekit.scores(saved("g.csv", "prompt_id,who,rater_kind,score,Weight (pts)", rows)).warnings
     assert ("not used: who, weight_(pts)" in warnings[0], "10 grades gave way" in warnings[1]) == (True, True)
-    result = judgekit.scores(saved("g.csv", "prompt_id,Reviewer,rater_kind,score,Weight", rows))
-    assert result.models[0].score.value == 0.5
+    people = saved("h.csv", "prompt_id,Reviewer,rater_kind,score,notes", rows)
+    judge = judgekit.calibrate([{"prompt_id": n, "score": 1} for n in range(10)], human=people).judges[0]
+    assert judge.judge_human_votes == (10, 20)
 
 
 def test_a_gate_without_a_line_says_what_it_rests_on(saved):
@@ -174,14 +229,18 @@ def test_a_mistyped_field_is_refused(saved, tmp_path, command, flag):
 
 def test_headers_shared_by_a_job_files_steps_need_not_be_in_the_files_between_them(saved):
     saved("prompts.csv", "Ask,Topic", ["Why?,a", "How?,b"])
+    saved("old.csv", "Ask,Said", ["Why?,good", "How?,poor"])
     model = "python:tests.support:all_rounder"
     steps = [
         f"- {{command: generate, prompts: prompts.csv, model: '{model}', out: a.jsonl}}",
-        f"- {{command: grade, responses: a.jsonl, judge: '{model}', out: run}}",
+        f"- {{command: grade, responses: [a.jsonl, old.csv], judge: '{model}', out: run}}",
         "- {command: scores, grades: run}",
     ]
-    job = saved("job.yaml", "columns: {prompt: Ask, category: Topic}\nsteps:", steps)
+    job = saved("job.yaml", "columns: {prompt: Ask, category: Topic, response: Said}\nsteps:", steps)
     assert [part.category for part in judgekit.run(job).models[0].categories] == ["a", "b"]
+    job.write_text(job.read_text().replace("Topic", "Topik"))
+    with pytest.raises(InputError, match="no file has that header"):
+        judgekit.run(job)
 
 
 def test_a_workbooks_second_tab_is_never_dropped_in_silence(tmp_path):
@@ -195,4 +254,4 @@ def test_a_workbooks_second_tab_is_never_dropped_in_silence(tmp_path):
 
     with pytest.raises(InputError, match="the sheets General, Other all hold such data"):
         judgekit.scores(book(["prompt_id", "score"]))
-    assert "only the sheet General was read" in judgekit.scores(book(["category", "meaning"])).warnings[0]
+    assert "only the sheet General was read" in judgekit.scores(book(["category", "score"])).warnings[0]

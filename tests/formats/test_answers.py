@@ -84,9 +84,9 @@ def test_own_headers_and_alpaca_style_inputs(tmp_path):
     ]
 
 
-def test_a_mapped_header_that_no_file_has_is_refused():
+def test_a_mapped_header_that_no_file_has_is_refused(compare):
     with pytest.raises(InputError, match='maps reference to "Gold"'):
-        read(ROWS, columns="reference=Gold")
+        compare(Scripted(), columns="reference=Gold")
 
 
 def test_a_misspelt_optional_column_is_pointed_out():

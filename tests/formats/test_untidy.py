@@ -51,6 +51,7 @@ SAME = {
     "trailing.csv": HEADER + "1,Why?,Because,\n2,How?,So,,\n",
     "markdown.txt": "| id | prompt | response |\n|---|:---|---|\n| 1 | Why? | Because |\n| 2 | How? | So |\n",
     "fenced.csv": f"Here it is:\n```csv\n{HEADER}1,Why?,Because\n2,How?,So\n```\n\n",
+    "titled.csv": f"Model:,new,Prompt:,v2,System:,none,Cost:,3\n{HEADER}1,Why?,Because\n2,How?,So\n",
     "key.csv": "id,question,answer,prediction\n1,Why?,gold,Because\n2,How?,gold,So\n",
     "pasted.csv": HEADER + "1\u200b,Why?,Because\n\ufeff2,How?,So\n",
     "pandas.json": FRAME.to_json(),
@@ -72,6 +73,8 @@ def test_untidy_files_read_like_a_clean_one(saved, name):
         (f"```\n{HEADER}1,a,b\n```\nAnything else?\n", "line 4: text follows the table's closing"),
         (HEADER + "1,a,3\nTotal:,,3\n", "line 3: this looks like a total"),
         ("model;id;response\nm;1;3\nAVERAGE;;3,0\n", "line 3: this looks like a total"),
+        ("model,id,response\nm,1,3\nm,Total (n=1),3\nn,1,4\n", "line 3: this looks like a total"),
+        (HEADER + "1,a,3\nOverall score,all,3\n,,\n", "line 3: this looks like a total"),
         (HEADER + "1,List some,#NAME?\n", "line 2: response is the spreadsheet error #NAME"),
     ],
 )
@@ -95,12 +98,13 @@ def test_annotators_columns_are_known_by_their_headers_as_typed(saved):
 
 
 def test_a_lone_column_of_outcomes_keeps_the_raters_beside_it(saved):
-    sheet = saved("a.csv", "prompt,response_a,response_b,Annotator,Choice\nWhy?,x,y,A,b\nWhy?,x,y,B,tie\n")
+    sheet = saved("a.csv", "prompt,response_a,response_b,Annotator,Annotator choice\nWhy?,x,y,A,b\nWhy?,x,y,B,tie\n")
     assert labels(sheet).select("rater", "p_a").rows() == [("A", 0), ("B", 0.5)]
 
 
 def test_data_that_only_resembles_a_total_is_read(saved):
     assert len(read(saved("a.csv", "model,id,response\nmean,1,3\nmean,2,4\n"))) == 2
+    assert len(read(saved("c.csv", "id,response\nsum,1\nproduct,0\n"))) == 2
     assert len(read(saved("b.csv", "prompt,response\nAverage,A word for the mean.\nTotal,\n"))) == 2
 
 
