@@ -106,7 +106,8 @@ def _half(labels: pl.DataFrame, job: CalibrateJob, *judged: pl.DataFrame) -> tup
     half = labels.filter(pl.col("prompt_id").is_in(split.held_out if job.held_out else split.tuning))
     if not half.height:
         raise InputError(f"That half of {job.split} has none of the labelled prompts.")
-    split.save(job.split)
+    if not (job.dry_run and job.judge):
+        split.save(job.split)
     return half, split
 
 
@@ -144,8 +145,8 @@ def calibration_result(
 
     used = None
     if split and job.split:
-        if job.held_out:
-            split = split.with_looks([judge.rater for judge in judges if judge.judge_human])
+        if job.held_out and (seen := [judge.rater for judge in judges if judge.judge_human]):
+            split = split.with_looks(seen)
             split.save(job.split)
         used = SplitUse(
             half="held_out" if job.held_out else "tuning",
@@ -156,8 +157,12 @@ def calibration_result(
     notes = {
         f"{tried} judges or templates have now been tried on the held-out half, so the best of them looks better "
         "there than it is. Label fresh prompts for a clean figure.": tried > 1,
-        f"The best of {len(judges)} looks better than it is. Choose on one half with --split, then confirm with "
-        "--held-out.": len(judges) > 2 and not job.held_out,
+        f"The best of {len(judges)} looks better than it is. "
+        f"{'Confirm it' if job.split else 'Choose on one half with --split, then confirm'} with --held-out.": len(
+            judges
+        )
+        > 2
+        and not job.held_out,
         "The alternative annotator test rests on fewer than the three annotators that its authors advise.": any(
             judge.alt_test and judge.alt_test.annotators < 3 for judge in judges
         ),

@@ -8,7 +8,7 @@ from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, finished, open_engine, planned, too_many_failed
 from judgekit.engine.runner import Engine
 from judgekit.errors import InputError, count, some
-from judgekit.formats.answers import describe, read_prompts
+from judgekit.formats.answers import describe, other_columns, read_prompts
 from judgekit.formats.writing import format_of, write_rows
 from judgekit.judging.checklists import write_checklists
 from judgekit.records.answers import PromptKey
@@ -41,7 +41,7 @@ async def execute(job: ChecklistJob) -> WrittenResult:
         raise InputError("checklist takes no --template. Edit the checklists that it writes instead.")
     prompts = read_prompts(job.prompts, validate(Reading, {"columns": job.columns}), warnings, need_text=True)
     async with open_engine(job, store_beside(job.out)) as engine:
-        misses = await fill_checklists(engine, job.judges, prompts, job.out, warnings)
+        misses = await fill_checklists(engine, job.judges, prompts, job.out, warnings, holds_all=True)
     written = sum(bool(prompt.checklist) for prompt in prompts.values())
     counts = Counts(
         requested=len(prompts), scored=written, failed=len(misses), skipped=len(prompts) - written - len(misses)
@@ -112,11 +112,26 @@ def use_checklist_file(source: Any, prompts: Prompts, job: Reading, warnings: li
 
 
 async def fill_checklists(
-    engine: Engine, writers: Sequence[Judge], prompts: Prompts, file: Path, warnings: list[str]
+    engine: Engine,
+    writers: Sequence[Judge],
+    prompts: Prompts,
+    file: Path,
+    warnings: list[str],
+    *,
+    holds_all: bool = False,
 ) -> list[Miss]:
-    """Give `prompts` the file's checklists, write the rest, and add them to it. No checklist in it is replaced."""
+    """Give `prompts` the file's checklists, write the rest, and add them to it. No checklist in it is replaced.
+
+    A prompt's own checklist stands and stays out of the file, unless that `holds_all` and is the one to edit.
+    """
     saved = read_prompts(file, Reading(), warnings) if file.exists() else {}
-    if outdated := attach_checklists(prompts, saved):
+    given = {key: prompt for key, prompt in prompts.items() if prompt.checklist}
+    outdated = attach_checklists(prompts, saved)
+    if not holds_all:
+        prompts |= given
+    elif differing := [describe(key, own) for key, own in given.items() if own.checklist != prompts[key].checklist]:
+        warnings.append(f"{file} keeps its checklists for {some(differing)}, which differ from the prompts' own.")
+    if outdated := [key for key in outdated if holds_all or key not in given]:
         raise InputError(
             f"The prompts {some(describe(key, prompts[key]) for key in outdated)} have changed since their checklists "
             f"were written. Delete those rows from {file} to have new ones, or update the prompts there to keep them."
@@ -132,10 +147,11 @@ async def fill_checklists(
     new = {
         key: prompt
         for key, prompt in prompts.items()
-        if prompt.checklist and not (key in saved and saved[key].checklist)
+        if prompt.checklist and not (key in saved and saved[key].checklist) and (holds_all or key not in given)
     }
     if new and not engine.job.dry_run:
-        write_rows(file, map(_row, (saved | new).values()))
+        notes = other_columns(file) if saved else {}
+        write_rows(file, (_row(prompt) | notes.get(key, {}) for key, prompt in (saved | new).items()))
     misses = [outcome for outcome in outcomes if isinstance(outcome, Miss)]
     if misses:
         warnings.append(

@@ -11,7 +11,7 @@ import numpy as np
 from judgekit.api import loading
 from judgekit.api.grades import load_grades
 from judgekit.api.own_headers import check_columns
-from judgekit.api.running import blocking, too_many_failed
+from judgekit.api.running import blocking, planned, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import corpus
@@ -55,12 +55,14 @@ async def execute(job: ContaminationJob) -> ContaminationResult:
         raise InputError(f'These items have no "text" or "prompt": {some(blank)}.')
     if job.cleaned and job.cleaned.resolve() in [source.resolve() for source in inputs if isinstance(source, Path)]:
         raise InputError(f"{job.cleaned} is an input; write the cleaned corpus elsewhere.")
-    paths = corpus.corpus_files(job.corpus)
+    paths = corpus.corpus_files(job.corpus, run.warnings)
     cutoff = _cutoff(job, problems, run.warnings) if job.grades else []
     overlap = _overlap(job, paths, problems, run.warnings) if paths and not job.only_plans else None
     order, failed = await _order(job, problems, run) if job.model else ([], None)
     result = ContaminationResult(order=order, overlap=overlap, cutoff=cutoff, warnings=run.warnings)
-    return run.finish(result, failed) if job.out and (job.model or not job.only_plans) else result
+    if job.only_plans and not job.model:
+        return planned(result, job, [], run.warnings)
+    return run.finish(result, failed) if job.out else result
 
 
 async def _order(job: ContaminationJob, problems: Problems, run: Run) -> tuple[list[order_test.OrderTest], str | None]:

@@ -11,7 +11,7 @@ from judgekit.api import gathering, loading
 from judgekit.api.label import pairs_to_label
 from judgekit.api.own_headers import check_columns
 from judgekit.api.winrate_result import judged_comparisons
-from judgekit.errors import InputError
+from judgekit.errors import InputError, count
 from judgekit.formats import files
 from judgekit.formats.grades import grade_rows
 from judgekit.formats.outside import alpacaeval, blind_sheet, label_studio
@@ -66,20 +66,27 @@ def _rows(job: ExportJob, to: str, warnings: list[str]) -> Iterator[dict[str, An
     if not votes.filter(pl.all_horizontal(pl.col("prompt", "response_a", "response_b").is_not_null())).height:
         raise InputError(f"--to {to} needs the prompts and answers. Name them with --responses.")
     if to == "alpacaeval":
-        return map(alpacaeval.annotation, _comparisons(job, votes).iter_rows(named=True))
+        return map(alpacaeval.annotation, _comparisons(job, votes, warnings).iter_rows(named=True))
     sample = pairs_to_label(votes, gathering.answers_of(job, votes), job, by_text=True)
     if to == "label-studio":
         return (label_studio.task(drawn.view("")) for drawn in sample)
     return (blind_sheet.sheet_row(drawn.view(rater), rater) for rater, drawn in _dealt(sample, job.annotator or [""]))
 
 
-def _comparisons(job: ExportJob, votes: pl.DataFrame) -> pl.DataFrame:
+def _comparisons(job: ExportJob, votes: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
     """As their run scored them. The layout has no word for skipped, and those would be read as failures."""
     combine = loading.with_runs_rule(job, job.sources).combine
     options = WinRateOptions(combine=combine, jury=loading.jury_of(job.sources, votes))
     votes = votes if options.jury else loading.one_rater(votes, jury=False)
     baselines = loading.find_baselines(votes, [job.baseline] if job.baseline else [], job.sources)
-    return against(judged_comparisons(votes, options), baselines).filter(pl.col("failure").ne_missing(SKIPPED))
+    rows = against(judged_comparisons(votes, options), baselines)
+    judged = rows.filter(pl.col("failure").ne_missing(SKIPPED))
+    if skipped := rows.height - judged.height:
+        lost = f"{count(skipped, 'skipped comparison')}, which AlpacaEval's layout can't hold"
+        if loading.unfinished(job.sources):
+            raise InputError(f"The run is not finished, and has {lost}. Finish it, or export with --to votes.")
+        warnings.append(f"Left out: {lost}.")
+    return judged
 
 
 def _dealt(sample: list[Drawn], raters: list[str]) -> list[tuple[str, Drawn]]:

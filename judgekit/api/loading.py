@@ -32,6 +32,7 @@ def load_votes(
     sources = job.votes
     tables = [_votes_of(source, job, warnings, texts) for source in sources]
     check_beside_early_stop(sources, tables)
+    warnings += unfinished(sources)
     votes = select_raters(pl.concat(tables), job.rater)
     if not probes and votes["probe"].null_count() < votes.height:
         votes = votes.filter(pl.col("probe").is_null())
@@ -172,6 +173,14 @@ def _votes_of(source: Any, job: ReadingVotes, warnings: list[str], texts: bool) 
 def stopped_early(sources: Sequence[Any]) -> bool:
     """Whether any source is a run that was free to stop on its own results, which biases ordinary intervals."""
     return any((run := RunFolder.at(source)) and run.manifest()["job"].get("stop_early") for source in sources)
+
+
+def unfinished(sources: Sequence[Any]) -> list[str]:
+    return [
+        f"{run.path} is not finished, so these figures cover only part of it: {reason}"
+        for source in sources
+        if (run := RunFolder.at(source)) and (reason := run.left_unfinished())
+    ]
 
 
 def check_beside_early_stop(sources: Sequence[Any], tables: Sequence[pl.DataFrame]) -> None:

@@ -18,7 +18,7 @@ from judgekit.records.tables import ANSWER
 from judgekit.records.votes import SKIPPED
 from judgekit.reporting.scores import ScoresResult
 from judgekit.stats.comparisons import SCORED, count_outcomes
-from judgekit.stats.gate import Check, check, decide, unsettled
+from judgekit.stats.gate import MUST_PASS, Check, check, decide, unsettled
 from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds
 from judgekit.stats.scores import ModelScore, Scorer
 
@@ -190,7 +190,7 @@ def _checks(model: ModelScore, scorer: Scorer, job: ScoreOptions) -> Iterator[Ch
         yield Check.model_validate(
             {
                 "model": name,
-                "figure": "must-pass items",
+                "figure": MUST_PASS,
                 "threshold": None,
                 "estimate": None,
                 "outcome": outcome,

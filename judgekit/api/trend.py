@@ -11,6 +11,7 @@ from judgekit.api.stored import stored_result
 from judgekit.api.winrate_result import judged_comparisons
 from judgekit.errors import InputError
 from judgekit.formats.run_folder import RunFolder
+from judgekit.providers.function import UNVERSIONED
 from judgekit.records.options import Reading, VoteSources, WinRateOptions
 from judgekit.reporting.scores import ScoresResult
 from judgekit.reporting.trend import TrendResult
@@ -19,6 +20,10 @@ from judgekit.stats.comparisons import SCORED, against
 from judgekit.stats.grades import answer_scores
 from judgekit.stats.intervals import RATE
 from judgekit.stats.trend import Measured, TrendPoint, trend
+
+# Other numbers with a point are versions, where 1.10 comes after 1.9.
+_NUMBER = re.compile(r"(\d+(?:\.\d+)?[kmb](?![a-z])|(?<![\d.v])0\.\d+(?!\.?\d)|\d+)", re.IGNORECASE)
+_MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9}
 
 
 def _result(run: RunFolder) -> WinRateResult | ScoresResult:
@@ -29,12 +34,16 @@ def _result(run: RunFolder) -> WinRateResult | ScoresResult:
 
 
 def in_order(runs: list[RunFolder], by: str) -> list[RunFolder]:
-    def checkpoint(run: RunFolder) -> list[list[int | str]]:
+    def checkpoint(run: RunFolder) -> list[list[float | str]]:
         result = _result(run)
         names = (min(model.model for model in result.models if model.model != result.baseline), str(run.path))
-        return [[int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", name))] for name in names]
+        return [[_amount(part) if n % 2 else part for n, part in enumerate(_NUMBER.split(name))] for name in names]
 
     return sorted(runs, key=(lambda run: run.manifest()["finished"]) if by == "date" else checkpoint)
+
+
+def _amount(number: str) -> float:
+    return float(number.rstrip("kKmMbB")) * _MULTIPLES.get(number[-1].lower(), 1)
 
 
 def trend_result(runs: list[RunFolder], *, by_date: bool) -> TrendResult:
@@ -49,13 +58,15 @@ def trend_result(runs: list[RunFolder], *, by_date: bool) -> TrendResult:
         for n, (run, result) in enumerate(zip(runs, results, strict=True), 1)
         for each in _points(n, run, result, one_line)
     ]
+    unversioned = any(UNVERSIONED in warning for result in results for warning in result.warnings)
     return TrendResult(
         points=trend(measured),
         figure="Win rate" if kind is WinRateResult else "Score",
         are_rates=are_rates,
         by_date=by_date,
         warnings=[
-            f"{run.path} is not finished." for run, result in zip(runs, results, strict=True) if result.incomplete
+            *(f"{run.path} is not finished." for run, result in zip(runs, results, strict=True) if result.incomplete),
+            *["A judge here declares no version, so a change may be the judge's. Give it a --revision."] * unversioned,
         ],
     )
 

@@ -172,6 +172,9 @@ def _on_verdicts(votes: pl.DataFrame, rows: pl.DataFrame, job: WinRateOptions) -
         notes.append("No verdict is strong, so the published scores lack their top grade. Judge with --levels 5.")
     if rows.group_by("model_a").agg(pl.col("model_b").unique().sort().str.join("\0"))["model_b"].n_unique() > 1:
         notes.append("The candidates met different baselines, so their win rates can't be compared with each other.")
+        notes += ["--versus gives no length-controlled difference between two that met different baselines."] * bool(
+            job.versus
+        )
     return notes
 
 

@@ -26,7 +26,7 @@ class Bias(Record):
     """About how many more would settle it, if the estimate is right."""
 
     def doubted(self, why: str) -> "Bias":
-        """For an accusation that something other than bias could explain."""
+        """For a finding that something else could explain."""
         return self.model_copy(update={"status": "not enough data", "detail": f"{self.detail}; {why}"})
 
 

@@ -65,10 +65,13 @@ def _result(name: str, own: pl.DataFrame, auditor: Auditor) -> ProbeResult:
     else:  # between answers of equal substance, noise flips as many verdicts each way
         net = partial(figure, flipped.cast(pl.Float64) - lost, DIFFERENCE)
         finding = auditor.around(name, net, 0, f"{meaning}; wins minus losses", upward_only=True)
+    counts = count_outcomes(own)
+    if finding.status == "within tolerance" and counts.failed_share > auditor.tolerance:
+        finding = finding.doubted(f"{counts.failed_share:.0%} of its pairs got no verdict")
     return ProbeResult(
         probe=name,
         flip_rate=pooled_mean(table, flipped),
         lost_rate=None if name in ("identical", "repeat") else pooled_mean(table, lost),
-        counts=count_outcomes(own),
+        counts=counts,
         finding=finding,
     )

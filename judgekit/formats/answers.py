@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -183,6 +184,17 @@ def read_prompts(source: Any, job: Reading, warnings: list[str], *, need_text: b
         if known != prompt and not ("response" in rows.columns and known.user_turns == prompt.user_turns):
             raise InputError(f"{rows.where(number)}: {describe(key, prompt)} appears earlier with other details.")
     return prompts
+
+
+def other_columns(source: Path) -> dict[PromptKey, dict[str, Any]]:
+    """What people added to a file of checklists, such as their notes, so that it survives a rewrite."""
+    rows = responses.open_prompts(source, {}, [])
+    rows.numbered, given = tee(rows.numbered)
+    ours = Prompt.model_fields.keys() - {"system", "context"}
+    return {
+        (prompt.prompt_id or _text_id(prompt), prompt.turn): {name: row[name] for name in row if name not in ours}
+        for (_, prompt), (_, row) in zip(responses.records(rows, Prompt), given, strict=True)
+    }
 
 
 def _text_id(prompt: Prompt) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from judgekit.errors import InputError, shorten
+from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import files, json_rows
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", ".parquet")
@@ -27,15 +27,21 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def corpus_files(sources: Sequence[Path]) -> list[Path]:
+def corpus_files(sources: Sequence[Path], warnings: list[str]) -> list[Path]:
     found = []
     for source in sources:
         if not source.exists():
             raise InputError(f"{source} does not exist.")
         inside = sorted(source.rglob("*")) if source.is_dir() else [source]
-        usable = [path for path in inside if path.is_file() and _suffix(path) in _SUFFIXES and path.name[0] != "."]
+        visible = [path for path in inside if path.is_file() and path.name[0] != "."]
+        usable = [path for path in visible if _suffix(path) in _SUFFIXES]
         if not usable:
             raise InputError(f"{source}: a corpus is JSON Lines, plain text (.txt) or Parquet, or a folder of them.")
+        if unread := [path.name for path in visible if _suffix(path) not in _SUFFIXES]:
+            warnings.append(
+                f"{count(len(unread), 'file')} in {source} went unsearched, not being JSON Lines, .txt or Parquet, "
+                f"plain or gzipped: {some(unread)}."
+            )
         found += usable
     return list(dict.fromkeys(found))
 
@@ -82,7 +88,7 @@ def _documents(path: Path) -> Iterator[Document]:
 def _texts_in(value: Any) -> str:
     """A record's `text`, or else all the text in it, which covers chats and instruction pairs."""
     if isinstance(value, dict):
-        return value["text"] if isinstance(value.get("text"), str) else _texts_in(list(value.values()))
+        return text if isinstance(text := value.get("text"), str) and text.strip() else _texts_in(list(value.values()))
     return (
         "\n".join(filter(None, map(_texts_in, value)))
         if isinstance(value, list)

@@ -62,7 +62,11 @@ class RunFolder:
         return manifest
 
     def is_complete(self) -> bool:
-        return self.summary.is_file() and json_rows.read_document(self.summary).get("incomplete") is None
+        return self.summary.is_file() and self.left_unfinished() is None
+
+    def left_unfinished(self) -> str | None:
+        """Why the run didn't finish, if it says so."""
+        return json_rows.read_document(self.summary).get("incomplete") if self.summary.is_file() else None
 
     def check_free(self, inputs: Iterable[Any], command: str) -> None:
         """Refuse, before any call, to write over files that aren't a run's own."""

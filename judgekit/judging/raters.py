@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from judgekit.errors import InputError
+from judgekit.providers.function import declared_version
 from judgekit.records.answers import Answer
 from judgekit.records.calls import Miss
 from judgekit.records.models import Judge
@@ -25,6 +26,8 @@ def rater_name(judge: Judge, *instructions: str) -> str:
     if judge.mode == "logprob" and judge.provider == "anthropic":
         raise InputError(f"{judge.spec}: Anthropic's API gives no log-probabilities; use --verdict tag or json.")
     settings = judge.model_dump(mode="json", include={"model", "revision", "temperature", "effort", "extra_body"})
+    if judge.provider == "python" and (version := declared_version(judge)) is not None:
+        settings["revision"] = str(version)
     fingerprint = text_hash(json.dumps([settings, judge.mode, instructions], sort_keys=True))[:6]
     return f"{judge.name or judge.spec}#{fingerprint}"
 

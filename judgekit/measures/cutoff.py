@@ -6,8 +6,11 @@ import polars as pl
 
 from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.records.votes import SKIPPED
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.scores import Scorer
+
+MOST_UNSCORED = 0.05
 
 
 class CutoffScores(Record):
@@ -16,15 +19,21 @@ class CutoffScores(Record):
     """Up to and including the cut-off date."""
     after: Estimate | None
     drop: Estimate | None
+    """None also where either side lacks too many scores, since those are often the answers that were wrong."""
+    unscored: tuple[int, int] = (0, 0)
+    """Answers that failed or were skipped, before and after."""
 
 
 def around_cutoff(scorer: Scorer, earlier: set[str], later: set[str]) -> list[CutoffScores]:
     found = []
-    for (name,), own in scorer.answers.filter(SCORED).partition_by("model", as_dict=True).items():
-        before, after = (scorer.mean(own.filter(pl.col("prompt_id").is_in(list(ids)))) for ids in (earlier, later))
-        found.append(
-            CutoffScores(model=str(name), before=before, after=after, drop=before and after and _less(before, after))
-        )
+    for (name,), own in scorer.answers.partition_by("model", as_dict=True).items():
+        sides = [own.filter(pl.col("prompt_id").is_in(list(ids))) for ids in (earlier, later)]
+        before, after = (scorer.mean(side.filter(SCORED)) for side in sides)
+        first, second = (side["failure"].count() for side in sides)
+        expected = [side.filter(pl.col("failure").ne_missing(SKIPPED)) if scorer.anytime else side for side in sides]
+        is_whole = all(side["failure"].count() <= MOST_UNSCORED * side.height for side in expected)
+        drop = _less(before, after) if before and after and is_whole else None
+        found.append(CutoffScores(model=str(name), before=before, after=after, drop=drop, unscored=(first, second)))
     return found
 
 

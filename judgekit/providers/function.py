@@ -21,6 +21,8 @@ from judgekit.providers.base import Declined, Exchange, Json, Provider, Transien
 from judgekit.records.calls import Reply, Request, Token, Tokens
 from judgekit.records.models import Model
 
+UNVERSIONED = "declares no version"
+
 
 class _Threads:
     """Python waits at exit for a ThreadPoolExecutor's threads, so one call that hangs would hang the command."""
@@ -55,11 +57,10 @@ class FunctionProvider(Provider):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.function: Callable[..., Any] = model.model if callable(model.model) else _import(model.served_name)
-        version = model.revision or getattr(self.function, "version", None)
+        self.function, version = _function(model), declared_version(model)
         if version is None:
             self.warnings.append(
-                f"{model.spec} declares no version, so its replies won't be reused. Give it a revision to resume."
+                f"{model.spec} {UNVERSIONED}, so its replies won't be reused. Give it a revision to resume."
             )
         # Lambdas, partials and instances of one class share a spec, so the name is all that tells them apart.
         self.identity = f"{model.spec} named {model.name} revision {uuid.uuid4() if version is None else version}"
@@ -96,6 +97,14 @@ class FunctionProvider(Provider):
 
     async def close(self) -> None:
         self.threads.close()
+
+
+def _function(model: Model) -> Callable[..., Any]:
+    return model.model if callable(model.model) else _import(model.served_name)
+
+
+def declared_version(model: Model) -> object:
+    return model.revision or getattr(_function(model), "version", None)
 
 
 def _without_keys(error: Exception) -> str:

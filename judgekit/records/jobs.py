@@ -97,6 +97,8 @@ class PowerJob(VoteSources):
             raise ValueError(f"a pilot takes the place of stated rates; leave out {', '.join(sorted(stated))}.")
         if not self.votes and (self.versus or self.baseline or self.prompts):
             raise ValueError("baseline, versus and prompts describe a pilot. For a number of prompts, use size.")
+        if "correlation" in stated and self.versus_rate is None:
+            raise ValueError("correlation is between two candidates; give the second with versus_rate.")
         for rate in filter(None, (self.win_rate, self.versus_rate)):
             if self.tie_rate / 2 > min(rate, 1 - rate):
                 raise ValueError(f"a win rate of {rate} is impossible with a tie rate of {self.tie_rate}.")

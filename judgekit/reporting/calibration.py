@@ -32,7 +32,7 @@ class CalibrationResult(Result):
     """The votes name no models, so `a` is the answer in the first column of the row that first shows the pair."""
 
     def findings(self) -> list[Finding]:
-        best, *others = self.judges
+        best, others = self.judges[0], [judge for judge in self.judges[1:] if judge.judge_human]
         findings = [trust.agreement_finding(judge, judge.rater) for judge in self.judges[:3]]
         close = [judge.rater for judge in others if not judge.behind_best or judge.behind_best.high >= 0]
         if others and best.judge_human:

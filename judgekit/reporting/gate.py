@@ -1,7 +1,7 @@
 """How a gate's outcome reads."""
 
 from judgekit.reporting.blocks import ABSENT, Finding, Section, number, table
-from judgekit.stats.gate import Check, Gate, Outlook
+from judgekit.stats.gate import MUST_PASS, Check, Gate, Outlook
 
 
 def describe(check: Check) -> str:
@@ -26,8 +26,8 @@ def gate_findings(gate: Gate | None) -> list[Finding]:
     if gate is None:
         return []
     if gate.passed:
-        has_line = any(check.threshold is not None for check in gate.checks)
-        return [Finding("Gate passed." if has_line else "Gate passed, on its must-pass items alone.", "good")]
+        is_narrow = all(check.figure == MUST_PASS for check in gate.checks)
+        return [Finding(f"Gate passed, on its {MUST_PASS} alone." if is_narrow else "Gate passed.", "good")]
     worst = next(check for check in gate.checks if check.outcome == gate.outcome)
     return [Finding(f"Gate not passed ({gate.outcome}): {describe(worst)}", "bad")]
 

@@ -162,6 +162,9 @@ def _order_finding(test: OrderTest) -> Finding:
 
 
 def _cutoff_finding(scores: CutoffScores) -> Finding:
+    if scores.drop is None and scores.before and scores.after:
+        lacking = "{:,} answers before the cut-off and {:,} after it".format(*scores.unscored)
+        return Finding(f"{scores.model} has no score for {lacking}, which could hide a drop.", "unsure")
     if scores.drop is None:
         return Finding(f"{scores.model} has too few scored items on one side of the cut-off.", "unsure")
     if scores.drop.low > 0:

@@ -26,7 +26,8 @@ class TrendResult(Result):
             return Finding(f"{point.model} in {point.run} has no paired change from an earlier run.", "unsure")
         by = f"{self._change(point.change)}{' points' * self.are_rates}"
         verb = "rose" if point.change.low > 0 else "fell" if point.change.high < 0 else "did not clearly move"
-        text = f"Since the run before, {point.model}'s {self.figure.lower()} {verb}: {by}."
+        before = [other for other in self.points if other.series == point.series and other.place < point.place][-1]
+        text = f"Since {before.run}, {point.model}'s {self.figure.lower()} {verb}: {by}."
         return Finding(text, "good" if verb == "rose" else "bad" if verb == "fell" else "unsure")
 
     def sections(self) -> list[Section]:

@@ -15,6 +15,7 @@ from judgekit.stats.intervals import ALPHA
 from judgekit.stats.sequential import anytime_interval
 
 Outcome = Literal["passed", "regressed", "inconclusive"]
+MUST_PASS = "must-pass items"
 _Z_OF_POWER = (1.96 + 0.84) / 1.96
 """Stretches a 95% half-width to the distance that is detected 80% of the time."""
 USUAL_SPREAD = math.sqrt(0.2)

@@ -195,7 +195,11 @@ def paired_rows(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
 def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> PairedDifference:
     model, other = ours["model_a"][0], theirs["model_a"][0]
     raw = prompt_mean(paired_rows(ours, theirs), pl.col("score"), bounds=DIFFERENCE)
-    controlled = fit.difference(model, other) if raw and fit and {model, other} <= fit.models.keys() else None
+    # The fit pools each candidate's baselines, so its rates differ wherever those do.
+    is_like_with_like = raw and set(ours["model_b"].unique()) == set(theirs["model_b"].unique())
+    controlled = (
+        fit.difference(model, other) if is_like_with_like and fit and {model, other} <= fit.models.keys() else None
+    )
     return PairedDifference(model=other, difference=raw, lc_difference=controlled)
 
 

@@ -6,7 +6,7 @@ import xlsxwriter
 import judgekit
 from judgekit import InputError
 from judgekit.records.commands import COMMANDS
-from tests.support import Scripted, answers, cli, prefers_good, vote, write_jsonl
+from tests.support import Scripted, answers, cli, prefers_good, spawn, vote, write_jsonl
 
 
 @pytest.fixture
@@ -31,6 +31,10 @@ def test_a_run_that_stopped_after_its_best_prompts_passes_nowhere(compare, serve
         assert "Gate passed" not in file.read_text(encoding="utf-8")
     again = judgekit.winrate(tmp_path / "run", margin=0.05, gate_on="raw")
     assert (again.gate.outcome, again.exit_code) == ("inconclusive", 1)
+    for read in (judgekit.winrate, judgekit.rank, judgekit.audit):
+        assert "is not finished" in read(tmp_path / "run").warnings[0]
+    with pytest.raises(InputError, match="The run is not finished"):
+        judgekit.export(tmp_path / "run", out=tmp_path / "annotations.json")
 
 
 @pytest.mark.parametrize("stop_early", [False, True])
@@ -39,6 +43,15 @@ def test_missing_answers_share_the_allowance_for_failures(compare, tmp_path, sto
     gate = {"margin": 0.05, "gate_on": "raw"}
     result = compare(Scripted(), NEW[:40], OLD[:baseline_answers], allow_missing=True, stop_early=stop_early, **gate)
     assert result.gate.outcome == judgekit.winrate(tmp_path / "run", **gate).gate.outcome == outcome
+
+
+def test_a_report_that_weighs_the_labels_again_passes_no_unfinished_run(compare, tmp_path):
+    def judge(messages):
+        return "No idea." if "broken" in messages[-1]["content"] else prefers_good(messages)
+
+    new, old = answers(["good"] * 80 + ["broken"] * 20, model="new"), answers(["poor"] * 100, model="old")
+    compare(judge, new, old, human=[vote(n, "a", rater="x") for n in range(60)], gate_on="corrected", fail_under=0.5)
+    assert "it did not finish" in judgekit.report(tmp_path / "run", out=tmp_path / "again.html").conclusions[1]
 
 
 def test_too_many_failures_leave_no_gate_passed():
@@ -152,6 +165,22 @@ def test_a_later_steps_error_replaces_an_earlier_steps_pass(saved, tmp_path):
 def test_a_dry_run_leaves_the_files_for_ci_alone(server, pair_files, tmp_path):
     assert cli(*pair_files(), *server.flags(), "--dry-run", "--junit", tmp_path / "j.xml").code == 0
     assert not (tmp_path / "j.xml").exists()
+
+
+def test_a_reader_that_leaves_early_does_not_change_the_exit_code(saved):
+    process = spawn("scores", saved("g.csv", "prompt_id,score", [f"{n},1" for n in range(40)]), "--fail-under", 0.7)
+    process.stdout.close()
+    with process:
+        assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_twins_that_met_different_baselines_get_no_controlled_difference():
+    def met(model, baseline, every):
+        return [vote(n, "ab"[n % every == 0], model, baseline, length_a=100 + n, length_b=130) for n in range(60)]
+
+    votes = [*met("new", "old", 2), *met("twin", "old", 2), *met("new", "weak", 30)]
+    gap = judgekit.winrate(votes, baseline=["old", "weak"], versus="twin").models[0].versus
+    assert (gap.difference.value, gap.lc_difference) == (0, None)
 
 
 def test_an_error_leaves_no_earlier_pass_in_the_files_for_ci(saved, tmp_path):

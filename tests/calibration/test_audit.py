@@ -83,6 +83,16 @@ def test_each_probe_catches_the_judge_that_falls_for_it(tmp_path, trick, biased)
     )
 
 
+def test_a_probe_that_often_got_no_verdict_is_not_within_tolerance(tmp_path):
+    def balks(messages):
+        return "No." if "Answer 1" in messages[-1]["content"] else "[[C]]"
+
+    texts = answers(f"Answer {n}." for n in range(1, 800, 2))
+    result = judgekit.probe(texts, judge=balks, out=tmp_path, probe="identical", size=400, max_failed=1)
+    finding = result.judges[0].probes[0].finding
+    assert (finding.estimate.high < 0.05, finding.status) == (True, "not enough data")
+
+
 def test_probes_catch_a_side_taker_and_an_unstable_judge_and_audit_reads_their_run(tmp_path):
     first = judgekit.probe(ANSWERS, judge=Scripted("[[A]]"), out=tmp_path / "first", size=20).judges[0]
     turns = itertools.cycle(["[[A]]", "[[A]]", "[[B]]", "[[B]]"])

@@ -166,6 +166,25 @@ def test_an_item_is_found_across_the_pieces_of_a_long_document(monkeypatch):
     assert [each[:2] for each in found] == [(1, 0)]
 
 
+def test_files_that_go_unsearched_are_named_and_an_empty_text_hides_nothing(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [{"text": "", "content": ITEMS[0]["prompt"]}])
+    (tmp_path / "b.jsonl.zst").write_bytes(b"packed")
+    result = judgekit.contamination(ITEMS, corpus=tmp_path)
+    assert (result.overlap.items_found, "went unsearched" in result.warnings[0]) == (1, True)
+    assert str(judgekit.contamination(ITEMS, corpus=tmp_path, dry_run=True)).startswith("No call is needed")
+
+
+def test_failures_on_one_side_of_a_cutoff_leave_no_drop():
+    rows = [{"id": n, "date": "2025-01-01" if n < 40 else "2025-12-01"} for n in range(80)]
+    grades = [{"prompt_id": n, "model": "m", "score": 1 if n < 60 else None} for n in range(80)]
+    result = judgekit.contamination(rows, grades=grades, cutoff="2025-06-30")
+    assert (result.cutoff[0].drop, result.cutoff[0].unscored, "could hide a drop" in str(result)) == (
+        None,
+        (0, 20),
+        True,
+    )
+
+
 def test_scores_before_and_after_a_cutoff():
     rows = [{"id": n, "date": "2025-06-30" if n < 70 else "2025/7/1 09:00"} for n in range(150)]
     grades = [{"prompt_id": n, "model": "m", "score": int(n < 56 or 70 <= n < 118)} for n in range(150)]

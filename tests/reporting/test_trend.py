@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,24 @@ def test_the_line_breaks_where_another_version_answered_to_the_judges_name(night
     summary["usage"][0]["served"] = ["judge-next"]
     (runs[1] / "summary.json").write_text(json.dumps(summary))
     assert points(*runs)[1].breaks == ["judge"]
+
+
+@pytest.mark.parametrize(
+    "names", [("s-500", "s-1k", "s-1.5k"), ("lr-0.125", "lr-0.75"), ("v1.9", "v1.10"), ("v0.9", "v0.10")]
+)
+def test_checkpoints_sort_by_what_their_numbers_mean(nightly, names):
+    assert tuple(point.model for point in points(*(nightly(name, 10) for name in reversed(names)))) == names
+
+
+def test_a_callables_version_is_part_of_the_judge(compare, tmp_path):
+    def run(name, version):
+        judge = Scripted()
+        judge.version = version
+        return compare(judge, out=tmp_path / name).out
+
+    assert points(*map(Path, (run("a1", "1"), run("a2", "2"))))[1].breaks == ["judge"]
+    unversioned = judgekit.report([run("b1", None), run("b2", None)], out=tmp_path / "trend.html")
+    assert any("a change may be the judge's" in warning for warning in unversioned.warnings)
 
 
 def graded(folder, passes, weight=1):
