@@ -1,5 +1,6 @@
 """The result of `compare` and `winrate`."""
 
+import re
 import shlex
 
 from judgekit.calibration.judge import JudgeCalibration
@@ -75,7 +76,7 @@ class WinRateResult(Result):
         findings += [_versus_finding(model) for model in scored[: MOST_NAMED + 1] if model.versus]
         if trust.is_poor(self.position, calibration):
             findings = [
-                Finding(f"By this judge: {finding.text.removeprefix('By the judge: ')}") for finding in findings
+                Finding("By this judge: " + re.sub("^By the judge[:,] ", "", finding.text)) for finding in findings
             ]
         subject = "This jury" if self.jurors else f"The judge {self.rater}"
         return findings + ([] if self.by_people else trust.trust_findings(self.position, calibration, subject))

@@ -50,7 +50,7 @@ def test_a_report_that_weighs_the_labels_again_passes_no_unfinished_run(compare,
         return "No idea." if "broken" in messages[-1]["content"] else prefers_good(messages)
 
     new, old = answers(["good"] * 80 + ["broken"] * 20, model="new"), answers(["poor"] * 100, model="old")
-    compare(judge, new, old, human=[vote(n, "a", rater="x") for n in range(60)], gate_on="corrected", fail_under=0.5)
+    compare(judge, new, old, human=[vote(n, "a", rater="x") for n in range(80)], gate_on="corrected", fail_under=0.5)
     assert "it did not finish" in judgekit.report(tmp_path / "run", out=tmp_path / "again.html").conclusions[1]
 
 
