@@ -154,15 +154,12 @@ def calibration_result(
             looks=len(split.looks),
         )
     tried = len({look.rater for look in split.looks}) if split and job.held_out else 0
+    confirm = "Confirm it" if job.split else "Choose on one half with --split, then confirm"
+    is_a_choice = len(judges) > 2 and not job.held_out
     notes = {
         f"{tried} judges or templates have now been tried on the held-out half, so the best of them looks better "
         "there than it is. Label fresh prompts for a clean figure.": tried > 1,
-        f"The best of {len(judges)} looks better than it is. "
-        f"{'Confirm it' if job.split else 'Choose on one half with --split, then confirm'} with --held-out.": len(
-            judges
-        )
-        > 2
-        and not job.held_out,
+        f"The best of {len(judges)} looks better than it is. {confirm} with --held-out.": is_a_choice,
         "The alternative annotator test rests on fewer than the three annotators that its authors advise.": any(
             judge.alt_test and judge.alt_test.annotators < 3 for judge in judges
         ),

@@ -7,14 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.api.loading import (
-    check_beside_early_stop,
-    near_namesakes,
-    run_answers,
-    select_raters,
-    unfinished,
-    with_prompts,
-)
+from judgekit.api.loading import joined, near_namesakes, run_answers, select_raters, with_prompts
 from judgekit.errors import InputError, some
 from judgekit.formats import cells, files
 from judgekit.formats.answers import read_prompts
@@ -37,9 +30,7 @@ def load_grades(
     sources: Sequence[Any], job: Reading, warnings: list[str], kind: RaterKind = "model", faults: Collection[str] = ()
 ) -> pl.DataFrame:
     tables = [_grades_of(source, job, warnings, kind, faults) for source in sources]
-    check_beside_early_stop(sources, tables)
-    warnings += unfinished(sources)
-    grades = without_blanks(pl.concat(tables), keep_ungraded=True)  # another source may fill one in
+    grades = without_blanks(joined(sources, tables, warnings), keep_ungraded=True)  # another source may fill one in
     if ((grades["rater_kind"] == "human") & grades["score"].is_null()).all():
         raise InputError("The grades are all blank.")
     warnings += near_namesakes(set(grades["model"].unique()))

@@ -1,5 +1,6 @@
 """Loads the votes that a job names, from files, run folders or memory."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -31,9 +32,7 @@ def load_votes(
     """One table of the job's votes. With `texts`, a run's prompts and answers come too."""
     sources = job.votes
     tables = [_votes_of(source, job, warnings, texts) for source in sources]
-    check_beside_early_stop(sources, tables)
-    warnings += unfinished(sources)
-    votes = select_raters(pl.concat(tables), job.rater)
+    votes = select_raters(joined(sources, tables, warnings), job.rater)
     if not probes and votes["probe"].null_count() < votes.height:
         votes = votes.filter(pl.col("probe").is_null())
     if stopped_early(sources):
@@ -183,12 +182,18 @@ def unfinished(sources: Sequence[Any]) -> list[str]:
     ]
 
 
-def check_beside_early_stop(sources: Sequence[Any], tables: Sequence[pl.DataFrame]) -> None:
-    """An early stop excuses what is skipped, and once the tables are joined it would excuse the others' too."""
+def joined(sources: Sequence[Any], tables: Sequence[pl.DataFrame], warnings: list[str]) -> pl.DataFrame:
+    """The sources' votes or grades as one table, after the checks that need to know which came from where."""
+    paths = Counter(source.resolve() for source in sources if isinstance(source, Path))
+    if twice := [path.name for path, times in paths.items() if times > 1]:
+        raise InputError(f"{some(twice)} is named twice, and would count twice. Give each source once.")
+    # An early stop excuses what is skipped, and in one table it would excuse the others' too.
     for source, table in zip(sources, tables, strict=True) if stopped_early(sources) else ():
         if not stopped_early([source]) and (table["failure"] == SKIPPED).any():
             name = source if isinstance(source, Path) else "The data"
             raise InputError(f"{name} has skipped rows, so it can't be read beside an early stop. Give it alone.")
+    warnings += unfinished(sources)
+    return pl.concat(tables)
 
 
 def run_answers(run: RunFolder, job: Reading | None = None) -> AnswerSet:

@@ -43,7 +43,7 @@ def corpus_files(sources: Sequence[Path], warnings: list[str]) -> list[Path]:
                 f"plain or gzipped: {some(unread)}."
             )
         found += usable
-    return list(dict.fromkeys(found))
+    return list({path.resolve(): path for path in found}.values())
 
 
 def chunks(paths: Sequence[Path]) -> Iterator[list[Document]]:

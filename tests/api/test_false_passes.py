@@ -174,6 +174,16 @@ def test_a_reader_that_leaves_early_does_not_change_the_exit_code(saved):
         assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
+@pytest.mark.parametrize(
+    ("read", "header", "row"),
+    [(judgekit.rank, "model_a,model_b,winner", "x,y,a"), (judgekit.scores, "model,score", "x,1")],
+)
+def test_a_file_without_ids_is_not_counted_twice_under_two_paths(saved, tmp_path, read, header, row):
+    (tmp_path / "sub").mkdir()
+    with pytest.raises(InputError, match="is named twice"):
+        read([saved("a.csv", header, [row] * 9), tmp_path / "sub" / ".." / "a.csv"])
+
+
 def test_twins_that_met_different_baselines_get_no_controlled_difference():
     def met(model, baseline, every):
         return [vote(n, "ab"[n % every == 0], model, baseline, length_a=100 + n, length_b=130) for n in range(60)]

@@ -171,6 +171,7 @@ def test_files_that_go_unsearched_are_named_and_an_empty_text_hides_nothing(tmp_
     (tmp_path / "b.jsonl.zst").write_bytes(b"packed")
     result = judgekit.contamination(ITEMS, corpus=tmp_path)
     assert (result.overlap.items_found, "went unsearched" in result.warnings[0]) == (1, True)
+    assert judgekit.contamination(ITEMS, corpus=[tmp_path, tmp_path / ".." / tmp_path.name]).overlap.documents == 1
     assert str(judgekit.contamination(ITEMS, corpus=tmp_path, dry_run=True)).startswith("No call is needed")
 
 
