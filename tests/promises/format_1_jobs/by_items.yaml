@@ -1,0 +1,10 @@
+command: compare
+candidates: new.jsonl
+baseline: old.jsonl
+judge: python:tests.support:all_rounder
+revision: '1'
+cache: store.sqlite
+prompts: prompts.jsonl
+by_items: true
+rubric: rubric.yaml
+out: by_items

@@ -1,0 +1,10 @@
+command: compare
+candidates: new.jsonl
+baseline: old.jsonl
+judge: python:tests.support:all_rounder
+revision: '1'
+cache: store.sqlite
+prompts: prompts.jsonl
+stop_early: true
+fail_under: 0.05
+out: stopped_early
