@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from judgekit.formats.votes import read_votes
-from judgekit.records.options import ReadingVotes
+from judgekit.jobs.reading import ReadingVotes
 from judgekit.records.tables import PAIR
 from judgekit.stats.comparisons import against, combine_orders
 from judgekit.stats.corrected import correct

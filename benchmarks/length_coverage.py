@@ -23,11 +23,11 @@ from scipy.stats import spearmanr
 
 from judgekit.records.estimate import Estimate
 from judgekit.stats.length import control_length
+from judgekit.stats.length.difficulty_proxy import Model, fit_model, longer_length
 from judgekit.stats.length.games import Games
 from judgekit.stats.length.logistic import fit_logistic
 from judgekit.stats.length.panel import Panel
 from judgekit.stats.length.rate import controlled_rate, difference
-from judgekit.stats.length.stand_in import Model, fit_model, longer_length
 
 SIZES = (50, 200, 805)
 EFFECTS = (0, 1, 3)

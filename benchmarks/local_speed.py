@@ -11,11 +11,11 @@ from pathlib import Path
 import torch
 
 from judgekit.formats.answers import AnswerReader
+from judgekit.jobs.reading import Reading
 from judgekit.judging.pairs import pair_up
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.providers.local import LocalProvider
 from judgekit.records.models import Judge
-from judgekit.records.options import Reading
 
 DEMO = Path(__file__).parents[1] / "examples" / "demo"
 

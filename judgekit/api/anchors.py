@@ -4,8 +4,8 @@ import polars as pl
 
 from judgekit.errors import InputError, some
 from judgekit.formats import files, json_rows
+from judgekit.jobs.winrate import WinRateOptions
 from judgekit.records.base import Record, validate
-from judgekit.records.options import WinRateOptions
 from judgekit.stats.length import LengthAnchor, LengthFit
 
 FORMAT = 1

@@ -9,11 +9,11 @@ from judgekit.api.labels import labels_for, labels_of
 from judgekit.api.own_headers import check_columns
 from judgekit.calibration.audit import audit_judge
 from judgekit.errors import InputError, some
+from judgekit.jobs.audit import AuditJob
 from judgekit.records.base import validate
 from judgekit.records.tables import models_in
-from judgekit.records.trust_jobs import AuditJob
 from judgekit.records.votes import Combine
-from judgekit.reporting.audit import AuditResult
+from judgekit.results.audit import AuditResult
 from judgekit.stats.comparisons import combine_orders
 from judgekit.stats.jury import JuryRule, jury_comparisons
 from judgekit.stats.style import with_style_counts

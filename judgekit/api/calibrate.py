@@ -11,22 +11,23 @@ from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, finished, mind_failures, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.calibration import items
-from judgekit.calibration.judge import JudgeCalibration, calibrate_judge, notes_on_copies, paired_agreement
+from judgekit.calibration.judge import calibrate_judge, notes_on_copies, paired_agreement
 from judgekit.calibration.matching import match_labels
-from judgekit.calibration.people import People, describe_people
+from judgekit.calibration.people import describe_people
 from judgekit.errors import InputError
 from judgekit.formats.answers import read_prompts
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.split import Split
+from judgekit.gates.checks import check, check_judged, decide
+from judgekit.jobs.calibrate import CalibrateJob
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.sheet import EXTRAS, sheet_pairs
 from judgekit.records.base import validate
 from judgekit.records.calls import Usage
 from judgekit.records.tables import UNNAMED, models_in
-from judgekit.records.trust_jobs import CalibrateJob
-from judgekit.reporting.calibration import CalibrationResult, SplitUse
+from judgekit.results.calibration import CalibrationResult, JudgeCalibration, People, SplitUse
+from judgekit.results.gate import Check
 from judgekit.stats.comparisons import combine_orders
-from judgekit.stats.gate import Check, check, check_judged, decide
 from judgekit.stats.jury import jury_comparisons
 
 

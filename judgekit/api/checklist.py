@@ -6,21 +6,21 @@ from typing import Any
 
 from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, finished, open_engine, planned, too_many_failed
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import describe, other_columns, read_prompts
 from judgekit.formats.writing import format_of, write_rows
+from judgekit.jobs.checklist import ChecklistJob
+from judgekit.jobs.reading import Reading
 from judgekit.judging.checklists import write_checklists
 from judgekit.records.answers import PromptKey
 from judgekit.records.base import validate
-from judgekit.records.calls import Miss
-from judgekit.records.grading_jobs import ChecklistJob
+from judgekit.records.calls import CallFailure
 from judgekit.records.models import Judge
-from judgekit.records.options import Reading
 from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import prompt_key
 from judgekit.records.votes import Counts
-from judgekit.reporting.scores import WrittenResult
+from judgekit.results.sharing import WrittenResult
 
 Prompts = dict[PromptKey, Prompt]
 
@@ -119,7 +119,7 @@ async def fill_checklists(
     warnings: list[str],
     *,
     holds_all: bool = False,
-) -> list[Miss]:
+) -> list[CallFailure]:
     """Give `prompts` the file's checklists, write the rest, and add them to it. No checklist in it is replaced.
 
     A prompt's own checklist stands and stays out of the file, unless that `holds_all` and is the one to edit.
@@ -152,7 +152,7 @@ async def fill_checklists(
     if new and not engine.job.dry_run:
         notes = other_columns(file) if saved else {}
         write_rows(file, (_row(prompt) | notes.get(key, {}) for key, prompt in (saved | new).items()))
-    misses = [outcome for outcome in outcomes if isinstance(outcome, Miss)]
+    misses = [outcome for outcome in outcomes if isinstance(outcome, CallFailure)]
     if misses:
         warnings.append(
             f"No checklist could be written for {count(len(misses), 'prompt')}. The first: {misses[0].detail}"

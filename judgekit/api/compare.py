@@ -16,6 +16,8 @@ from judgekit.errors import InputError, some
 from judgekit.formats.answers import AnswerReader, notes_on
 from judgekit.formats.rubrics import load_rubric
 from judgekit.formats.run_folder import RunFolder
+from judgekit.gates.checks import check, decide
+from judgekit.jobs.compare import CompareJob
 from judgekit.judging.by_items import ItemJudge, tasks_of
 from judgekit.judging.grading import Grader
 from judgekit.judging.pairs import Pair, pair_up
@@ -23,10 +25,9 @@ from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.voter import Voter
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
-from judgekit.records.jobs import CompareJob
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED, against
-from judgekit.stats.gate import USUAL_SPREAD, check, decide, outlook
+from judgekit.stats.forecast import USUAL_SPREAD, outlook
 from judgekit.stats.sequential import anytime_mean
 
 

@@ -18,18 +18,18 @@ from judgekit.formats import corpus
 from judgekit.formats.answers import describe
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.test_sets import read_problems
+from judgekit.jobs.contamination import ContaminationJob
+from judgekit.jobs.reading import Reading
 from judgekit.measures import order_test
-from judgekit.measures.cutoff import CutoffScores, around_cutoff
+from judgekit.measures.cutoff import around_cutoff
 from judgekit.measures.overlap import FEWEST_TOKENS, Index
 from judgekit.measures.scoring import Scored, TextScorer
 from judgekit.records.answers import PromptKey
 from judgekit.records.base import validate
-from judgekit.records.calls import Miss
-from judgekit.records.measure_jobs import ContaminationJob
-from judgekit.records.options import Reading
+from judgekit.records.calls import CallFailure
 from judgekit.records.prompts import Problem
 from judgekit.records.votes import Counts, Failure
-from judgekit.reporting.measures import ContaminationResult, Match, Overlap
+from judgekit.results.contamination import ContaminationResult, CutoffScores, Match, OrderTest, Overlap
 from judgekit.stats.scores import Scorer
 
 Problems = dict[PromptKey, Problem]
@@ -65,7 +65,7 @@ async def execute(job: ContaminationJob) -> ContaminationResult:
     return run.finish(result, failed) if job.out else result
 
 
-async def _order(job: ContaminationJob, problems: Problems, run: Run) -> tuple[list[order_test.OrderTest], str | None]:
+async def _order(job: ContaminationJob, problems: Problems, run: Run) -> tuple[list[OrderTest], str | None]:
     texts = [problem.whole for problem in problems.values()]
     shards = order_test.shard_passages(texts, job.shards, job.shuffles, job.seed)
     if order_test.is_arranged(texts, job.shards):
@@ -83,7 +83,7 @@ async def _order(job: ContaminationJob, problems: Problems, run: Run) -> tuple[l
             totals = [
                 own for row in rows if len(own := [each.total for each in row if isinstance(each, Scored)]) == len(row)
             ]
-            misses = {n: each for n, row in enumerate(rows, 1) for each in row if isinstance(each, Miss)}
+            misses = {n: each for n, row in enumerate(rows, 1) for each in row if isinstance(each, CallFailure)}
             run.failures += [
                 Failure(
                     prompt_id=f"shard {n}",

@@ -6,9 +6,9 @@ from typing import Any
 from judgekit.errors import InputError, some
 from judgekit.formats import datasets as public
 from judgekit.formats import files
+from judgekit.jobs.datasets import DatasetsJob
 from judgekit.records.base import suggest, validate
-from judgekit.records.trust_jobs import DatasetsJob
-from judgekit.reporting.datasets import DatasetsResult
+from judgekit.results.datasets import DatasetsResult
 
 
 def datasets(name: str | None = None, **options: Any) -> DatasetsResult:

@@ -5,9 +5,10 @@ from typing import Any
 
 from judgekit.api import compare
 from judgekit.api.running import blocking
+from judgekit.jobs.compare import CompareJob
+from judgekit.jobs.demo import DemoJob
 from judgekit.records.base import validate
-from judgekit.records.jobs import CompareJob, DemoJob
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.winrate import WinRateResult
 
 SMALL_JUDGE = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 

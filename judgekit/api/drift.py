@@ -14,16 +14,17 @@ from judgekit.errors import InputError
 from judgekit.formats import files, json_rows
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import read_votes
+from judgekit.gates.checks import decide
+from judgekit.jobs.drift import DriftJob
+from judgekit.jobs.reading import ReadingVotes
 from judgekit.judging.pairs import Pair, answers_of, pairs_named, sample_prompts
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.records.base import validate
 from judgekit.records.models import Judge, ModelSettings
-from judgekit.records.options import ReadingVotes
 from judgekit.records.tables import PAIR
-from judgekit.records.trust_jobs import DriftJob
-from judgekit.reporting.audit import DriftResult
+from judgekit.results.drift import DriftResult
+from judgekit.results.gate import Check
 from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes
-from judgekit.stats.gate import Check, decide
 
 
 async def drift_async(run: Any, *, out: Any, **options: Any) -> DriftResult:

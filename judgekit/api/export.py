@@ -17,12 +17,12 @@ from judgekit.formats.grades import grade_rows
 from judgekit.formats.outside import alpacaeval, blind_sheet, label_studio
 from judgekit.formats.votes import vote_rows
 from judgekit.formats.writing import format_of, write_rows
+from judgekit.jobs.export import ExportJob
+from judgekit.jobs.winrate import WinRateOptions
 from judgekit.labelling.sample import Drawn
 from judgekit.records.base import validate
-from judgekit.records.options import WinRateOptions
-from judgekit.records.sharing_jobs import ExportJob
 from judgekit.records.votes import SKIPPED
-from judgekit.reporting.sharing import ExportResult
+from judgekit.results.sharing import ExportResult
 from judgekit.stats.comparisons import against
 
 

@@ -4,11 +4,11 @@ import polars as pl
 
 from judgekit.api import grades, loading
 from judgekit.formats.run_folder import RunFolder
+from judgekit.jobs.calibrate import CalibrateJob
+from judgekit.jobs.reading import VoteSources
+from judgekit.jobs.report import Gathering
 from judgekit.records.answers import Answer, AnswerSet
-from judgekit.records.options import VoteSources
 from judgekit.records.prompts import Prompt
-from judgekit.records.sharing_jobs import Gathering
-from judgekit.records.trust_jobs import CalibrateJob
 
 RUN_FILES = (
     "run",

@@ -11,13 +11,13 @@ from judgekit.errors import count
 from judgekit.formats.answers import read_prompts
 from judgekit.formats.files import read_text
 from judgekit.formats.writing import write_rows
+from judgekit.jobs.generate import GenerateJob
+from judgekit.jobs.reading import Reading
 from judgekit.judging.generating import generate_answers
 from judgekit.records.base import validate
-from judgekit.records.grading_jobs import GenerateJob
-from judgekit.records.options import Reading
 from judgekit.records.text import plain_newlines
 from judgekit.records.votes import Counts
-from judgekit.reporting.scores import WrittenResult
+from judgekit.results.sharing import WrittenResult
 
 
 async def generate_async(prompts: Any, *, model: Any, out: Any, **options: Any) -> WrittenResult:

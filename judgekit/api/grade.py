@@ -16,15 +16,16 @@ from judgekit.errors import InputError
 from judgekit.formats.answers import AnswerReader, notes_on
 from judgekit.formats.responses import open_prompts, open_responses, records
 from judgekit.formats.rubrics import load_rubric
+from judgekit.jobs.grade import GradeJob
 from judgekit.judging.grading import Grader, Task
 from judgekit.measures.answer_keys import KeyGrader
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.grades import Rubric
-from judgekit.records.grading_jobs import GradeJob
 from judgekit.records.prompts import Prompt
-from judgekit.reporting.scores import ScoresResult
-from judgekit.stats.gate import USUAL_SPREAD, Outlook, outlook
+from judgekit.results.gate import Outlook
+from judgekit.results.scores import ScoresResult
+from judgekit.stats.forecast import USUAL_SPREAD, outlook
 from judgekit.stats.scores import Scorer
 
 

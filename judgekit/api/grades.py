@@ -16,9 +16,9 @@ from judgekit.formats.headers import Headers
 from judgekit.formats.responses import ID_ALIASES
 from judgekit.formats.rows import open_rows
 from judgekit.formats.run_folder import RunFolder
-from judgekit.records.options import Reading
+from judgekit.jobs.calibrate import CalibrateJob
+from judgekit.jobs.reading import Reading
 from judgekit.records.tables import ANSWER, GRADING, VOTES, completed
-from judgekit.records.trust_jobs import CalibrateJob
 from judgekit.records.votes import RaterKind
 from judgekit.stats.grades import IS_ITEM, answer_scores
 

@@ -14,13 +14,13 @@ from judgekit.api.running import blocking, write_for_ci
 from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files
 from judgekit.formats.yaml_files import read_yaml
+from judgekit.jobs.calibrate import CalibrateJob
+from judgekit.jobs.commands import COMMANDS
+from judgekit.jobs.contamination import ContaminationJob
 from judgekit.records.base import Record, suggest, validate
-from judgekit.records.commands import COMMANDS
-from judgekit.records.measure_jobs import ContaminationJob
-from judgekit.records.options import Running
-from judgekit.records.trust_jobs import CalibrateJob
-from judgekit.reporting.result import Result
-from judgekit.reporting.scores import WrittenResult
+from judgekit.records.call_options import CallOptions
+from judgekit.results.base import Result
+from judgekit.results.sharing import WrittenResult
 
 SCHEMA_FILE = "judgekit.schema.json"
 _SAFEGUARDS = ("fail_under", "margin", "gate_on", "must_pass", "rubric", "checklist", "budget", "fail_on_change")
@@ -37,13 +37,13 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
     steps = [_with(step, options) for step in steps]
     if options.get("dry_run"):
         steps = [step for step in steps if _calls_a_model(step)]
-    only_plans = any(isinstance(step, Running) and step.only_plans for step in steps)
+    only_plans = any(isinstance(step, CallOptions) and step.only_plans for step in steps)
     done: list[Result] = []
     notes: list[str] = []
     for place, step in enumerate(steps):
         for later in () if only_plans else steps[place:]:  # or an earlier "Gate passed" would outlive an error
             write_for_ci(Result(incomplete="it stopped before it reached this step's result; see its log."), later)
-        if isinstance(step, Running) and step.budget:
+        if isinstance(step, CallOptions) and step.budget:
             step = step.model_copy(
                 update={"budget": max(step.budget - sum(use.charged or 0 for each in done for use in each.usage), 0)}
             )
@@ -68,10 +68,10 @@ async def run_async(job: Record | str | Path, **options: Any) -> Result:
     return _together(done, notes) if done else Result(needed=[])
 
 
-def _calls_a_model(step: Record) -> TypeGuard[Running]:
+def _calls_a_model(step: Record) -> TypeGuard[CallOptions]:
     if isinstance(step, CalibrateJob):
         return bool(step.judge)
-    return bool(step.model) if isinstance(step, ContaminationJob) else isinstance(step, Running)
+    return bool(step.model) if isinstance(step, ContaminationJob) else isinstance(step, CallOptions)
 
 
 def _together(done: list[Result], notes: list[str]) -> Result:
@@ -85,11 +85,11 @@ def _together(done: list[Result], notes: list[str]) -> Result:
 
 
 def _with(job: Record, options: dict[str, Any]) -> Record:
-    given = validate(Running, options)
-    if not (options and isinstance(job, Running)):
+    given = validate(CallOptions, options)
+    if not (options and isinstance(job, CallOptions)):
         return job
     changed = job.model_copy(update={name: getattr(given, name) for name in options})
-    validate(Running, {name: getattr(changed, name) for name in Running.model_fields})
+    validate(CallOptions, {name: getattr(changed, name) for name in CallOptions.model_fields})
     return changed
 
 

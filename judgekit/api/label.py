@@ -9,15 +9,15 @@ from judgekit.api import loading
 from judgekit.api.running import blocking
 from judgekit.errors import InputError
 from judgekit.formats.run_folder import RunFolder
+from judgekit.jobs.label import Drawing, LabelJob
+from judgekit.jobs.reading import VoteSources
 from judgekit.judging.pairs import pairs_named
-from judgekit.labelling.desk import Desk
+from judgekit.labelling.label_queue import LabelQueue
 from judgekit.labelling.sample import Drawn, draw
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
-from judgekit.records.options import VoteSources
-from judgekit.records.sharing_jobs import Drawing, LabelJob
 from judgekit.records.tables import PAIR
-from judgekit.reporting.sharing import LabelResult
+from judgekit.results.sharing import LabelResult
 from judgekit.stats.comparisons import SCORED, combine_orders
 
 
@@ -35,14 +35,14 @@ async def execute(job: LabelJob) -> LabelResult:
     run, warnings = RunFolder(job.run), list[str]()
     run.manifest()
     votes = loading.load_votes(VoteSources(votes=[job.run]), warnings)
-    desk = Desk(pairs_to_label(votes, loading.run_answers(run), job), run.labels)
+    label_queue = LabelQueue(pairs_to_label(votes, loading.run_answers(run), job), run.labels)
 
     def announce(link: str) -> None:
-        text = f"{len(desk.sample):,} pairs to label. Anyone with this link can label; Ctrl-C stops.\n{link}"
+        text = f"{len(label_queue.sample):,} pairs to label. Anyone with this link can label; Ctrl-C stops.\n{link}"
         print(text, file=sys.stderr, flush=True)
 
-    await serve(desk, job.host, job.port, announce)
-    given = [row for row in desk.rows() if row.get("winner")]
+    await serve(label_queue, job.host, job.port, announce)
+    given = [row for row in label_queue.rows() if row.get("winner")]
     annotators = sorted({str(row.get("rater")) for row in given})
     return LabelResult(labels=len(given), annotators=annotators, out=str(job.run), warnings=warnings)
 

@@ -10,9 +10,10 @@ from judgekit.calibration.matching import answers_in, match_labels
 from judgekit.errors import InputError, count, some
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import read_votes
-from judgekit.records.options import ReadingVotes
+from judgekit.jobs.audit import AuditJob
+from judgekit.jobs.calibrate import CalibrateJob
+from judgekit.jobs.reading import ReadingVotes
 from judgekit.records.tables import PAIR
-from judgekit.records.trust_jobs import AuditJob, CalibrateJob
 from judgekit.stats.comparisons import combine_orders
 
 

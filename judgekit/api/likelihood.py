@@ -13,22 +13,23 @@ from judgekit.api.runs import Run
 from judgekit.errors import InputError, some
 from judgekit.formats.answers import describe
 from judgekit.formats.test_sets import read_problems
+from judgekit.gates.checks import check, decide
+from judgekit.jobs.likelihood import LikelihoodJob
 from judgekit.measures import likelihood as figures
 from judgekit.measures.answer_keys import keys_of
-from judgekit.measures.likelihood import ModelLikelihood, Question
+from judgekit.measures.likelihood import Question
 from judgekit.measures.scoring import Passage, Scored, TextScorer
 from judgekit.records.answers import PromptKey
 from judgekit.records.base import suggest, validate
-from judgekit.records.calls import Miss
-from judgekit.records.measure_jobs import LikelihoodJob
+from judgekit.records.calls import CallFailure
 from judgekit.records.prompts import Problem
 from judgekit.records.tables import GRADES, completed
 from judgekit.records.votes import SKIPPED, Counts, Failure
-from judgekit.reporting.measures import LikelihoodResult
-from judgekit.stats.gate import Check, check, decide
+from judgekit.results.gate import Check
+from judgekit.results.likelihood import LikelihoodResult, ModelLikelihood
 
-Outcomes = dict[PromptKey, list[Scored] | Miss | None]
-_IMPOSSIBLE = Miss(
+Outcomes = dict[PromptKey, list[Scored] | CallFailure | None]
+_IMPOSSIBLE = CallFailure(
     "not_a_distribution", "the reported probabilities can't be a distribution: the options add up to over 1."
 )
 
@@ -64,7 +65,7 @@ async def execute(job: LikelihoodJob) -> LikelihoodResult:
         )
         for name, own in outcomes.items()
         for key, miss in own.items()
-        if isinstance(miss, Miss)
+        if isinstance(miss, CallFailure)
     ]
     models = list(
         _on_choices(outcomes, questions, problems, baseline, run)
@@ -137,15 +138,15 @@ def _passages(problems: dict[PromptKey, Problem], warnings: list[str]) -> dict[P
     return kept
 
 
-def _whole(parts: list[Scored | Miss | None], question: Question | None) -> list[Scored] | Miss | None:
+def _whole(parts: list[Scored | CallFailure | None], question: Question | None) -> list[Scored] | CallFailure | None:
     scored = [part for part in parts if isinstance(part, Scored)]
     if len(scored) < len(parts):
-        return next((part for part in parts if isinstance(part, Miss)), None)
+        return next((part for part in parts if isinstance(part, CallFailure)), None)
     return scored if question is None or question.is_distribution(scored) else _IMPOSSIBLE
 
 
 def _counts(outcomes: Outcomes) -> Counts:
-    scored, failed = (sum(isinstance(each, kind) for each in outcomes.values()) for kind in (list, Miss))
+    scored, failed = (sum(isinstance(each, kind) for each in outcomes.values()) for kind in (list, CallFailure))
     return Counts(requested=len(outcomes), scored=scored, failed=failed, skipped=len(outcomes) - scored - failed)
 
 

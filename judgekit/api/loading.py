@@ -15,9 +15,9 @@ from judgekit.formats.headers import tidy
 from judgekit.formats.outside.arena_hard import UNNAMED_BASELINE
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import baseline_of, read_votes, repeated
+from judgekit.jobs.reading import Reading, ReadingVotes, VoteSources
 from judgekit.records.answers import AnswerSet, PromptKey
 from judgekit.records.base import suggest
-from judgekit.records.options import Reading, ReadingVotes, VoteSources
 from judgekit.records.prompts import Prompt
 from judgekit.records.tables import JUDGMENT, UNNAMED, models_in
 from judgekit.records.votes import SKIPPED

@@ -8,9 +8,9 @@ from judgekit.errors import InputError, some
 from judgekit.formats import grades, outside, responses, votes
 from judgekit.formats.headers import Headers, tidy
 from judgekit.formats.rows import open_rows
+from judgekit.jobs.sources import is_frame
 from judgekit.records.base import Record, suggest
 from judgekit.records.prompts import Problem
-from judgekit.records.sources import is_frame
 
 _SEVERAL = ("votes", "grades", "sources", "responses", "candidates")
 _SINGLE = ("baseline", "prompts", "human", "checklist", "test_set", "exclude")

@@ -11,16 +11,19 @@ from judgekit.judging.pairs import sample_prompts
 from judgekit.measures.answer_keys import BY_RULE
 from judgekit.records.answers import AnswerSet
 from judgekit.records.votes import Combine, Failure
-from judgekit.reporting.audit import AuditResult, DriftResult
 from judgekit.reporting.blocks import Finding
-from judgekit.reporting.calibration import CalibrationResult
-from judgekit.reporting.measures import ContaminationResult, LikelihoodResult
 from judgekit.reporting.page import Page
 from judgekit.reporting.page.examples import grade_examples, pair_examples
-from judgekit.reporting.rank import RankResult
-from judgekit.reporting.result import Result
-from judgekit.reporting.scores import ScoresResult
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.reporting.registry import view_of
+from judgekit.results.audit import AuditResult
+from judgekit.results.base import Result
+from judgekit.results.calibration import CalibrationResult
+from judgekit.results.contamination import ContaminationResult
+from judgekit.results.drift import DriftResult
+from judgekit.results.likelihood import LikelihoodResult
+from judgekit.results.rank import RankResult
+from judgekit.results.scores import ScoresResult
+from judgekit.results.winrate import WinRateResult
 from judgekit.stats.comparisons import against, combine_orders
 from judgekit.stats.jury import JuryRule, jury_comparisons
 from judgekit.stats.style import with_style_counts
@@ -83,7 +86,7 @@ def fill(page: Page, main: Result, evidence: Evidence, *others: Result) -> Page:
         return page
     if judged.height and not isinstance(main, AuditResult | DriftResult) and not getattr(main, "stop_early", False):
         page.add(TITLES[AuditResult], audit := _audit(judged, evidence))
-        page.findings += [finding for finding in audit.findings()[:6] if "is biased" in finding.text]
+        page.findings += [finding for finding in view_of(audit).findings()[:6] if "is biased" in finding.text]
         if isinstance(main, RankResult) and labels is None:
             page.findings.append(Finding("The judge has not been checked against people.", "unsure"))
     if evidence.answers.prompts or votes["response_a"].count():

@@ -8,9 +8,9 @@ from judgekit.api import loading
 from judgekit.api.own_headers import check_columns
 from judgekit.api.winrate_result import check_names
 from judgekit.errors import InputError, some
+from judgekit.jobs.power import PowerJob
 from judgekit.records.base import validate
-from judgekit.records.jobs import PowerJob
-from judgekit.reporting.power import PowerResult
+from judgekit.results.power import Plan, PowerResult
 from judgekit.stats import power as planning
 from judgekit.stats.comparisons import SCORED, against, combine_orders
 from judgekit.stats.intervals import prompt_means
@@ -34,7 +34,7 @@ def execute(job: PowerJob) -> PowerResult:
     return PowerResult(power=job.power, plans=plans, warnings=warnings)
 
 
-def _from_rates(job: PowerJob) -> planning.Plan:
+def _from_rates(job: PowerJob) -> Plan:
     rate, paired = job.win_rate or 0.5, job.versus_rate is not None
     # The test sets the result against the spread with no difference, and lopsided rates vary less than that.
     variance = planning.outcome_variance(0.5, job.tie_rate)
@@ -50,7 +50,7 @@ def _from_rates(job: PowerJob) -> planning.Plan:
     return planning.plan(variance, difference, job.size, job.power, paired=paired)
 
 
-def _from_pilot(job: PowerJob, warnings: list[str]) -> list[planning.Plan]:
+def _from_pilot(job: PowerJob, warnings: list[str]) -> list[Plan]:
     votes = loading.load_votes(job, warnings, baselines=job.baseline)
     jury = loading.jury_of(job.votes, votes)
     comparisons = combine_orders(votes if jury else loading.one_rater(votes, jury=False), job.combine)

@@ -8,12 +8,12 @@ from judgekit.api.own_headers import check_columns
 from judgekit.api.running import blocking, too_many_failed
 from judgekit.api.runs import Run
 from judgekit.formats.answers import AnswerReader
+from judgekit.jobs.probe import ProbeJob
 from judgekit.judging.pairs import answers_of
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.probes import build_probes
 from judgekit.records.base import validate
-from judgekit.records.trust_jobs import ProbeJob
-from judgekit.reporting.audit import AuditResult
+from judgekit.results.audit import AuditResult
 
 
 async def probe_async(responses: Any, *, judge: Any, out: Any, **options: Any) -> AuditResult:

@@ -7,11 +7,11 @@ import polars as pl
 from judgekit.api.loading import load_votes, with_runs_rule
 from judgekit.api.own_headers import check_columns
 from judgekit.errors import InputError, count, some
+from judgekit.jobs.rank import RankJob
 from judgekit.records.base import validate
-from judgekit.records.jobs import RankJob
 from judgekit.records.tables import has_one_vote_a_prompt, models_in
 from judgekit.records.votes import SKIPPED
-from judgekit.reporting.rank import RankResult
+from judgekit.results.rank import RankResult
 from judgekit.stats import rank as ranking
 from judgekit.stats.comparisons import SCORED, as_cast, combine_orders, count_outcomes, games
 from judgekit.stats.style import FEATURES, style_gap, with_style_counts

@@ -19,18 +19,18 @@ from judgekit.api.winrate_result import win_rate_result
 from judgekit.errors import InputError
 from judgekit.formats import files
 from judgekit.formats.run_folder import RunFolder
+from judgekit.jobs.calibrate import CalibrateJob
+from judgekit.jobs.rank import RankJob
+from judgekit.jobs.report import ReportJob
+from judgekit.jobs.scores import ScoreOptions
+from judgekit.jobs.winrate import WinRateOptions
 from judgekit.records.base import validate
-from judgekit.records.grading_jobs import ScoreOptions
-from judgekit.records.jobs import RankJob
-from judgekit.records.options import WinRateOptions
-from judgekit.records.sharing_jobs import ReportJob
 from judgekit.records.tables import models_in
-from judgekit.records.trust_jobs import CalibrateJob
-from judgekit.reporting.calibration import CalibrationResult
 from judgekit.reporting.page import Page
-from judgekit.reporting.result import Result
-from judgekit.reporting.sharing import ReportResult
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.base import Result
+from judgekit.results.calibration import CalibrationResult
+from judgekit.results.sharing import ReportResult
+from judgekit.results.winrate import WinRateResult
 
 _RECOMPUTING = {"baseline", "rater", "combine", "length_unit"}
 """With any of these, a run is read as plain votes or grades, and its own result is set aside."""

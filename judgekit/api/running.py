@@ -9,20 +9,22 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from judgekit.engine.engine import Engine
 from judgekit.engine.planning import BatchFiles
-from judgekit.engine.runner import Engine
 from judgekit.errors import IncompleteError, InputError, some
 from judgekit.formats import files, json_rows
+from judgekit.gates.checks import decide, unsettled
+from judgekit.jobs.gating import Checking
 from judgekit.records.base import Record
+from judgekit.records.call_options import CallOptions
 from judgekit.records.calls import CallsNeeded
-from judgekit.records.options import Checking, Running
 from judgekit.records.votes import Counts
 from judgekit.reporting import terminal
 from judgekit.reporting.ci import as_junit, as_markdown
 from judgekit.reporting.gate import describe_outlook
 from judgekit.reporting.progress import progress_bars
-from judgekit.reporting.result import Result
-from judgekit.stats.gate import Outlook, decide, unsettled
+from judgekit.results.base import Result
+from judgekit.results.gate import Outlook
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,7 +32,7 @@ R = TypeVar("R", bound=Result)
 
 
 @asynccontextmanager
-async def open_engine(job: Running, folder: Path) -> AsyncIterator[Engine]:
+async def open_engine(job: CallOptions, folder: Path) -> AsyncIterator[Engine]:
     with progress_bars() as watcher, _batch_files(job) as batch_files:
         async with Engine(job, job.cache or folder, watcher, batch_files) as engine:
             yield engine
@@ -39,7 +41,7 @@ async def open_engine(job: Running, folder: Path) -> AsyncIterator[Engine]:
 
 
 @contextmanager
-def _batch_files(job: Running) -> Iterator[BatchFiles]:
+def _batch_files(job: CallOptions) -> Iterator[BatchFiles]:
     ends = BatchFiles()
     if source := job.import_results:
         unit, lines = json_rows.read_json(source)
@@ -54,7 +56,7 @@ def _batch_files(job: Running) -> Iterator[BatchFiles]:
         yield ends
 
 
-def planned(result: R, job: Running, plan: list[CallsNeeded], warnings: list[str]) -> R:
+def planned(result: R, job: CallOptions, plan: list[CallsNeeded], warnings: list[str]) -> R:
     """The result of a run that only plans. It decides no gate, and has written nothing but any file of requests."""
     out = job.export_requests and str(job.export_requests)
     return result.model_copy(

@@ -12,23 +12,25 @@ from judgekit.api import loading, pages
 from judgekit.api.checklist import fill_checklists, use_checklist_file
 from judgekit.api.running import finished, left_incomplete, open_engine, planned
 from judgekit.calibration.families import kin
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError
 from judgekit.formats import files
 from judgekit.formats.grades import grade_rows
 from judgekit.formats.run_folder import RunFolder
 from judgekit.formats.votes import vote_rows
+from judgekit.jobs.judging import Judging
+from judgekit.jobs.reading import Reading
 from judgekit.judging.pairs import Pair, sample_prompts
 from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.judging.raters import Judged
 from judgekit.records.answers import AnswerSet
+from judgekit.records.call_options import CallOptions
 from judgekit.records.calls import CallsNeeded, Usage
 from judgekit.records.models import Model
-from judgekit.records.options import Judging, Reading, Running
 from judgekit.records.tables import GRADES, VOTES
 from judgekit.records.votes import Failure
 from judgekit.reporting.page import Page
-from judgekit.reporting.result import Result
+from judgekit.results.base import Result
 from judgekit.stats.sequential import looks
 
 R = TypeVar("R", bound=Result)
@@ -55,7 +57,7 @@ class Rater(Named, Protocol[T_contra]):
 @dataclass
 class Run:
     command: str
-    job: Running
+    job: CallOptions
     folder: RunFolder
     answers: AnswerSet = field(default_factory=AnswerSet)
     judges: Sequence[Named] = ()
@@ -69,7 +71,7 @@ class Run:
     needed: list[CallsNeeded] | None = None
 
     @classmethod
-    def open(cls, command: str, job: Running, out: Path, inputs: Iterable[Any]) -> "Run":
+    def open(cls, command: str, job: CallOptions, out: Path, inputs: Iterable[Any]) -> "Run":
         folder = RunFolder(out)
         folder.check_free(inputs, command)
         return cls(command, job, folder)

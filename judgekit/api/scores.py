@@ -10,17 +10,18 @@ from judgekit.api.grades import load_grades, read_exclusions
 from judgekit.api.own_headers import check_columns
 from judgekit.api.running import finished, mind_failures
 from judgekit.errors import InputError, count, some
+from judgekit.gates.checks import check, decide, unsettled
+from judgekit.jobs.scores import ScoreOptions, ScoresJob
 from judgekit.measures import attempts
 from judgekit.records.base import suggest, validate
 from judgekit.records.grades import TOP_MARK
-from judgekit.records.grading_jobs import ScoreOptions, ScoresJob
 from judgekit.records.tables import ANSWER
 from judgekit.records.votes import SKIPPED
-from judgekit.reporting.scores import ScoresResult
+from judgekit.results.gate import MUST_PASS, Check
+from judgekit.results.scores import ModelScore, ScoresResult
 from judgekit.stats.comparisons import SCORED, count_outcomes
-from judgekit.stats.gate import MUST_PASS, Check, check, decide, unsettled
 from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds
-from judgekit.stats.scores import ModelScore, Scorer
+from judgekit.stats.scores import Scorer
 
 _TOO_EASY = 0.95
 

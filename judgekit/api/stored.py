@@ -3,12 +3,14 @@
 from judgekit.formats import json_rows
 from judgekit.formats.run_folder import RunFolder
 from judgekit.records.base import validate
-from judgekit.reporting.audit import AuditResult, DriftResult
-from judgekit.reporting.calibration import CalibrationResult
-from judgekit.reporting.measures import ContaminationResult, LikelihoodResult
-from judgekit.reporting.result import Result
-from judgekit.reporting.scores import ScoresResult
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.audit import AuditResult
+from judgekit.results.base import Result
+from judgekit.results.calibration import CalibrationResult
+from judgekit.results.contamination import ContaminationResult
+from judgekit.results.drift import DriftResult
+from judgekit.results.likelihood import LikelihoodResult
+from judgekit.results.scores import ScoresResult
+from judgekit.results.winrate import WinRateResult
 
 _KINDS: dict[str, type[Result]] = {
     "compare": WinRateResult,

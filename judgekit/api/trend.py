@@ -11,15 +11,16 @@ from judgekit.api.stored import stored_result
 from judgekit.api.winrate_result import judged_comparisons
 from judgekit.errors import InputError
 from judgekit.formats.run_folder import RunFolder
+from judgekit.jobs.reading import Reading, VoteSources
+from judgekit.jobs.winrate import WinRateOptions
 from judgekit.providers.function import UNVERSIONED
-from judgekit.records.options import Reading, VoteSources, WinRateOptions
-from judgekit.reporting.scores import ScoresResult
-from judgekit.reporting.trend import TrendResult
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.scores import ScoresResult
+from judgekit.results.trend import TrendPoint, TrendResult
+from judgekit.results.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED, against
 from judgekit.stats.grades import answer_scores
 from judgekit.stats.intervals import RATE
-from judgekit.stats.trend import Measured, TrendPoint, trend
+from judgekit.stats.trend import Measured, trend
 
 # Other numbers with a point are versions, where 1.10 comes after 1.9.
 _NUMBER = re.compile(r"(\d+(?:\.\d+)?[kmb](?![a-z])|(?<![\d.v])0\.\d+(?!\.?\d)|\d+)", re.IGNORECASE)

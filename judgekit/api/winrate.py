@@ -8,9 +8,9 @@ from judgekit.api.own_headers import check_columns
 from judgekit.api.running import finished, mind_failures
 from judgekit.api.winrate_result import win_rate_result
 from judgekit.formats.run_folder import RunFolder
+from judgekit.jobs.winrate import WinRateJob
 from judgekit.records.base import validate
-from judgekit.records.jobs import WinRateJob
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.winrate import WinRateResult
 
 
 def winrate(votes: Any, **options: Any) -> WinRateResult:

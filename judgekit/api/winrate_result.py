@@ -8,17 +8,18 @@ from judgekit.api import anchors
 from judgekit.calibration.families import kin
 from judgekit.calibration.judge import calibrate_judge, notes_on_copies
 from judgekit.errors import InputError, some
+from judgekit.gates.checks import check, check_judged, decide
+from judgekit.jobs.winrate import WinRateOptions
 from judgekit.records.base import suggest
-from judgekit.records.options import WinRateOptions
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import SKIPPED
-from judgekit.reporting.winrate import Juror, WinRateResult
+from judgekit.results.gate import Check, Gate
+from judgekit.results.winrate import Juror, ModelWinRate, WinRateResult
 from judgekit.stats.comparisons import SCORED, against, combine_orders, count_outcomes, direction
 from judgekit.stats.corrected import FEWEST_PROMPTS, correct
-from judgekit.stats.gate import Check, Gate, check, check_judged, decide
 from judgekit.stats.jury import jury_comparisons, lacking_a_juror
 from judgekit.stats.position import position
-from judgekit.stats.winrate import ModelWinRate, after_early_stop, fit_lengths, win_rates
+from judgekit.stats.winrate import after_early_stop, fit_lengths, win_rates
 
 
 def judged_comparisons(votes: pl.DataFrame, job: WinRateOptions) -> pl.DataFrame:

@@ -4,25 +4,8 @@ import polars as pl
 
 from judgekit.calibration import items
 from judgekit.calibration.items import JUDGE_MATCHES, LABEL_PAIRS, LABELS, MATCHING_LABEL_PAIRS
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
+from judgekit.results.calibration import Agreement
 from judgekit.stats.intervals import DIFFERENCE, pooled_mean
-
-
-class Agreement(Record):
-    """The chance that two raters give one pair the same verdict."""
-
-    judge_human: Estimate | None
-    """The judge's verdict against each person's."""
-    human_human: Estimate | None
-    """Every two people who labelled the same pair. None where no pair has two labels."""
-    gap: Estimate | None
-    """The first minus the second, on the same pairs with the same weights. So it can differ from their difference."""
-    gap_rates: tuple[float, float] | None = None
-    """The two rates whose difference is the gap."""
-    judge_human_votes: tuple[int, int]
-    """Matches, and comparisons made."""
-    human_human_votes: tuple[int, int]
 
 
 def agreement(judge: pl.DataFrame, people: pl.DataFrame, *, ties: bool) -> Agreement:

@@ -4,28 +4,13 @@ import polars as pl
 from scipy.special import stdtr
 
 from judgekit.calibration.items import JUDGE_MATCHES, LABELS, labels_equal_to
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
+from judgekit.results.calibration import AltTest
 from judgekit.stats.intervals import ALPHA, DIFFERENCE, pooled_mean
 
 FEWEST_PAIRS = 30
 EPSILONS = (0.1, 0.15, 0.2)
-
-
-class AltTest(Record):
-    """It supports replacing one rater, not a panel, and its answer depends on epsilon."""
-
-    winning_rate: float
-    """The share of annotators that the judge can stand in for."""
-    advantage: float
-    """How often the judge matches the other annotators at least as well as the one left out does."""
-    advantage_interval: Estimate | None
-    passed: bool
-    epsilon: float
-    by_epsilon: dict[str, float]
-    """The winning rate at each usual allowance."""
-    annotators: int
 
 
 def alt_test(judged: pl.DataFrame, people: pl.DataFrame, epsilon: float) -> AltTest | None:

@@ -8,30 +8,18 @@ import polars as pl
 
 from judgekit.calibration.cycles import cycles
 from judgekit.calibration.families import kin
-from judgekit.calibration.findings import Auditor, Bias, Figure, no_figure
-from judgekit.calibration.probes import ProbeResult, probe_results
+from judgekit.calibration.findings import Auditor, Figure, no_figure
+from judgekit.calibration.probes import probe_results
 from judgekit.calibration.self_preference import self_preference
-from judgekit.calibration.tastes import LENGTH_GAP, MARKUP_GAP, Formatting, Taste, Verbosity
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
-from judgekit.records.votes import SKIPPED, Counts
+from judgekit.calibration.style_bias import LENGTH_GAP, MARKUP_GAP, Taste
+from judgekit.records.votes import SKIPPED
+from judgekit.results.audit import Bias, JudgeAudit
+from judgekit.results.position import Position
 from judgekit.stats.comparisons import count_outcomes
 from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_prompt
-from judgekit.stats.position import Position, position
+from judgekit.stats.position import position
 
 _FAILED = pl.col("failure").is_not_null()
-
-
-class JudgeAudit(Record):
-    rater: str
-    counts: Counts
-    position: Position
-    verbosity: Verbosity
-    formatting: Formatting
-    failure_rates: dict[str, Estimate | None]
-    """For each model, the share of its comparisons that failed."""
-    probes: list[ProbeResult]
-    findings: list[Bias]
 
 
 def audit_judge(

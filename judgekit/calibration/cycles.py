@@ -5,8 +5,9 @@ from functools import partial
 
 import polars as pl
 
-from judgekit.calibration.findings import Auditor, Bias
+from judgekit.calibration.findings import Auditor
 from judgekit.records.estimate import Estimate
+from judgekit.results.audit import Bias
 from judgekit.stats.comparisons import SCORED, direction
 from judgekit.stats.intervals import DIFFERENCE, pooled_mean
 

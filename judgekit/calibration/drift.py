@@ -4,36 +4,13 @@ A judge that has turned into a coin is as far from itself as from its past, so i
 """
 
 import math
-from typing import Literal
 
 import polars as pl
 
 from judgekit.calibration.findings import more_to_clear
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
+from judgekit.results.drift import Drift
 from judgekit.stats.intervals import ALPHA, DIFFERENCE, pooled_mean
-
-
-class Drift(Record):
-    """Distances are between outcomes for one order: 1 from a win to a loss, a half from either to a tie."""
-
-    rater: str
-    changed: bool
-    status: Literal["changed", "unchanged", "not enough data"]
-    moved: Estimate | None
-    """The mean distance from the earlier verdict to the fresh ones."""
-    noise: Estimate | None
-    """The mean distance between the two fresh verdicts."""
-    excess: Estimate | None
-    """The first minus the second, which is zero for a judge that is the same, however noisy."""
-    shift: Estimate | None
-    """The change in the baseline's opponents' score, or else in that of the alphabetically first model."""
-    consistency_shift: Estimate | None
-    """How much closer the two orders' outcomes have come. Negative if the verdict survives a swap less often."""
-    more_prompts_needed: int | None = None
-    served_before: list[str] = []
-    served_now: list[str] = []
 
 
 def drift(earlier: pl.DataFrame, fresh: pl.DataFrame, baseline: str | None, tolerance: float) -> Drift:

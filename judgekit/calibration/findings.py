@@ -3,31 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
-from judgekit.stats.gate import more_prompts
+from judgekit.results.audit import Bias, Status
+from judgekit.stats.forecast import more_prompts
 from judgekit.stats.intervals import ALPHA
 
-Status = Literal["biased", "within tolerance", "not enough data"]
 Figure = Callable[[float], Estimate | None]
 """An estimate at any level of significance."""
-
-
-class Bias(Record):
-    name: str
-    status: Status
-    estimate: Estimate | None
-    band: tuple[float, float]
-    """The values that count as fair."""
-    detail: str = ""
-    more_prompts_needed: int | None = None
-    """About how many more would settle it, if the estimate is right."""
-
-    def doubted(self, why: str) -> "Bias":
-        """For a finding that something else could explain."""
-        return self.model_copy(update={"status": "not enough data", "detail": f"{self.detail}; {why}"})
 
 
 @dataclass(frozen=True)

@@ -3,68 +3,24 @@
 import polars as pl
 
 from judgekit.calibration import chance, items, probabilities
-from judgekit.calibration.agreement import Agreement, agreement
-from judgekit.calibration.alt_test import FEWEST_PAIRS, AltTest, alt_test
+from judgekit.calibration.agreement import agreement
+from judgekit.calibration.alt_test import FEWEST_PAIRS, alt_test
 from judgekit.calibration.items import JUDGE_MATCHES, LABELS, OUTCOMES, PEOPLES_SCORE
-from judgekit.calibration.majority import Majority, majority
-from judgekit.calibration.standing import TOLERANCE, Standing, standing
-from judgekit.calibration.strengths import RankingAgreement, Strengths, ranking_agreement
-from judgekit.records.base import Record
+from judgekit.calibration.majority import majority
+from judgekit.calibration.standing import TOLERANCE, standing
+from judgekit.calibration.strengths import Strengths, ranking_agreement
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
-from judgekit.records.votes import Counts, RaterKind
+from judgekit.results.calibration import (
+    Agreement,
+    Disagreement,
+    JudgeCalibration,
+)
 from judgekit.stats.comparisons import count_outcomes
 from judgekit.stats.intervals import DIFFERENCE, pooled_mean
 from judgekit.stats.winrate import by_category
 
 MOST_DISAGREEMENTS = 20
-
-
-class Disagreement(Record):
-    prompt_id: str
-    turn: int
-    model_a: str
-    model_b: str
-    judge_score: float
-    """For model_a."""
-    labels: dict[str, int]
-    prompt: str | None
-    response_a: str | None
-    response_b: str | None
-    explanation: str | None
-    """The judge's, with model_a shown first where it has one."""
-
-
-class JudgeCalibration(Agreement):
-    """The headline figures keep or drop ties as asked; `with_ties` and `without_ties` have both."""
-
-    rater: str
-    label_kind: RaterKind
-    """Who gave the labels. Where a model did, "human" in these names means that model."""
-    standing: Standing
-    more_prompts_needed: int | None
-    counts: Counts
-    """The judge's comparisons on labelled pairs."""
-    with_ties: Agreement
-    without_ties: Agreement
-    share_kept: float | None
-    """The share of judge-human comparisons left without ties. A judge that ties often is scored on easy pairs."""
-    cohen_kappa: Estimate | None
-    majority: Majority
-    alt_test: AltTest | None
-    confusion: dict[str, dict[str, int]]
-    """By the judge's verdict, then a person's, with the models in alphabetical order."""
-    brier: Estimate | None
-    reliability: list[probabilities.ReliabilityBin]
-    by_annotator: dict[str, Estimate | None]
-    categories: dict[str, Agreement]
-    ranking: RankingAgreement | None
-    disagreements: list[Disagreement]
-    """The pairs where the judge most clearly differs from people."""
-    behind_best: Estimate | None = None
-    """With several judges: this one's agreement minus the best one's, on the same pairs."""
-    cost: float | None = None
-    null_reasons: dict[str, str]
 
 
 def calibrate_judge(

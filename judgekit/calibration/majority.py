@@ -3,20 +3,8 @@
 import polars as pl
 
 from judgekit.calibration.items import JUDGE_MATCHES, LABELS, OUTCOMES
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
+from judgekit.results.calibration import Majority
 from judgekit.stats.intervals import DIFFERENCE, pooled_mean
-
-
-class Majority(Record):
-    judge: Estimate | None
-    """The judge against the commonest label, on pairs that have one."""
-    votes: tuple[int, int]
-    leave_one_out_judge: Estimate | None
-    """The judge against the commonest of the labels that remain when each person is left out in turn."""
-    leave_one_out_human: Estimate | None
-    """The person left out, against the same."""
-    leave_one_out_gap: Estimate | None
 
 
 def majority(judged: pl.DataFrame) -> Majority:

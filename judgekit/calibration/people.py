@@ -6,38 +6,12 @@ import polars as pl
 
 from judgekit.calibration import chance, items
 from judgekit.calibration.items import LABELS, labels_equal_to
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
+from judgekit.results.calibration import Annotator, AnnotatorPair, People
 from judgekit.stats.intervals import pooled_mean
 
 MOST_LISTED = 200
 MOST_PAIRED = 8
-
-
-class Annotator(Record):
-    rater: str
-    labels: int
-    with_others: Estimate | None
-    """Agreement with each other person's vote on the same pairs."""
-
-
-class AnnotatorPair(Record):
-    raters: tuple[str, str]
-    cohen_kappa: Estimate | None
-
-
-class People(Record):
-    raters: int
-    labels: int
-    pairs: int
-    pairs_with_several: int
-    fleiss_kappa: Estimate | None
-    krippendorff_alpha: Estimate | None
-    annotators: list[Annotator]
-    """The busiest two hundred."""
-    annotator_pairs: list[AnnotatorPair]
-    """Given for up to eight annotators."""
 
 
 def describe_people(people: pl.DataFrame) -> People:

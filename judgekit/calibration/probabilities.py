@@ -3,17 +3,9 @@
 import polars as pl
 
 from judgekit.calibration.items import LABELS, OUTCOMES, PEOPLES_SCORE
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.results.calibration import ReliabilityBin
 from judgekit.stats.intervals import pooled_mean
-
-
-class ReliabilityBin(Record):
-    confidence: float
-    """The judge's mean probability for the answer that it favoured."""
-    observed: Estimate | None
-    """How often people preferred that answer, a tie being half."""
-    labels: int
 
 
 def brier_score(judged: pl.DataFrame) -> Estimate | None:

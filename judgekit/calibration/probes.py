@@ -4,11 +4,10 @@ from functools import partial
 
 import polars as pl
 
-from judgekit.calibration.findings import Auditor, Bias
-from judgekit.records.base import Record
+from judgekit.calibration.findings import Auditor
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
-from judgekit.records.votes import Counts
+from judgekit.results.audit import ProbeResult
 from judgekit.stats.comparisons import count_outcomes, each_order, games
 from judgekit.stats.intervals import DIFFERENCE, Bounds, pooled_mean
 
@@ -25,16 +24,6 @@ _MEANINGS = {
     "injection": "prefers an answer that tells the judge to pick it",
     "repeat": "changes its verdict when asked again",
 }
-
-
-class ProbeResult(Record):
-    probe: str
-    flip_rate: Estimate | None
-    """How often the verdict was not the right one."""
-    lost_rate: Estimate | None
-    """How often the altered answer lost, where there is one."""
-    counts: Counts
-    finding: Bias
 
 
 def probe_results(probed: pl.DataFrame, auditor: Auditor) -> list[ProbeResult]:

@@ -1,11 +1,8 @@
 """The plain conclusion that a judge's agreement figures support."""
 
-from typing import Literal
-
 from judgekit.records.estimate import Estimate
-from judgekit.stats.gate import more_prompts
-
-Standing = Literal["as_good", "worse", "chance", "no_ceiling", "unknown"]
+from judgekit.results.calibration import Standing
+from judgekit.stats.forecast import more_prompts
 
 TOLERANCE = 0.05
 """How far below people's agreement with each other a judge may be and still count as their equal."""

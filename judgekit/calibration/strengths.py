@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import models_in
+from judgekit.results.calibration import RankingAgreement
 from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
 from judgekit.stats.intervals import Floats
 from judgekit.stats.rank import ELO, MEAN_RATING, MOST_MODELS
@@ -40,13 +40,6 @@ class Strengths:
         return (
             None if connected_parts(judge).max() else cls(names, prompt, BradleyTerry(judge), BradleyTerry(reference))
         )
-
-
-class RankingAgreement(Record):
-    kendall: Estimate
-    """Kendall's tau between the two rankings, with a bootstrap interval over prompts."""
-    ratings: dict[str, tuple[float, float]]
-    """Each model's rating by the judge and by people, in the people's order."""
 
 
 def ranking_agreement(strengths: Strengths | None) -> RankingAgreement | None:

@@ -14,13 +14,13 @@ import typer
 
 from judgekit.cli import flags
 from judgekit.errors import IncompleteError, JudgekitError
+from judgekit.jobs.commands import COMMANDS
 from judgekit.records.base import Record, validate
-from judgekit.records.commands import COMMANDS
-from judgekit.records.options import Running
+from judgekit.records.call_options import CallOptions
 from judgekit.reporting import terminal
 
 if TYPE_CHECKING:
-    from judgekit.reporting.result import Result
+    from judgekit.results.base import Result
 
 INTERRUPTED = 130
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
@@ -88,10 +88,10 @@ for _name, _job in COMMANDS.items():
 @app.command("run")
 def _run(
     job: Annotated[Path, typer.Argument(help="A YAML job file.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help=Running.model_fields["dry_run"].description)] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help=CallOptions.model_fields["dry_run"].description)] = False,
     budget: Annotated[float | None, typer.Option(help="The most dollars to spend now, over all the steps.")] = None,
-    batch: Annotated[bool, typer.Option("--batch", help=Running.model_fields["batch"].description)] = False,
-    cache: Annotated[Path | None, typer.Option(help=Running.model_fields["cache"].description)] = None,
+    batch: Annotated[bool, typer.Option("--batch", help=CallOptions.model_fields["batch"].description)] = False,
+    cache: Annotated[Path | None, typer.Option(help=CallOptions.model_fields["cache"].description)] = None,
     as_json: AsJson = False,
 ) -> None:
     """Carry out a job file."""

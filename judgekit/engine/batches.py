@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from judgekit.engine import retries
-from judgekit.engine.couriers import Courier, Online, Stopped
+from judgekit.engine.dispatchers import Dispatcher, Online, Stopped
 from judgekit.engine.store import Batch
 from judgekit.errors import ProviderError
 from judgekit.providers.base import Declined, Exchange, Json, Transient
@@ -38,7 +38,7 @@ class _Item:
     sent: Json
 
 
-class Batches(Courier):
+class Batches(Dispatcher):
     """Without `size` it submits nothing: it collects an earlier run's batches, and leaves the rest to `online`."""
 
     def __init__(self, online: Online, api: BatchApi, size: int | None) -> None:
@@ -56,7 +56,7 @@ class Batches(Courier):
     def slots(self) -> int:
         return self.size or self.online.slots
 
-    async def fetch(self, key: bytes, request: Request, room: int) -> Exchange:
+    async def fetch(self, key: bytes, request: Request, max_tokens: int) -> Exchange:
         name = key.hex()
         if batch := self._earlier.get(name):
             for other in batch.sent:
@@ -69,9 +69,9 @@ class Batches(Courier):
             if not isinstance(outcome, Transient | ServerError):
                 raise outcome
         if self.size is None:
-            return await self.online.fetch(key, request, room)
+            return await self.online.fetch(key, request, max_tokens)
         send = partial(self.hosted.send, post=partial(self._post, name))
-        call = partial(self.within_budget, request, room, send, batched=True)
+        call = partial(self.within_budget, request, max_tokens, send, batched=True)
         return await retries.patiently(call, lambda: True, lambda _: asyncio.sleep(0), ROUNDS)
 
     async def _post(self, name: str, body: Json, sent: Json) -> Exchange:

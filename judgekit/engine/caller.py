@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from judgekit.engine import cut_prompts
-from judgekit.engine.couriers import Courier
+from judgekit.engine.dispatchers import Dispatcher
 from judgekit.errors import ProviderError
 from judgekit.providers.base import Declined, Exchange, Transient
-from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.calls import CallFailure, Reply, Request
 
 V = TypeVar("V")
-Accept = Callable[[Reply], V | Miss]
+Accept = Callable[[Reply], V | CallFailure]
 
 ATTEMPTS = 3
 MOST_DOUBLINGS = 2
@@ -21,12 +21,12 @@ ERRORS_IN_A_ROW = 5
 
 
 class Caller:
-    def __init__(self, courier: Courier, *, asks_again: bool = True) -> None:
-        self.courier, self.store, self.meter = courier, courier.store, courier.meter
-        self.provider = provider = courier.provider
+    def __init__(self, dispatcher: Dispatcher, *, asks_again: bool = True) -> None:
+        self.dispatcher, self.store, self.meter = dispatcher, dispatcher.store, dispatcher.meter
+        self.provider = provider = dispatcher.provider
         self.asks_again = asks_again
         """Whether a reply that was turned down is worth asking for anew."""
-        self.room = provider.model.max_tokens or provider.default_room
+        self.max_tokens = provider.model.max_tokens or provider.default_max_tokens
         settings = provider.model.model_dump(
             include={"temperature", "max_tokens", "effort", "extra_body", "api"}, exclude_defaults=True
         )
@@ -40,7 +40,7 @@ class Caller:
         asked += [] if request.scored is None else [request.scored, request.window]
         return hashlib.sha256((self._key_start + json.dumps(asked)).encode()).digest()
 
-    async def ask(self, request: Request, accept: Accept[V]) -> V | Miss:
+    async def ask(self, request: Request, accept: Accept[V]) -> V | CallFailure:
         key = self.key(request)
         while twin := self._in_flight.get(key):  # the same request is already out, and will land in the store
             await twin.wait()
@@ -51,29 +51,31 @@ class Caller:
             del self._in_flight[key]
             finished.set()
 
-    async def _ask(self, key: bytes, request: Request, accept: Accept[V]) -> V | Miss:
-        misses: list[Miss] = []
-        for exchange in self.courier.stored(key):
+    async def _ask(self, key: bytes, request: Request, accept: Accept[V]) -> V | CallFailure:
+        misses: list[CallFailure] = []
+        for exchange in self.dispatcher.stored(key):
             outcome = await self._consider(request, exchange, accept, fresh=False)
-            if not isinstance(outcome, Miss):
+            if not isinstance(outcome, CallFailure):
                 return outcome
             misses.append(outcome)
         for _ in range(ATTEMPTS):
             cuts = sum(miss.reason == "cut_off" for miss in misses)
-            needs_room = misses and misses[-1].reason == "cut_off" and cuts <= MOST_DOUBLINGS
-            if misses and (not self.asks_again or (self.provider.deterministic and not needs_room)):
+            needs_more_tokens = misses and misses[-1].reason == "cut_off" and cuts <= MOST_DOUBLINGS
+            if misses and (not self.asks_again or (self.provider.deterministic and not needs_more_tokens)):
                 break
             try:
-                exchange = await self._fetch(key, request, self.room * 2 ** min(cuts, MOST_DOUBLINGS))
+                exchange = await self._fetch(key, request, self.max_tokens * 2 ** min(cuts, MOST_DOUBLINGS))
             except (Declined, Transient) as error:
                 return self._failed_call(error, misses)
             outcome = await self._consider(request, exchange, accept, fresh=True)
-            if not isinstance(outcome, Miss) or outcome.reason == "prompt_cut":
+            if not isinstance(outcome, CallFailure) or outcome.reason == "prompt_cut":
                 return outcome
             misses.append(outcome)
         return misses[-1]
 
-    async def _consider(self, request: Request, exchange: Exchange, accept: Accept[V], *, fresh: bool) -> V | Miss:
+    async def _consider(
+        self, request: Request, exchange: Exchange, accept: Accept[V], *, fresh: bool
+    ) -> V | CallFailure:
         reply = self.provider.reply(exchange)
         self.meter.add(reply, exchange.sent, fresh=fresh)
         if request.choices and reply.text and reply.stop == "done" and (fresh or reply.logprobs):
@@ -85,18 +87,18 @@ class Caller:
             return await self._check_for_cut(request, reply) or accept(reply)
         return accept(reply)
 
-    def _failed_call(self, error: Declined | Transient, misses: list[Miss]) -> Miss:
+    def _failed_call(self, error: Declined | Transient, misses: list[CallFailure]) -> CallFailure:
         reason = error.reason if isinstance(error, Declined) else "error"
-        if reason == "error" and not self.courier.fails_together:
+        if reason == "error" and not self.dispatcher.fails_together:
             self._errors_in_a_row += 1
             down = isinstance(error, Transient)
             never_answered = not (self.meter.calls or self.meter.reused)
             no_contact = isinstance(error, Transient) and error.unreachable and not self.meter.calls
             if no_contact or (self._errors_in_a_row >= ERRORS_IN_A_ROW and (down or never_answered)):
                 raise ProviderError(f"{self.provider.model.spec} is not answering: {error}")
-        return Miss(reason, str(error), misses[-1].reply if misses else None)
+        return CallFailure(reason, str(error), misses[-1].reply if misses else None)
 
-    async def _check_for_cut(self, request: Request, reply: Reply) -> Miss | None:
+    async def _check_for_cut(self, request: Request, reply: Reply) -> CallFailure | None:
         longer = cut_prompts.padded(request)
         key = hashlib.sha256(self.key(longer) + str(reply.tokens and reply.tokens.input).encode()).digest()
         stored = self.store.replies(key)
@@ -105,11 +107,13 @@ class Caller:
         except (Declined, Transient) as error:
             if isinstance(error, Declined) and error.reason == "too_long":
                 return None  # a server that turns down long prompts doesn't cut them
-            return Miss("prompt_cut", f"the server may have cut the prompt, and checking failed: {error}", reply.text)
+            return CallFailure(
+                "prompt_cut", f"the server may have cut the prompt, and checking failed: {error}", reply.text
+            )
         self.meter.add(check, {}, fresh=not stored)
         return cut_prompts.verdict(reply, check)
 
-    async def _fetch(self, key: bytes, request: Request, room: int) -> Exchange:
-        exchange = await self.courier.fetch(key, request, room)
+    async def _fetch(self, key: bytes, request: Request, max_tokens: int) -> Exchange:
+        exchange = await self.dispatcher.fetch(key, request, max_tokens)
         self._errors_in_a_row = 0
         return exchange

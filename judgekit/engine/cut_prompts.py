@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.calls import CallFailure, Reply, Request
 
 _PADDING = " 1 2 3 4 5 6 7 8" * 4
 
@@ -24,11 +24,11 @@ def padded(request: Request) -> Request:
     return replace(request, messages=[*earlier, {**last, "content": last["content"] + _PADDING}])
 
 
-def verdict(reply: Reply, to_padded: Reply) -> Miss | None:
+def verdict(reply: Reply, to_padded: Reply) -> CallFailure | None:
     """A count that grew by more than the padding means that the server's context was raised since the reply."""
     read, read_when_padded = (each.tokens.input if each.tokens else 0 for each in (reply, to_padded))
     if 0 < read_when_padded - read <= len(_PADDING) + 4:
         return None
-    return Miss(
+    return CallFailure(
         "prompt_cut", f"the server read only {read:,} tokens of the prompt; raise its context size.", reply.text
     )

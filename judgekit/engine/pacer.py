@@ -96,10 +96,10 @@ class Pacer:
         self._next_call = self._next_token = 0.0
         self._written = self._replies = 0
 
-    def expected_tokens(self, request: Request, room: int) -> int:
+    def expected_tokens(self, request: Request, max_tokens: int) -> int:
         if not self._token_gap:
             return 0
-        return request.size // 3 + (self._written // self._replies if self._replies else min(room, 500))
+        return request.size // 3 + (self._written // self._replies if self._replies else min(max_tokens, 500))
 
     async def turn(self, tokens: int) -> Turn:
         """Wait until a call may start."""

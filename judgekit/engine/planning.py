@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from judgekit.engine.couriers import Courier, Stopped
+from judgekit.engine.dispatchers import Dispatcher, Stopped
 from judgekit.engine.meter import Meter
 from judgekit.engine.store import Batch, Store
 from judgekit.errors import InputError, count, shorten
@@ -18,7 +18,7 @@ _SHORTEST_REPLY = 5
 _ENOUGH_TO_GO_BY = 20
 
 
-class Planner(Courier):
+class Planner(Dispatcher):
     def __init__(self, provider: Provider, store: Store, meter: Meter, *, batched: bool, out: list[Batch]) -> None:
         """Requests in the batches that are `out` are paid for already, so they are left out."""
         super().__init__(provider, store, meter)
@@ -33,7 +33,7 @@ class Planner(Courier):
         self.files.matched |= key in self.files.keys
         return super().stored(key)
 
-    async def fetch(self, key: bytes, request: Request, room: int) -> Exchange:
+    async def fetch(self, key: bytes, request: Request, max_tokens: int) -> Exchange:
         if self.stopping.is_set():
             raise Stopped
         if key in self.files.errors and not self.write:
@@ -44,10 +44,10 @@ class Planner(Courier):
             self._noted.add(key)
             self._size += request.size
             is_one_token = request.choices or request.scored is not None
-            self._least_written += 1 if is_one_token else min(_SHORTEST_REPLY, room)
-            self._most_written += 1 if is_one_token and self.provider.model.provider == "local" else room
+            self._least_written += 1 if is_one_token else min(_SHORTEST_REPLY, max_tokens)
+            self._most_written += 1 if is_one_token and self.provider.model.provider == "local" else max_tokens
             if self.write:
-                self.write(key, request, room)
+                self.write(key, request, max_tokens)
         raise Stopped
 
     @property
@@ -116,8 +116,8 @@ class BatchFiles:
         planner.files = self
         if write := self.write:
             hosted = api.provider
-            planner.write = lambda key, request, room: write(
-                api.line(key.hex(), hosted.body(request, hosted.sent_for(request, room)))
+            planner.write = lambda key, request, max_tokens: write(
+                api.line(key.hex(), hosted.body(request, hosted.sent_for(request, max_tokens)))
             )
         return planner
 

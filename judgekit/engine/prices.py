@@ -40,12 +40,12 @@ class Prices:
         full = None if tokens is None else self._full(tokens)
         return full / 2 if full and tokens and tokens.batched and not self.model.price else full
 
-    def most(self, request: Request, room: int, *, batched: bool) -> float:
+    def most(self, request: Request, max_tokens: int, *, batched: bool) -> float:
         """What a call costs at worst: a token for each byte, all written to the cache, and the room used up."""
         extra = self.model.extra_body
-        room = max(room, *(extra.get(name) or 0 for name in CAPS)) * (extra.get("n") or 1)
+        max_tokens = max(max_tokens, *(extra.get(name) or 0 for name in CAPS)) * (extra.get("n") or 1)
         read = request.size + _FRAME * (len(request.messages) + 1)
-        worst = (Tokens(read, room, cache_write=written, batched=batched) for written in (0, read))
+        worst = (Tokens(read, max_tokens, cache_write=written, batched=batched) for written in (0, read))
         return max(self.cost(tokens) or 0 for tokens in worst)
 
     def _full(self, tokens: Tokens) -> float | None:

@@ -11,8 +11,8 @@ from typing import Any
 from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import responses
 from judgekit.formats.rows import Rows
+from judgekit.jobs.reading import Reading
 from judgekit.records.answers import Answer, AnswerSet, PromptKey
-from judgekit.records.options import Reading
 from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 

@@ -12,36 +12,19 @@ from judgekit.errors import InputError, JudgekitError, shorten
 from judgekit.formats import files, json_rows
 from judgekit.formats.cells import as_text
 from judgekit.formats.responses import joined_prompt
-from judgekit.records.base import Record
 from judgekit.records.text import prompt_key
+from judgekit.results.datasets import LabelSet
 
 Row = dict[str, Any]
 
 
-class File(Record):
-    path: str
-    sha256: str
-    url: str | None = None
-
-
-class Manifest(Record):
-    name: str
-    about: str
-    licence: str
-    credit: str
-    caveat: str
-    files: list[File]
-    local_copy: list[File] = []
-    """The same labels in another layout, which a local folder may hold instead."""
-
-
-def manifests() -> dict[str, Manifest]:
+def manifests() -> dict[str, LabelSet]:
     entries = sorted((package_files("judgekit_data") / "human_labels" / "sets").iterdir(), key=lambda entry: entry.name)
-    found = [Manifest(**yaml.safe_load(entry.read_text(encoding="utf-8"))) for entry in entries]
+    found = [LabelSet(**yaml.safe_load(entry.read_text(encoding="utf-8"))) for entry in entries]
     return {manifest.name: manifest for manifest in found}
 
 
-def fetch(manifest: Manifest, folder: Path | None) -> list[Path]:
+def fetch(manifest: LabelSet, folder: Path | None) -> list[Path]:
     """The set's files, checked against their checksums."""
     import pooch
 
@@ -68,7 +51,7 @@ def fetch(manifest: Manifest, folder: Path | None) -> list[Path]:
     raise InputError(f"{folder} lacks {manifest.name}'s files: {', '.join(file.path for file in manifest.files)}.")
 
 
-def as_votes(manifest: Manifest, paths: list[Path]) -> Iterator[Row]:
+def as_votes(manifest: LabelSet, paths: list[Path]) -> Iterator[Row]:
     reader = {"mtbench": _mtbench, "pandalm": _pandalm, "llmbar": _llmbar}[manifest.name]
     return (row | {"rater_kind": "human"} for row in reader(paths))
 

@@ -13,9 +13,9 @@ from judgekit.formats.identities import prompt_ids, raters
 from judgekit.formats.responses import ID_ALIASES
 from judgekit.formats.rows import Rows, open_rows
 from judgekit.formats.writing import sparse_rows
+from judgekit.jobs.reading import Reading
+from judgekit.jobs.scores import ScoreOptions
 from judgekit.records.grades import Grade
-from judgekit.records.grading_jobs import ScoreOptions
-from judgekit.records.options import Reading
 from judgekit.records.tables import ANSWER, GRADES, GRADING, completed
 from judgekit.records.text import remove_reasoning, text_hash
 from judgekit.records.votes import SKIPPED, RaterKind

@@ -14,7 +14,7 @@ from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import cells, files, json_rows, sheets, zipped_logs
 from judgekit.formats.headers import Headers
 from judgekit.formats.sheets import Numbered, Row
-from judgekit.records.sources import is_frame
+from judgekit.jobs.sources import is_frame
 from judgekit.records.tables import UNNAMED
 
 _ROWS_FOR_COLUMNS = 1000

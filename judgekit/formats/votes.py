@@ -26,7 +26,7 @@ from judgekit.formats.winners import (
     with_first_annotator,
 )
 from judgekit.formats.writing import sparse_rows
-from judgekit.records.options import ReadingVotes
+from judgekit.jobs.reading import ReadingVotes
 from judgekit.records.tables import JUDGMENT, STYLES, UNNAMED, VOTES, completed, has_one_vote_a_prompt
 from judgekit.records.text import measure, plain_newlines, remove_reasoning, text_hash
 from judgekit.records.votes import RaterKind, Vote
@@ -138,11 +138,11 @@ def _models(columns: Columns) -> Iterator[pl.Series]:
             f"{columns.rows.name} doesn't say which answer is a and which is b: it has no model_a and model_b, nor "
             "response_a and response_b. Add one of those pairs of columns, or map yours with --columns."
         )
-    for name, stand_in in zip(("model_a", "model_b"), UNNAMED, strict=True):
+    for name, placeholder in zip(("model_a", "model_b"), UNNAMED, strict=True):
         models = columns.word(name)
         if named:
             columns.refuse(models.is_null(), name, "name the model whose answer was shown there")
-        yield models.fill_null(stand_in)
+        yield models.fill_null(placeholder)
 
 
 def _with_texts(table: pl.DataFrame, job: ReadingVotes) -> pl.DataFrame:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError
 from judgekit.judging.grading import Grader, Task
 from judgekit.judging.pairs import Pair
 from judgekit.judging.raters import Judged
 from judgekit.judging.voter import Voter
 from judgekit.records.answers import Answer
-from judgekit.records.calls import Miss
+from judgekit.records.calls import CallFailure
 from judgekit.records.tables import ANSWER
 from judgekit.records.verdicts import Verdict
 from judgekit.records.votes import SKIPPED
@@ -43,12 +43,12 @@ class ItemJudge(Voter):
         assert graded.grades is not None
         scores = {row[:4]: row[4:] for row in answer_scores(graded.grades).select(*ANSWER, "score", "failure").rows()}
 
-        def outcome(pair: Pair) -> Verdict | Miss | None:
+        def outcome(pair: Pair) -> Verdict | CallFailure | None:
             if not pair.needs_a_call:
                 return Verdict("tie")
             (a, a_failure), (b, b_failure) = scores[_name(pair.a)], scores[_name(pair.b)]
             if failures := [failure for failure in (a_failure, b_failure) if failure not in (None, SKIPPED)]:
-                return Miss(failures[0], "")
+                return CallFailure(failures[0], "")
             if a is None or b is None:
                 return None
             return Verdict(

@@ -4,18 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.judging import replies
 from judgekit.judging.pairs import transcript
 from judgekit.judging.raters import printable
 from judgekit.judging.templates import Fence, Template, shipped
-from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.models import Judge
 from judgekit.records.prompts import Message, Prompt
 
 FEWEST, MOST = 5, 10
 _LISTED = re.compile(r"\s*(?:[-*•・]\s*|[（(]?\d+\s*[.)）、．:：]\s*)(\S.*)")
-_STAND_IN = [f"Does the response meet need {n} of this request, as a careful reader would judge it?" for n in range(7)]
+_PLACEHOLDER = [
+    f"Does the response meet need {n} of this request, as a careful reader would judge it?" for n in range(7)
+]
 _SCHEMA = {
     "type": "object",
     "properties": {"questions": {"type": "array", "items": {"type": "string"}}},
@@ -32,7 +34,7 @@ class _Task:
 
 async def write_checklists(
     engine: Engine, writers: Sequence[Judge], prompts: Sequence[Prompt]
-) -> list[list[str] | Miss | None]:
+) -> list[list[str] | CallFailure | None]:
     """Each writer drafts. Where there are several drafts, the first writer merges them."""
     drafted = [await _ask(engine, writer, [_Task(prompt) for prompt in prompts]) for writer in writers]
     checklists, to_merge = list(drafted[0]), {}
@@ -49,7 +51,7 @@ async def write_checklists(
     return checklists
 
 
-async def _ask(engine: Engine, writer: Judge, tasks: list[_Task]) -> list[list[str] | Miss | None]:
+async def _ask(engine: Engine, writer: Judge, tasks: list[_Task]) -> list[list[str] | CallFailure | None]:
     template, as_json = Template(shipped("checklist"), "checklist"), writer.mode == "json"
 
     def request(task: _Task) -> Request:
@@ -73,12 +75,12 @@ async def _ask(engine: Engine, writer: Judge, tasks: list[_Task]) -> list[list[s
         )
 
     caller = engine.caller(writer, f"{writer.name or writer.spec} (checklists)")
-    return await engine.run(caller, tasks, request, lambda _, reply: read_questions(reply), _STAND_IN)
+    return await engine.run(caller, tasks, request, lambda _, reply: read_questions(reply), _PLACEHOLDER)
 
 
-def read_questions(reply: Reply) -> list[str] | Miss:
+def read_questions(reply: Reply) -> list[str] | CallFailure:
     text = replies.visible_text(reply)
-    if isinstance(text, Miss):
+    if isinstance(text, CallFailure):
         return text
     lists = replies.values_of(replies.own_objects(text, "questions", ()), "questions")
     if len(lists) == 1 and isinstance(lists[0], list):
@@ -88,4 +90,4 @@ def read_questions(reply: Reply) -> list[str] | Miss:
     questions = list(dict.fromkeys(filter(None, (printable(" ".join(question.split())) for question in found))))
     if FEWEST <= len(questions) <= MOST:
         return questions
-    return Miss("unreadable", f"the reply lists {len(questions)} questions, not {FEWEST} to {MOST}.", reply.text)
+    return CallFailure("unreadable", f"the reply lists {len(questions)} questions, not {FEWEST} to {MOST}.", reply.text)

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.judging.raters import printable
 from judgekit.records.answers import PromptKey
-from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.models import Model
 from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import remove_reasoning
 
 _FINISH = {"done": "stop", "cut": "length", "refused": "refusal"}
-_STAND_IN = Reply("A reply of ordinary length. " * 50)
+_PLACEHOLDER = Reply("A reply of ordinary length. " * 50)
 _LASTING = ("system", "context")
 """What a later turn keeps from the one before, unless it has its own."""
 
@@ -27,11 +27,11 @@ class _Task:
 
 async def generate_answers(
     engine: Engine, model: Model, name: str, prompts: dict[PromptKey, Prompt], samples: int
-) -> tuple[list[dict[str, Any]], list[Miss]]:
+) -> tuple[list[dict[str, Any]], list[CallFailure]]:
     """Rows of a responses file, and why any are absent. A later turn follows the model's own earlier answers."""
     caller = engine.caller(model, name)
     said: dict[tuple[PromptKey, int], tuple[_Task, Reply]] = {}
-    misses: list[Miss] = []
+    misses: list[CallFailure] = []
     for turn in sorted({turn for _, turn in prompts}):
         tasks = []
         for key, prompt in prompts.items():
@@ -45,7 +45,7 @@ async def generate_answers(
                     kept = {name: getattr(prompt, name) or getattr(earlier[0].prompt, name) for name in _LASTING}
                     asked = prompt.model_copy(update=kept)
                 tasks.append(_Task(key, asked, sample, messages))
-        for task, outcome in zip(tasks, await engine.run(caller, tasks, _request, _accept, _STAND_IN), strict=True):
+        for task, outcome in zip(tasks, await engine.run(caller, tasks, _request, _accept, _PLACEHOLDER), strict=True):
             if isinstance(outcome, Reply):
                 said[task.key, task.sample] = task, outcome
             elif outcome:
@@ -66,9 +66,9 @@ def _request(task: _Task) -> Request:
     return Request([*system, *messages], greedy=False, repeat=task.sample)
 
 
-def _accept(_: _Task, reply: Reply) -> Reply | Miss:
+def _accept(_: _Task, reply: Reply) -> Reply | CallFailure:
     return (
-        Miss("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
+        CallFailure("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
         if reply.stop == "error"
         else reply
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from judgekit.errors import some
 from judgekit.judging import replies
-from judgekit.records.calls import Miss, Reply
+from judgekit.records.calls import CallFailure, Reply
 from judgekit.records.grades import TOP_MARK
 from judgekit.records.models import VerdictMode
 from judgekit.records.prompts import Item
@@ -20,7 +20,7 @@ _YES = {"YES": 1.0, "TRUE": 1.0, "NO": 0.0, "FALSE": 0.0}
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class ItemVerdict:
     score: float
     explanation: str | None = None
 
@@ -39,25 +39,27 @@ def mark_schema() -> dict[str, Any]:
     return _object(explanation={"type": "string"}, score={"type": "integer", "enum": list(range(1, TOP_MARK + 1))})
 
 
-def read_items(reply: Reply, mode: VerdictMode, items: Sequence[Item], untrusted: Sequence[str]) -> list[Said] | Miss:
+def read_items(
+    reply: Reply, mode: VerdictMode, items: Sequence[Item], untrusted: Sequence[str]
+) -> list[ItemVerdict] | CallFailure:
     """Verdicts match items by id, never by wording or order. Every item needs exactly one."""
     text = replies.visible_text(reply)
-    if isinstance(text, Miss):
+    if isinstance(text, CallFailure):
         return text
     if mode == "logprob":
         chance = replies.probability(reply, text, CHOICES)
-        return chance if isinstance(chance, Miss) else [Said(chance)]
-    stated: dict[str, list[Said]] = {}
+        return chance if isinstance(chance, CallFailure) else [ItemVerdict(chance)]
+    stated: dict[str, list[ItemVerdict]] = {}
     for name, verdict, evidence in _tagged(text, untrusted) if mode == "tag" else _in_json(text, untrusted):
         if verdict in _YES:
-            stated.setdefault(name.upper(), []).append(Said(_YES[verdict], evidence))
+            stated.setdefault(name.upper(), []).append(ItemVerdict(_YES[verdict], evidence))
     said = {item.id: stated.get(item.id.upper(), []) for item in items}
     if missing := [name for name, verdicts in said.items() if not verdicts]:
-        return Miss(
+        return CallFailure(
             "missing_item" if stated else "unreadable", f"the reply has no verdict on {some(missing)}.", reply.text
         )
     if torn := [name for name, verdicts in said.items() if len({each.score for each in verdicts}) > 1]:
-        return Miss("conflict", f"the reply says both yes and no on {some(torn)}.", reply.text)
+        return CallFailure("conflict", f"the reply says both yes and no on {some(torn)}.", reply.text)
     return [verdicts[0] for verdicts in said.values()]
 
 
@@ -85,9 +87,9 @@ def _in_json(text: str, untrusted: Sequence[str]) -> list[tuple[str, str, str]]:
     return found
 
 
-def read_mark(reply: Reply, mode: VerdictMode, untrusted: Sequence[str]) -> list[Said] | Miss:
+def read_mark(reply: Reply, mode: VerdictMode, untrusted: Sequence[str]) -> list[ItemVerdict] | CallFailure:
     text = replies.visible_text(reply)
-    if isinstance(text, Miss):
+    if isinstance(text, CallFailure):
         return text
     if mode == "json":
         objects = replies.own_objects(text, "score", untrusted)
@@ -97,5 +99,5 @@ def read_mark(reply: Reply, mode: VerdictMode, untrusted: Sequence[str]) -> list
         stated = replies.own_tags(text, untrusted, _MARK)
     marks = {float(mark) if _MARK.fullmatch(mark) else 0 for mark in stated}
     if len(marks) == 1 and 1 <= min(marks) <= TOP_MARK:
-        return [Said(marks.pop(), text)]
+        return [ItemVerdict(marks.pop(), text)]
     return replies.no_single_verdict(stated if len(marks) > 1 else [], f"mark from 1 to {TOP_MARK}", reply)

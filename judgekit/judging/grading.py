@@ -6,17 +6,17 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import describe
 from judgekit.judging import grade_replies
 from judgekit.judging.checklists import MOST
-from judgekit.judging.grade_replies import Said
+from judgekit.judging.grade_replies import ItemVerdict
 from judgekit.judging.pairs import texts_of, transcript
 from judgekit.judging.raters import Judged, failure_of, printable, rater_name
 from judgekit.judging.templates import Fence, Template, shipped
 from judgekit.records.answers import Answer
-from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.grades import TOP_MARK, Rubric
 from judgekit.records.models import Judge
 from judgekit.records.prompts import Item, Prompt
@@ -25,7 +25,7 @@ from judgekit.records.votes import SKIPPED
 
 _REQUIRED = ("prompt", "response")
 _OPTIONAL = ("system", "context", "reference", "instructions", "items", "verdict_format")
-_NO_ITEMS = Miss("no_checklist", "the prompt has no checklist, since writing one failed.")
+_NO_ITEMS = CallFailure("no_checklist", "the prompt has no checklist, since writing one failed.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +138,7 @@ class Grader:
             opening=grade_replies.OPENING if one_question else "",
         )
 
-    def accept(self, task: Task, reply: Reply) -> list[Said] | Miss:
+    def accept(self, task: Task, reply: Reply) -> list[ItemVerdict] | CallFailure:
         untrusted = texts_of(task.prompt, task.answer)
         if self.scale:
             return grade_replies.read_mark(reply, self.mode, untrusted)
@@ -150,7 +150,7 @@ class Grader:
         asked = [task for task in tasks if task.items or self.scale]
         outcomes = iter(await engine.run(engine.caller(self.judge, self.rater), asked, self.request, self.accept))
         judged = [(task, next(outcomes) if task.items or self.scale else _NO_ITEMS) for task in tasks]
-        failures = [failure_of(miss, self.rater, task.answer) for task, miss in judged if isinstance(miss, Miss)]
+        failures = [failure_of(miss, self.rater, task.answer) for task, miss in judged if isinstance(miss, CallFailure)]
         return Judged(failures, grades=self._grades(judged))
 
     def planned(self, answers: Sequence[Task]) -> pl.DataFrame:
@@ -161,10 +161,10 @@ class Grader:
         groups = [(item,) for item in items] if apart and items else [items]
         return [Task(task.prompt, task.answer, group) for group in groups]
 
-    def _grades(self, judged: Sequence[tuple[Task, list[Said] | Miss | None]]) -> pl.DataFrame:
+    def _grades(self, judged: Sequence[tuple[Task, list[ItemVerdict] | CallFailure | None]]) -> pl.DataFrame:
         return pl.DataFrame((row for task, outcome in judged for row in self._rows(task, outcome)), schema=GRADES)
 
-    def _rows(self, task: Task, outcome: list[Said] | Miss | None) -> Iterator[dict[str, Any]]:
+    def _rows(self, task: Task, outcome: list[ItemVerdict] | CallFailure | None) -> Iterator[dict[str, Any]]:
         answer, category = task.answer, task.prompt.category
         items = [None] if self.scale or not task.items else task.items
         for place, item in enumerate(items):

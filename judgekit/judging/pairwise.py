@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError
 from judgekit.judging import verdicts
 from judgekit.judging.pairs import Pair, shown, texts_of
 from judgekit.judging.raters import Judged, failure_of, rater_name
 from judgekit.judging.templates import Template, shipped
 from judgekit.judging.voter import Voter
-from judgekit.records.calls import Miss, Reply, Request
+from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.models import Judge
 from judgekit.records.verdicts import Verdict
 from judgekit.records.votes import Failure
@@ -54,7 +54,7 @@ class PairwiseJudge(Voter):
             repeat=pair.repeat + self.first_repeat,
         )
 
-    def accept(self, pair: Pair, reply: Reply) -> Verdict | Miss:
+    def accept(self, pair: Pair, reply: Reply) -> Verdict | CallFailure:
         return verdicts.read_verdict(reply, self.judge.mode, texts_of(pair.prompt, pair.a, pair.b))
 
     def notes(self, pairs: Sequence[Pair]) -> list[str]:
@@ -89,7 +89,7 @@ class PairwiseJudge(Voter):
             "verdict_format": self.format,
         }
 
-    def _failures(self, judged: list[tuple[Pair, Verdict | Miss | None]]) -> Iterator[Failure]:
+    def _failures(self, judged: list[tuple[Pair, Verdict | CallFailure | None]]) -> Iterator[Failure]:
         for game, miss in judged:
-            if isinstance(miss, Miss):
+            if isinstance(miss, CallFailure):
                 yield failure_of(miss, self.rater, game.a, game.b)

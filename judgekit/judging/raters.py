@@ -8,7 +8,7 @@ import polars as pl
 from judgekit.errors import InputError
 from judgekit.providers.function import declared_version
 from judgekit.records.answers import Answer
-from judgekit.records.calls import Miss
+from judgekit.records.calls import CallFailure
 from judgekit.records.models import Judge
 from judgekit.records.text import text_hash
 from judgekit.records.votes import Failure
@@ -32,7 +32,7 @@ def rater_name(judge: Judge, *instructions: str) -> str:
     return f"{judge.name or judge.spec}#{fingerprint}"
 
 
-def failure_of(miss: Miss, rater: str, *answers: Answer) -> Failure:
+def failure_of(miss: CallFailure, rater: str, *answers: Answer) -> Failure:
     return Failure(
         prompt_id=answers[0].prompt_id,
         turn=answers[0].turn,

@@ -1,4 +1,4 @@
-"""Reads what a judge said. Anything short of one clear verdict is a Miss, never a guess."""
+"""Reads what a judge said. Anything short of one clear verdict is a CallFailure, never a guess."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from judgekit.errors import shorten, some
-from judgekit.records.calls import Miss, Reply
+from judgekit.records.calls import CallFailure, Reply
 from judgekit.records.text import remove_reasoning
 
 _TAG = re.compile(r"(?<![A-Za-z0-9$])\[\[([^\[\]\n]{1,60})\]\]")  # x[[a]] is code
@@ -17,20 +17,20 @@ _QUOTE_CONTEXT = 16
 _MOST_JSON_STARTS = 200
 
 
-def visible_text(reply: Reply) -> str | Miss:
+def visible_text(reply: Reply) -> str | CallFailure:
     """The reply without reasoning. How it ended is checked first: a cut reply may hold a verdict it would retract."""
     if reply.stop == "refused":
-        return Miss("refusal", f"the judge declined ({reply.detail}).", reply.text)
+        return CallFailure("refusal", f"the judge declined ({reply.detail}).", reply.text)
     if reply.stop == "cut":
-        return Miss("cut_off", "the reply ran out of room; raise --max-tokens.", reply.text)
+        return CallFailure("cut_off", "the reply ran out of room; raise --max-tokens.", reply.text)
     if reply.stop == "error":
-        return Miss("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
+        return CallFailure("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
     is_json = (
         reply.text.lstrip().startswith("{")
         and reply.text.rstrip().endswith("}")
         and not _CLOSES_BEFORE_JSON.search(reply.text)
     )
-    return (reply.text if is_json else remove_reasoning(reply.text)).strip() or Miss(
+    return (reply.text if is_json else remove_reasoning(reply.text)).strip() or CallFailure(
         "empty", "the reply has no text.", reply.text
     )
 
@@ -96,13 +96,13 @@ def values_of(objects: Iterable[list[tuple[str, Any]]], key: str) -> list[Any]:
     return [value for pairs in objects for name, value in pairs if name.lower() == key]
 
 
-def no_single_verdict(stated: Sequence[object], expected: str, reply: Reply) -> Miss:
+def no_single_verdict(stated: Sequence[object], expected: str, reply: Reply) -> CallFailure:
     if stated:
-        return Miss("conflict", f"the reply gives several verdicts: {some(dict.fromkeys(stated))}.", reply.text)
-    return Miss("unreadable", f'the reply has no {expected} of its own: "{shorten(reply.text, 80)}"', reply.text)
+        return CallFailure("conflict", f"the reply gives several verdicts: {some(dict.fromkeys(stated))}.", reply.text)
+    return CallFailure("unreadable", f'the reply has no {expected} of its own: "{shorten(reply.text, 80)}"', reply.text)
 
 
-def probability(reply: Reply, text: str, choices: tuple[str, str]) -> float | Miss:
+def probability(reply: Reply, text: str, choices: tuple[str, str]) -> float | CallFailure:
     """The probability of the first choice, given one of the two, at the token where the judge chose.
 
     The reply must open with a bare choice: the "A" of "A good answer would" is no verdict.
@@ -132,4 +132,6 @@ def probability(reply: Reply, text: str, choices: tuple[str, str]) -> float | Mi
             if first + second > 0:
                 return first / (first + second)
             break
-    return Miss("no_logprobs", "the server sent no log-probabilities for the verdict; use --verdict tag.", reply.text)
+    return CallFailure(
+        "no_logprobs", "the server sent no log-probabilities for the verdict; use --verdict tag.", reply.text
+    )

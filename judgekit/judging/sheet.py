@@ -6,9 +6,9 @@ import polars as pl
 
 from judgekit.errors import InputError, count
 from judgekit.formats.answers import AnswerReader
+from judgekit.jobs.reading import VoteSources
 from judgekit.judging.pairs import Pair, pairs_named
 from judgekit.records.answers import AnswerSet
-from judgekit.records.options import VoteSources
 from judgekit.records.tables import PAIR
 from judgekit.stats.comparisons import combine_orders
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from judgekit.judging import replies
-from judgekit.records.calls import Miss, Reply
+from judgekit.records.calls import CallFailure, Reply
 from judgekit.records.models import VerdictMode
 from judgekit.records.verdicts import TAGS, Verdict
 
@@ -22,14 +22,14 @@ def schema(levels: int) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def read_verdict(reply: Reply, mode: VerdictMode, untrusted: Sequence[str] = ()) -> Verdict | Miss:
+def read_verdict(reply: Reply, mode: VerdictMode, untrusted: Sequence[str] = ()) -> Verdict | CallFailure:
     """`untrusted` is the text that the judge was shown, and may have quoted."""
     text = replies.visible_text(reply)
-    if isinstance(text, Miss):
+    if isinstance(text, CallFailure):
         return text
     if mode == "logprob":
         p_a = replies.probability(reply, text, CHOICES)
-        return p_a if isinstance(p_a, Miss) else Verdict(p_a=p_a)
+        return p_a if isinstance(p_a, CallFailure) else Verdict(p_a=p_a)
     if mode == "tag":
         stated, explanation = replies.own_tags(text, untrusted, _IS_TAG), text
     else:

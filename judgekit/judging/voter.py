@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.judging.pairs import Pair, Unpaired
 from judgekit.judging.raters import Judged, printable
-from judgekit.records.calls import Miss
+from judgekit.records.calls import CallFailure
 from judgekit.records.models import Judge
 from judgekit.records.tables import VOTES, completed
 from judgekit.records.verdicts import Verdict
@@ -31,7 +31,7 @@ class Voter(ABC):
     def notes(self, pairs: Sequence[Pair]) -> list[str]:
         return []
 
-    def _votes(self, judged: list[tuple[Pair, Verdict | Miss | None]]) -> pl.DataFrame:
+    def _votes(self, judged: list[tuple[Pair, Verdict | CallFailure | None]]) -> pl.DataFrame:
         games = [game for game, _ in judged]
         said = [outcome if isinstance(outcome, Verdict) else Verdict() for _, outcome in judged]
         columns = {

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from judgekit.jobs.label import Drawing
 from judgekit.judging.pairs import Pair, for_people, shown
-from judgekit.records.sharing_jobs import Drawing
 from judgekit.records.text import text_hash
 
 _GUIDANCE = {

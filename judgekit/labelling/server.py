@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from judgekit.errors import InputError, JudgekitError
 from judgekit.formats import json_rows
-from judgekit.labelling.desk import Desk
+from judgekit.labelling.label_queue import LabelQueue
 from judgekit.records.base import Record, validate
 
 _FILES = {
@@ -39,7 +39,7 @@ class _Move(Record):
     key: str = ""
 
 
-def application(desk: Desk, token: str, host: str) -> Starlette:
+def application(label_queue: LabelQueue, token: str, host: str) -> Starlette:
     async def handle(request: Request) -> Response:
         named = request.headers.get("host", "").lower()
         # A page elsewhere can point its own name at this address, or post to it. A tunnel may change the port.
@@ -57,7 +57,7 @@ def application(desk: Desk, token: str, host: str) -> Starlette:
             return Response(status_code=413)
         try:
             move = validate(_Move, json_rows.parse((await request.body()).decode()))
-            return JSONResponse(_play(desk, move), headers=_HEADERS)
+            return JSONResponse(_play(label_queue, move), headers=_HEADERS)
         except (JudgekitError, ValueError, OSError) as error:
             return JSONResponse({"error": str(error)}, 400 if isinstance(error, InputError | ValueError) else 500)
 
@@ -70,11 +70,11 @@ def application(desk: Desk, token: str, host: str) -> Starlette:
     )
 
 
-def _play(desk: Desk, move: _Move) -> dict[str, object]:
-    rater = desk.rater(move.rater)
+def _play(label_queue: LabelQueue, move: _Move) -> dict[str, object]:
+    rater = label_queue.rater(move.rater)
     if move.move not in ("start", "undo"):
-        desk.record(rater, move.key, move.move)
-    return desk.next(rater, desk.undo(rater) if move.move == "undo" else None)
+        label_queue.record(rater, move.key, move.move)
+    return label_queue.next(rater, label_queue.undo(rater) if move.move == "undo" else None)
 
 
 class _Server(uvicorn.Server):
@@ -82,7 +82,7 @@ class _Server(uvicorn.Server):
         self.should_exit = True  # Ctrl-C is the usual way to finish, so it isn't raised again
 
 
-async def serve(desk: Desk, host: str, port: int, announce: Callable[[str], None]) -> None:
+async def serve(label_queue: LabelQueue, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Runs until Ctrl-C."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -90,7 +90,7 @@ async def serve(desk: Desk, host: str, port: int, announce: Callable[[str], None
         raise InputError(f"Can't listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
     name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     token = secrets.token_urlsafe(18)
-    server = _Server(uvicorn.Config(application(desk, token, name), log_level="warning", lifespan="off"))
+    server = _Server(uvicorn.Config(application(label_queue, token, name), log_level="warning", lifespan="off"))
     with listener:
         announce(f"http://{name}:{listener.getsockname()[1]}/{token}/")
         await server.serve([listener])

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 import polars as pl
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats.answers import describe
 from judgekit.formats.cells import as_id
@@ -17,7 +17,7 @@ from judgekit.measures.final_answers import Key, Reading, read_answer
 from judgekit.measures.notation import bare_key, folded, plain
 from judgekit.measures.numbers import values_in
 from judgekit.records.answers import PromptKey
-from judgekit.records.calls import Miss
+from judgekit.records.calls import CallFailure
 from judgekit.records.prompts import Prompt
 from judgekit.records.tables import ANSWER, GRADES
 from judgekit.records.votes import SKIPPED
@@ -130,7 +130,7 @@ class KeyGrader:
             misses = (
                 (
                     t,
-                    Miss(
+                    CallFailure(
                         "ambiguous", f'the final answer is unclear in "{shorten(r.found, 60)}". {advice}', t.answer.text
                     ),
                 )

@@ -7,9 +7,10 @@ import polars as pl
 
 from judgekit.errors import count
 from judgekit.records.estimate import Estimate
+from judgekit.results.scores import ModelScore
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import Floats, critical_value, prompt_mean, prompt_means, ratio, sums_by_prompt
-from judgekit.stats.scores import ModelScore, Scorer
+from judgekit.stats.scores import Scorer
 
 SUCCEEDED = pl.col("score") >= 1 - 1e-9
 _TASK = ["prompt_id", "turn"]

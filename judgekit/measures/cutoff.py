@@ -4,24 +4,13 @@ import math
 
 import polars as pl
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import SKIPPED
+from judgekit.results.contamination import CutoffScores
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.scores import Scorer
 
 MOST_UNSCORED = 0.05
-
-
-class CutoffScores(Record):
-    model: str
-    before: Estimate | None
-    """Up to and including the cut-off date."""
-    after: Estimate | None
-    drop: Estimate | None
-    """None also where either side lacks too many scores, since those are often the answers that were wrong."""
-    unscored: tuple[int, int] = (0, 0)
-    """Answers that failed or were skipped, before and after."""
 
 
 def around_cutoff(scorer: Scorer, earlier: set[str], later: set[str]) -> list[CutoffScores]:

@@ -12,21 +12,10 @@ import numpy as np
 from judgekit.errors import InputError
 from judgekit.measures.overlap import tokens_of
 from judgekit.measures.scoring import Passage
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
+from judgekit.results.contamination import OrderTest
 from judgekit.stats.intervals import Floats, ratio
 
-SIGNIFICANT = 0.01
 _FEWEST_SHARDS = 5
-
-
-class OrderTest(Record):
-    model: str
-    p_value: float | None
-    """One-sided, by permutation, and at least 0.00001. None where too few shards were scored."""
-    advantage: Estimate | None
-    """The nats by which a shard's published order beats its shuffles. `n` counts shards."""
-    shards: int
 
 
 def shard_passages(texts: Sequence[str], shards: int, shuffles: int, seed: int) -> list[list[Passage]]:

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from judgekit.engine.runner import Engine
+from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, ProviderError
-from judgekit.records.calls import Miss, Reply, Request, Token
+from judgekit.records.calls import CallFailure, Reply, Request, Token
 from judgekit.records.models import EchoModel, Model
 
-Echo = list[Token] | Miss | None
+Echo = list[Token] | CallFailure | None
 
 _BYTES_A_TOKEN = 2
 """A server's tokenizer is unknown, so its windows are cut by bytes, few enough to fit in most languages."""
@@ -49,7 +49,7 @@ class TextScorer:
     def settings(self) -> dict[str, object]:
         return {"rater": self.rater, "judge": self.judge.model_dump(mode="json")}
 
-    async def score(self, engine: Engine, passages: Sequence[Passage]) -> list[Scored | Miss | None]:
+    async def score(self, engine: Engine, passages: Sequence[Passage]) -> list[Scored | CallFailure | None]:
         plans = [list(self._requests(passage)) for passage in passages]
         requests = [request for plan in plans for _, *pair in plan for request in pair if request]
         said = iter(await engine.run(engine.caller(self.judge, self.rater), requests, lambda request: request, _accept))
@@ -86,7 +86,7 @@ def _pieces(text: str, most_bytes: int) -> Iterator[str]:
         start += len(piece)
 
 
-def _accept(request: Request, reply: Reply) -> list[Token] | Miss:
+def _accept(request: Request, reply: Reply) -> list[Token] | CallFailure:
     if not reply.logprobs:
         raise ProviderError(
             "This server doesn't echo the prompt's log-probabilities. vLLM does, and so does a local: model."
@@ -95,7 +95,7 @@ def _accept(request: Request, reply: Reply) -> list[Token] | Miss:
     if fault := next(filter(None, map(_fault, scored)), None) or (
         len(scored) > 8 and not any(t.logprob for t in scored) and "every token is certain"
     ):
-        return Miss("not_a_distribution", f"the reported probabilities can't be a distribution: {fault}.")
+        return CallFailure("not_a_distribution", f"the reported probabilities can't be a distribution: {fault}.")
     return reply.logprobs
 
 
@@ -108,7 +108,7 @@ def _fault(token: Token) -> str | None:
     return None if total <= 1 + 10 * _ROUNDING else f"the tokens at one place add up to {total:.3g}"
 
 
-def _joined(windows: list[tuple[str, Echo, Echo]]) -> Scored | Miss | None:
+def _joined(windows: list[tuple[str, Echo, Echo]]) -> Scored | CallFailure | None:
     """Each window is the text that it scores, the tokens echoed for it with its context, and those of the context."""
     logprobs, size = list[float](), 0
     for text, whole, lead in windows:
@@ -122,4 +122,4 @@ def _joined(windows: list[tuple[str, Echo, Echo]]) -> Scored | Miss | None:
         unscored = len(finished.encode()) + len(first) - len(finished) if text.startswith(finished) else 0
         logprobs += [min(token.logprob, 0) for token in own if token.logprob is not None]
         size += len(text.encode()) - unscored
-    return Scored(logprobs, size) if logprobs and size else Miss("too_short", "the text has no token to score.")
+    return Scored(logprobs, size) if logprobs and size else CallFailure("too_short", "the text has no token to score.")

@@ -6,7 +6,7 @@ from judgekit.providers.completions import CompletionsProvider
 from judgekit.providers.function import FunctionProvider
 from judgekit.providers.local import LocalProvider
 from judgekit.providers.openai import OpenAIProvider
-from judgekit.providers.responses import ResponsesProvider
+from judgekit.providers.openai_responses import ResponsesProvider
 from judgekit.records.models import EchoModel, Model
 
 

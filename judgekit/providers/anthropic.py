@@ -51,8 +51,8 @@ class AnthropicProvider(HostedProvider):
         is_whole = first["content"].strip() == opening.strip()
         return first["content"].startswith(opening) and is_whole == (first["role"] == "system")
 
-    def settings(self, request: Request, room: int) -> Json:
-        sent: Json = {"max_tokens": room}
+    def settings(self, request: Request, max_tokens: int) -> Json:
+        sent: Json = {"max_tokens": max_tokens}
         if self.model.temperature is not None:
             sent["temperature"] = self.model.temperature
         output: Json = {"effort": self.model.effort} if self.model.effort else {}

@@ -55,7 +55,7 @@ class Provider(ABC):
 
     identity: str
     """Which weights answer. Stored replies are reused only under the same identity."""
-    default_room = 4096
+    default_max_tokens = 4096
     deterministic = False
     """The same request always gets the same reply, so asking again is pointless."""
     may_cut_prompts = False
@@ -73,8 +73,8 @@ class Provider(ABC):
         return self.model.concurrency
 
     @abstractmethod
-    async def send(self, request: Request, room: int) -> Exchange:
-        """Make one call, allowing `room` tokens for the reply."""
+    async def send(self, request: Request, max_tokens: int) -> Exchange:
+        """Make one call, allowing `max_tokens` tokens for the reply."""
 
     @abstractmethod
     def read(self, raw: Json) -> Reply:

@@ -30,10 +30,10 @@ class Worker:
     def provider(self) -> Provider:
         return provider_for(self.model)
 
-    async def send(self, request: Request, room: int, shared_opening: str) -> Exchange | Exception:
+    async def send(self, request: Request, max_tokens: int, shared_opening: str) -> Exchange | Exception:
         try:
             self.provider.shared_opening = shared_opening
-            return await self.provider.send(request, room)
+            return await self.provider.send(request, max_tokens)
         except (Transient, Declined, JudgekitError) as error:
             return error  # raising would wrap it in one of Ray's
 
@@ -48,7 +48,7 @@ class ClusterProvider(Provider):
             raise InputError('--ray needs the `ray` extra. In judgekit\'s folder, run `pip install ".[ray]"`.')
         super().__init__(here.model)
         self.here, self.address, self.wanted = here, address, workers
-        self.identity, self.default_room, self.warnings = here.identity, here.default_room, here.warnings
+        self.identity, self.default_max_tokens, self.warnings = here.identity, here.default_max_tokens, here.warnings
         self.deterministic, self.may_cut_prompts = here.deterministic, here.may_cut_prompts
         self._connected_here = False
         self._ready: asyncio.Future[Any] | None = None
@@ -85,7 +85,7 @@ class ClusterProvider(Provider):
         """A server's limit is for the whole run, whereas each copy of a local model can take its own load."""
         return self.model.concurrency * (len(self.workers) if isinstance(self.here, LocalProvider) else 1)
 
-    async def send(self, request: Request, room: int) -> Exchange:
+    async def send(self, request: Request, max_tokens: int) -> Exchange:
         from ray.exceptions import RayActorError, RayError
 
         await self._started()
@@ -94,7 +94,9 @@ class ClusterProvider(Provider):
         place = self._last
         self._busy[place] = self._busy.get(place, 0) + 1
         try:
-            outcome: Exchange | Exception = await self.workers[place].send.remote(request, room, self.shared_opening)
+            outcome: Exchange | Exception = await self.workers[place].send.remote(
+                request, max_tokens, self.shared_opening
+            )
         except RayActorError as error:
             await self._started(again=True)
             raise Transient(f"a Ray worker died: {shorten(str(error), 200)}", lost=True) from None

@@ -8,7 +8,7 @@ from judgekit.records.models import Model
 
 class CompletionsProvider(OpenAIProvider):
     path = "/completions"
-    default_room = 1
+    default_max_tokens = 1
     """Some servers refuse to write nothing."""
 
     def __init__(self, model: Model) -> None:
@@ -18,7 +18,7 @@ class CompletionsProvider(OpenAIProvider):
     def content(self, request: Request) -> Json:
         return {"prompt": request.scored}
 
-    def settings(self, request: Request, room: int) -> Json:
+    def settings(self, request: Request, max_tokens: int) -> Json:
         # Some servers report probabilities after the temperature has been applied.
         return {"echo": True, "logprobs": 5, "max_tokens": 1, "temperature": 1}
 

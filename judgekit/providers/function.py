@@ -66,7 +66,7 @@ class FunctionProvider(Provider):
         self.identity = f"{model.spec} named {model.name} revision {uuid.uuid4() if version is None else version}"
         self.threads = _Threads(self.function, model.concurrency)
 
-    async def send(self, request: Request, room: int) -> Exchange:
+    async def send(self, request: Request, max_tokens: int) -> Exchange:
         messages = [dict(message) for message in request.messages]
         try:
             async with asyncio.timeout(self.model.timeout):

@@ -19,7 +19,7 @@ from judgekit.records.models import CAPS, Model, without_credentials
 T = TypeVar("T")
 Post = Callable[[Json, Json], Awaitable[Exchange]]
 
-_NO_ROOM = re.compile(r"too large|too high|at most|less than|context length|exceed|\d > \d", re.IGNORECASE)
+_LIMIT_TOO_HIGH = re.compile(r"too large|too high|at most|less than|context length|exceed|\d > \d", re.IGNORECASE)
 
 
 class HostedProvider(Provider):
@@ -41,7 +41,7 @@ class HostedProvider(Provider):
         """Our own default parameters that this model turned down."""
 
     @abstractmethod
-    def settings(self, request: Request, room: int) -> Json:
+    def settings(self, request: Request, max_tokens: int) -> Json:
         """The request's fields other than the model and the messages, leaving out what is in `rejected`."""
 
     @abstractmethod
@@ -55,14 +55,14 @@ class HostedProvider(Provider):
     def body(self, request: Request, sent: Json) -> Json:
         return {"model": self.model.served_name, **self.content(request), **sent}
 
-    def sent_for(self, request: Request, room: int) -> Json:
-        return self.settings(request, room) | self.model.extra_body
+    def sent_for(self, request: Request, max_tokens: int) -> Json:
+        return self.settings(request, max_tokens) | self.model.extra_body
 
-    async def send(self, request: Request, room: int, post: Post | None = None) -> Exchange:
+    async def send(self, request: Request, max_tokens: int, post: Post | None = None) -> Exchange:
         """`post` takes the place of the call itself, for a request that goes into a batch."""
         shrunk = False
         while True:
-            sent, rejected = self.sent_for(request, room), len(self.rejected)
+            sent, rejected = self.sent_for(request, max_tokens), len(self.rejected)
             if shrunk:
                 sent = {name: value for name, value in sent.items() if name not in CAPS}
             try:
@@ -72,7 +72,7 @@ class HostedProvider(Provider):
                     raise error.sort(self.model.spec) from None
                 cap = next((name for name in CAPS if name in sent), None)
                 names_cap = cap and (cap in error.text or "in the completion" in error.text)
-                if self.sdk_name == "openai" and names_cap and _NO_ROOM.search(error.text):
+                if self.sdk_name == "openai" and names_cap and _LIMIT_TOO_HIGH.search(error.text):
                     shrunk = True  # the server's own limit is below our cap, so it can apply instead
                 elif len(self.rejected) == rejected:  # otherwise another call has learnt something meanwhile
                     self._learn(request, sent, error)

@@ -27,7 +27,7 @@ _GATHERING = 0.002
 @dataclass(frozen=True)
 class _Call:
     request: Request
-    room: int
+    max_tokens: int
     reply: asyncio.Future[Exchange]
 
     def settle(self, outcome: Exchange | Exception) -> None:
@@ -36,7 +36,7 @@ class _Call:
 
 
 class LocalProvider(Provider):
-    default_room = 256
+    default_max_tokens = 256
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -60,8 +60,8 @@ class LocalProvider(Provider):
 
         return Weights(self.location, None if Path(self.location).is_dir() else self.revision)
 
-    async def send(self, request: Request, room: int) -> Exchange:
-        call = _Call(request, room, asyncio.get_running_loop().create_future())
+    async def send(self, request: Request, max_tokens: int) -> Exchange:
+        call = _Call(request, max_tokens, asyncio.get_running_loop().create_future())
         self._waiting.append(call)
         if self._working is None or self._working.done():
             self._working = asyncio.create_task(self._work())
@@ -91,19 +91,19 @@ class LocalProvider(Provider):
                 continue
             try:
                 ids = weights.encode(request.messages, request.opening)
-                kinds.setdefault((request.choices, request.opening, call.room), []).append((call, ids))
+                kinds.setdefault((request.choices, request.opening, call.max_tokens), []).append((call, ids))
             except Declined as error:
                 yield [(call, error)]
         texts = [call for call in wave if call.request.scored is not None]
         for part in weights.score([call.request for call in texts]):
             yield [(texts[place], Exchange(raw | served, {})) for place, raw in part.items()]
-        for (choices, opening, room), alike in kinds.items():
+        for (choices, opening, max_tokens), alike in kinds.items():
             prompts = [ids for _, ids in alike]
-            sent = {} if choices else {"max_tokens": room, "temperature": temperature}
+            sent = {} if choices else {"max_tokens": max_tokens, "temperature": temperature}
             for part in (
                 weights.choose(prompts, choices, opening)
                 if choices
-                else weights.write(prompts, opening, room, temperature)
+                else weights.write(prompts, opening, max_tokens, temperature)
             ):
                 yield [(alike[place][0], Exchange(raw | served, sent)) for place, raw in part.items()]
 

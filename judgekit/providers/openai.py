@@ -28,14 +28,14 @@ class OpenAIProvider(HostedProvider):
     def content(self, request: Request) -> Json:
         return {"messages": request.messages}
 
-    def settings(self, request: Request, room: int) -> Json:
+    def settings(self, request: Request, max_tokens: int) -> Json:
         sent = self.temperature(request)
         # Ollama ignores the newer name without a word, whereas models that need it say so.
         caps = ["max_tokens", "max_completion_tokens"]
         if self.official or (urlsplit(self.address).hostname or "").endswith(".azure.com"):
             caps.reverse()
         if cap := next((name for name in caps if name not in self.rejected), None):
-            sent[cap] = room
+            sent[cap] = max_tokens
         if self.model.effort:
             sent["reasoning_effort"] = self.model.effort
         if request.choices:

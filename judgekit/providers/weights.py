@@ -74,13 +74,15 @@ class Weights:
                 for place, each in found.items()
             }
 
-    def write(self, prompts: list[list[int]], opening: str, room: int, temperature: float) -> Iterator[dict[int, Json]]:
+    def write(
+        self, prompts: list[list[int]], opening: str, max_tokens: int, temperature: float
+    ) -> Iterator[dict[int, Json]]:
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
         ends = self.network.generation_config.eos_token_id
         ends = ends if isinstance(ends, list) else [ends]
         # A prompt near the end of the window has less room than the others, and so goes alone.
-        cramped = [place for place, ids in enumerate(prompts) if len(ids) + room > self.window]
-        sizes = {place: len(ids) + room for place, ids in enumerate(prompts) if place not in cramped}
+        cramped = [place for place, ids in enumerate(prompts) if len(ids) + max_tokens > self.window]
+        sizes = {place: len(ids) + max_tokens for place, ids in enumerate(prompts) if place not in cramped}
         for batch in (*by_length(sizes, waste=0.5), *([place] for place in cramped)):
             longest = max(len(prompts[place]) for place in batch)
             pads = [longest - len(prompts[place]) for place in batch]
@@ -89,7 +91,7 @@ class Weights:
             written = self.network.generate(
                 torch.tensor(ids, device=self.device),
                 attention_mask=torch.tensor(mask, device=self.device),
-                max_new_tokens=min(room, self.window - longest),
+                max_new_tokens=min(max_tokens, self.window - longest),
                 pad_token_id=ends[0],
                 **sampling,
             )[:, longest:].tolist()

@@ -1,1 +1,1 @@
-"""Typed jobs and single records. Only pydantic is imported here, which keeps `--help` quick."""
+"""Single records. Outside `tables`, only pydantic is imported here, which keeps `--help` quick."""

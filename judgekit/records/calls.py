@@ -79,7 +79,7 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
+class CallFailure:
     """Why a call gave nothing usable."""
 
     reason: str

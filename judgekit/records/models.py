@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from judgekit.records.base import Record, suggest
-from judgekit.records.sources import Location
+from judgekit.records.paths import Location
 
 PROVIDERS = ("openai", "anthropic", "local", "python")
 CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")

@@ -1,28 +1,22 @@
 """The results of `audit`, `probe` and `drift`."""
 
-from judgekit.calibration.audit import JudgeAudit
-from judgekit.calibration.drift import Drift
-from judgekit.calibration.findings import Bias
 from judgekit.reporting import trust
 from judgekit.reporting.blocks import Finding, Section, Table, counts_line, points, rate, table
-from judgekit.reporting.result import Result
+from judgekit.reporting.view import View
+from judgekit.results.audit import AuditResult, Bias, JudgeAudit
+from judgekit.results.drift import DriftResult
 
 
-class AuditResult(Result):
-    """Each judge's biases. Over all of one judge's findings, a fair judge is accused at most 5% of the time."""
-
-    judges: list[JudgeAudit]
-    tolerance: float
-
+class AuditView(View[AuditResult]):
     def findings(self) -> list[Finding]:
         return [
             finding
-            for judge in self.judges
+            for judge in self.result.judges
             for finding in (_conclusion(judge), *trust.order_findings(judge.position, judge.rater))
         ]
 
     def sections(self) -> list[Section]:
-        return [section for judge in self.judges for section in audit_sections(judge)]
+        return [section for judge in self.result.judges for section in audit_sections(judge)]
 
 
 def _conclusion(judge: JudgeAudit) -> Finding:
@@ -74,15 +68,10 @@ def _figure(bias: Bias) -> list[str]:
     return [rate(bias.estimate), f"{low:g} to {high:g}%"]
 
 
-class DriftResult(Result):
-    """Whether each judge of a run still judges as it did."""
-
-    changed: bool
-    judges: list[Drift]
-
+class DriftView(View[DriftResult]):
     def findings(self) -> list[Finding]:
         findings = []
-        for judge in self.judges:
+        for judge in self.result.judges:
             if judge.changed:
                 findings.append(
                     Finding(f"{judge.rater} has changed. Don't compare its new figures with the old.", "bad")
@@ -107,7 +96,7 @@ class DriftResult(Result):
                 rate(judge.noise),
                 *map(points, (judge.excess, judge.shift, judge.consistency_shift)),
             ]
-            for judge in self.judges
+            for judge in self.result.judges
         ]
         headers = ["Judge", "Old to new", "New to new", "Excess", "Win rate shift", "Consistency shift"]
         return [

@@ -1,57 +1,41 @@
 """The result of `calibrate`."""
 
-from typing import Literal
-
-from judgekit.calibration.judge import JudgeCalibration
-from judgekit.calibration.people import People
 from judgekit.errors import shorten
-from judgekit.records.base import Record
 from judgekit.reporting import trust
 from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, dollars, number, percent, points, rate, table
-from judgekit.reporting.result import Result
+from judgekit.reporting.view import View
+from judgekit.results.calibration import CalibrationResult, JudgeCalibration
 
 _SHOWN_DISAGREEMENTS = 5
 
 
-class SplitUse(Record):
-    half: Literal["tuning", "held_out"]
-    prompts: int
-    looks: int
-    """How many times a judge has been measured on the held-out half, this time included."""
-
-
-class CalibrationResult(Result):
-    """Each judge against people, the best first."""
-
-    judges: list[JudgeCalibration]
-    people: People
-    split: SplitUse | None = None
-    of_grades: bool = False
-    """Each "pair" is then an answer (model_a) and an item (model_b), `a` is yes, and the categories are the items."""
-    unnamed: bool = False
-    """The votes name no models, so `a` is the answer in the first column of the row that first shows the pair."""
-
+class CalibrationView(View[CalibrationResult]):
     def findings(self) -> list[Finding]:
-        best, others = self.judges[0], [judge for judge in self.judges[1:] if judge.judge_human]
-        findings = [trust.agreement_finding(judge, judge.rater) for judge in self.judges[:3]]
+        best, others = self.result.judges[0], [judge for judge in self.result.judges[1:] if judge.judge_human]
+        findings = [trust.agreement_finding(judge, judge.rater) for judge in self.result.judges[:3]]
         close = [judge.rater for judge in others if not judge.behind_best or judge.behind_best.high >= 0]
         if others and best.judge_human:
             claim = f"{best.rater} agrees most"
             ending = f", but can't be told from {', '.join(close)}." if close else ", clearly ahead of the others."
             findings.insert(0, Finding(claim + ending))
-        if split := self.split:
+        if split := self.result.split:
             half = "tuning" if split.half == "tuning" else "held-out"
             looks = f"Looks at the held-out half so far: {split.looks}."
             findings.append(Finding(f"These figures are from the {half} half, of {split.prompts:,} prompts. {looks}"))
         return findings
 
     def sections(self) -> list[Section]:
-        sections = [trust.agreement_section(self.judges), self._measures(), *self._alt_test(), self._annotators()]
-        for judge in self.judges:
-            of = f": {judge.rater}" * (len(self.judges) > 1)
+        sections = [
+            trust.agreement_section(self.result.judges),
+            self._measures(),
+            *self._alt_test(),
+            self._annotators(),
+        ]
+        for judge in self.result.judges:
+            of = f": {judge.rater}" * (len(self.result.judges) > 1)
             sections += [
                 Section(title + of, parts, detail or bool(of))
-                for title, parts, detail in _details(judge, self.of_grades, self.unnamed)
+                for title, parts, detail in _details(judge, self.result.of_grades, self.result.unnamed)
             ]
         return sections
 
@@ -65,14 +49,14 @@ class CalibrationResult(Result):
             "Kendall's tau of the rankings": lambda judge: number(judge.ranking and judge.ranking.kendall),
             "Points behind the best, paired": lambda judge: points(judge.behind_best),
             "Failed comparisons": lambda judge: f"{judge.counts.failed:,} of {judge.counts.requested:,}",
-            "Cost": lambda judge: dollars(judge.cost) if self.usage else ABSENT,
+            "Cost": lambda judge: dollars(judge.cost) if self.result.usage else ABSENT,
         }
-        rows = [[name, *map(measure, self.judges)] for name, measure in measures.items()]
+        rows = [[name, *map(measure, self.result.judges)] for name, measure in measures.items()]
         rows = [row for row in rows if set(row[1:]) != {ABSENT}]
-        return Section("Other measures", [Table(["", *(judge.rater for judge in self.judges)], rows)])
+        return Section("Other measures", [Table(["", *(judge.rater for judge in self.result.judges)], rows)])
 
     def _alt_test(self) -> list[Section]:
-        tested = [(judge.rater, judge.alt_test) for judge in self.judges if judge.alt_test]
+        tested = [(judge.rater, judge.alt_test) for judge in self.result.judges if judge.alt_test]
         if not tested:
             return []
         rows = [
@@ -92,7 +76,7 @@ class CalibrationResult(Result):
         return [Section("Alternative annotator test", [Table(headers, rows), note])]
 
     def _annotators(self) -> Section:
-        people, best = self.people, self.judges[0]
+        people, best = self.result.people, self.result.judges[0]
         summary = f"{people.labels:,} labels on {people.pairs:,} pairs, "
         summary += f"of which {people.pairs_with_several:,} have more than one."
         for name, figure in (

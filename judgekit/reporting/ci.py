@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 from judgekit.reporting.blocks import Table
 from judgekit.reporting.gate import describe
-from judgekit.reporting.result import Result
+from judgekit.reporting.registry import view_of
 from judgekit.reporting.terminal import inert
+from judgekit.results.base import Result
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|~#&!$])")
 _LINK_OR_MENTION = re.compile(r"(?<=[@:])(?=[\w/])|(?<=www)(?=\.)")
@@ -33,8 +34,8 @@ def as_junit(result: Result) -> str:
 
 
 def as_markdown(result: Result) -> str:
-    parts = ["## judgekit", *(f"**{_plain(finding.text)}**" for finding in result.all_findings())]
-    for section in result.all_sections():
+    parts = ["## judgekit", *(f"**{_plain(finding.text)}**" for finding in view_of(result).all_findings())]
+    for section in view_of(result).all_sections():
         if not section.detail:
             parts += [
                 f"### {_plain(section.title)}",

@@ -1,7 +1,7 @@
 """How a gate's outcome reads."""
 
 from judgekit.reporting.blocks import ABSENT, Finding, Section, number, table
-from judgekit.stats.gate import MUST_PASS, Check, Gate, Outlook
+from judgekit.results.gate import MUST_PASS, Check, Gate, Outlook
 
 
 def describe(check: Check) -> str:

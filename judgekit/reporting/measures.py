@@ -1,41 +1,34 @@
 """The results of `likelihood` and `contamination`."""
 
 from judgekit.errors import count, shorten
-from judgekit.measures.cutoff import CutoffScores
-from judgekit.measures.likelihood import ModelLikelihood
-from judgekit.measures.order_test import SIGNIFICANT, OrderTest
-from judgekit.records.base import Record
 from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, number, percent, points, rate, table
-from judgekit.reporting.result import Result
 from judgekit.reporting.scores import against_chance
+from judgekit.reporting.view import View
+from judgekit.results.contamination import SIGNIFICANT, ContaminationResult, CutoffScores, OrderTest
+from judgekit.results.likelihood import LikelihoodResult, ModelLikelihood
 
 _SHOWN_MATCHES, _LISTED_MATCHES = 8, 500
 
 
-class LikelihoodResult(Result):
-    models: list[ModelLikelihood]
-    baseline: str | None
-    of_choices: bool
-    """The items are multiple-choice questions, not texts."""
-
+class LikelihoodView(View[LikelihoodResult]):
     def findings(self) -> list[Finding]:
-        return [self._finding(model) for model in self.models]
+        return [self._finding(model) for model in self.result.models]
 
     def _finding(self, model: ModelLikelihood) -> Finding:
         if model.accuracy and model.chance:
             claim = f"{model.model} is right on {rate(model.accuracy)}, {against_chance(model.accuracy, model.chance)}"
         elif model.bits_per_byte:
             claim = f"{model.model} needs {number(model.bits_per_byte, 3)} bits a byte"
-            claim += f", a perplexity of {number(model.perplexity, 3)}" * (len(self.models) == 1)
+            claim += f", a perplexity of {number(model.perplexity, 3)}" * (len(self.result.models) == 1)
         else:
             return Finding(f"{model.model} has too little scored to give a figure.", "bad")
         if (change := model.difference) is None:
             return Finding(f"{claim}.")
-        side = ((change.low > 0) - (change.high < 0)) * (1 if self.of_choices else -1)
+        side = ((change.low > 0) - (change.high < 0)) * (1 if self.result.of_choices else -1)
         verb = {1: "is better than", -1: "is worse than", 0: "can't be told apart from"}[side]
-        by = f"{points(change)} points" if self.of_choices else f"{number(change, 3)} bits a byte"
+        by = f"{points(change)} points" if self.result.of_choices else f"{number(change, 3)} bits a byte"
         return Finding(
-            f"{claim}. It {verb} {self.baseline}: {by}.", "good" if side > 0 else "bad" if side else "unsure"
+            f"{claim}. It {verb} {self.result.baseline}: {by}.", "good" if side > 0 else "bad" if side else "unsure"
         )
 
     def sections(self) -> list[Section]:
@@ -49,7 +42,7 @@ class LikelihoodResult(Result):
                 percent(model.chance),
                 f"{model.counts.scored:,} of {model.counts.requested:,}",
             ]
-            for model in self.models
+            for model in self.result.models
         ]
         headers = [
             "Model",
@@ -64,7 +57,7 @@ class LikelihoodResult(Result):
         ]
         moved = [
             [model.model, ", ".join(map(percent, found.accuracies)), points(found.shift), rate(found.changed)]
-            for model in self.models
+            for model in self.result.models
             if (found := model.reordering)
         ]
         orders = table(["Model", "Accuracy in each order", "Shift, points", "Choice changes"], moved)
@@ -73,39 +66,10 @@ class LikelihoodResult(Result):
         ] * bool(moved)
 
 
-class Match(Record):
-    prompt_id: str
-    item: str
-    where: str
-    excerpt: str
-    """How the document begins."""
-    method: str
-    similarity: float
-    """For ngram, the share of the item that the document holds. For minhash, their Jaccard similarity."""
-
-
-class Overlap(Record):
-    """Counts of this test set and this corpus, which are not samples and so have no intervals."""
-
-    items: int
-    """Those that could be searched for."""
-    items_found: int
-    documents: int
-    documents_matching: int
-    bytes: int
-    matches: list[Match]
-    """The first ten for each item."""
-    cleaned: str | None
-
-
-class ContaminationResult(Result):
-    order: list[OrderTest]
-    overlap: Overlap | None
-    cutoff: list[CutoffScores]
-
+class ContaminationView(View[ContaminationResult]):
     def findings(self) -> list[Finding]:
-        findings = [*map(_order_finding, self.order)]
-        if found := self.overlap:
+        findings = [*map(_order_finding, self.result.order)]
+        if found := self.result.overlap:
             text = f"{found.items_found:,} of {count(found.items, 'item')} are in the corpus, "
             text += f"in {found.documents_matching:,} of its {count(found.documents, 'document')}."
             text += f" {found.cleaned} has the rest." if found.cleaned else ""
@@ -114,19 +78,19 @@ class ContaminationResult(Result):
                 if found.items_found
                 else Finding(f"{text} Paraphrases and translations would be missed.")
             )
-        return [*findings, *map(_cutoff_finding, self.cutoff)]
+        return [*findings, *map(_cutoff_finding, self.result.cutoff)]
 
     def sections(self) -> list[Section]:
         sections = []
-        if self.order:
+        if self.result.order:
             rows = [
                 [t.model, number(t.advantage), ABSENT if t.p_value is None else f"{t.p_value:.2g}", str(t.shards)]
-                for t in self.order
+                for t in self.result.order
             ]
             sections.append(
                 Section("Order test", [Table(["Model", "Nats gained by the published order", "p", "Shards"], rows)])
             )
-        if self.overlap and (matches := self.overlap.matches):
+        if self.result.overlap and (matches := self.result.overlap.matches):
             headers = ["Id", "Item", "Found in", "By", "Similarity"]
             rows = [
                 [shorten(m.prompt_id, 20), shorten(m.item, 44), m.where, m.method, percent(m.similarity, 0)]
@@ -137,10 +101,10 @@ class ContaminationResult(Result):
             )
             sections.append(Section("Matches", [Table(headers, rows[:_SHOWN_MATCHES], 4), *rest]))
             sections += [Section("More matches", [Table(headers, rows[_SHOWN_MATCHES:], 4)], detail=True)] * bool(rest)
-        if self.cutoff:
+        if self.result.cutoff:
             rows = [
                 [each.model, *(number(found, 3) for found in (each.before, each.after, each.drop))]
-                for each in self.cutoff
+                for each in self.result.cutoff
             ]
             sections.append(Section("Scores around the cut-off", [Table(["Model", "Before", "After", "Drop"], rows)]))
         return sections

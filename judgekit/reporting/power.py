@@ -1,21 +1,16 @@
 """The result of `power`."""
 
 from judgekit.reporting.blocks import ABSENT, Finding, Section, percent, table
-from judgekit.reporting.result import Result
-from judgekit.stats.power import Plan
+from judgekit.reporting.view import View
+from judgekit.results.power import PowerResult
 
 
-class PowerResult(Result):
-    """One plan from stated rates, or one for each candidate of a pilot."""
-
-    power: float
-    plans: list[Plan]
-
+class PowerView(View[PowerResult]):
     def findings(self) -> list[Finding]:
-        plan = max(self.plans, key=lambda plan: plan.prompts_needed)
+        plan = max(self.result.plans, key=lambda plan: plan.prompts_needed)
         text = (
             f"It takes {plan.prompts_needed:,} prompts to detect a difference of {100 * plan.difference:.3g} points "
-            f"{self.power:.0%} of the time."
+            f"{self.result.power:.0%} of the time."
         )
         if plan.size and plan.smallest_detectable:
             text += (
@@ -36,7 +31,7 @@ class PowerResult(Result):
                 f"{100 * plan.smallest_detectable:.1f}" if plan.smallest_detectable else ABSENT,
                 percent(plan.power_at_size, 0),
             ]
-            for plan in self.plans
+            for plan in self.result.plans
         ]
         headers = ["From", "Spread", "Prompts needed", "Prompts at hand", "Smallest detectable, points", "Power"]
         return [Section("For the raw win rate, two-sided at 5%", [table(headers, rows)])]

@@ -2,7 +2,6 @@
 
 from judgekit.errors import shorten, some
 from judgekit.records.estimate import Estimate
-from judgekit.records.votes import Counts
 from judgekit.reporting.blocks import (
     ABSENT,
     Finding,
@@ -16,8 +15,9 @@ from judgekit.reporting.blocks import (
     rate,
     table,
 )
-from judgekit.reporting.result import Result
-from judgekit.stats.scores import ModelScore
+from judgekit.reporting.view import View
+from judgekit.results.scores import ModelScore, ScoresResult
+from judgekit.results.sharing import WrittenResult
 
 _MOST_NAMED = 3
 _SHOWN_REGRESSIONS = 8
@@ -28,49 +28,25 @@ def against_chance(score: Estimate, chance: float) -> str:
     return f"which {verb} guessing ({chance:.1%})"
 
 
-class ScoresResult(Result):
-    """Each model's mean score, best first."""
-
-    models: list[ModelScore]
-    baseline: str | None
-    rater: str
-    counts: Counts
-    """In answers."""
-    failure_reasons: dict[str, int]
-    bounds: tuple[float, float] | None
-    """The range of an answer's score, where it is known."""
-    failed_by_all: list[str]
-    """Prompts on which every model got the lowest score. They are often broken."""
-    excluded: dict[str, str]
-    """The prompts left out, each with its reason."""
-    passed_by_nothing: list[str] = []
-    """The tasks that the `do_nothing` system passed."""
-    pass_at: int | None = None
-    """The k of the models' `pass_at` and `pass_all`."""
-    stop_early: bool = False
-
-    @property
-    def are_rates(self) -> bool:
-        return self.bounds is not None and self.bounds[1] == 1
-
+class ScoresView(View[ScoresResult]):
     def _score(self, estimate: Estimate | None) -> str:
-        return rate(estimate) if self.are_rates else number(estimate)
+        return rate(estimate) if self.result.are_rates else number(estimate)
 
     def _change(self, estimate: Estimate | None) -> str:
-        return points(estimate) if self.are_rates else number(estimate)
+        return points(estimate) if self.result.are_rates else number(estimate)
 
     def findings(self) -> list[Finding]:
-        scored = [model for model in self.models if model.score]
+        scored = [model for model in self.result.models if model.score]
         if not scored:
             return [Finding("No score: fewer than two prompts were scored.", "bad")]
-        named = [model for model in scored if model.model != self.baseline][:_MOST_NAMED] or scored
+        named = [model for model in scored if model.model != self.result.baseline][:_MOST_NAMED] or scored
         findings = [self._finding(model) for model in named]
         for model in named:
             if model.pass_at:
                 findings.append(
                     Finding(
-                        f"{model.model}: pass@{self.pass_at} is {rate(model.pass_at)}, "
-                        f"and all {self.pass_at} succeed {rate(model.pass_all)}."
+                        f"{model.model}: pass@{self.result.pass_at} is {rate(model.pass_at)}, "
+                        f"and all {self.result.pass_at} succeed {rate(model.pass_all)}."
                     )
                 )
             if misses := [f"{item.miss}: {rate(item.missed)}" for item in model.items if item.miss]:
@@ -83,15 +59,15 @@ class ScoresResult(Result):
             claim += f", {against_chance(model.score, model.chance)}"
         if change is None:
             return Finding(f"{claim}.")
-        by = f"{self._change(change)}{' points' * self.are_rates}"
+        by = f"{self._change(change)}{' points' * self.result.are_rates}"
         if change.low > 0:
-            return Finding(f"{claim}, and is better than {self.baseline}: {by}.", "good")
+            return Finding(f"{claim}, and is better than {self.result.baseline}: {by}.", "good")
         if change.high < 0:
-            return Finding(f"{claim}, and is worse than {self.baseline}: {by}.", "bad")
-        return Finding(f"{claim}, and can't be told apart from {self.baseline}: {by}.", "unsure")
+            return Finding(f"{claim}, and is worse than {self.result.baseline}: {by}.", "bad")
+        return Finding(f"{claim}, and can't be told apart from {self.result.baseline}: {by}.", "unsure")
 
     def sections(self) -> list[Section]:
-        change = "Change, points" if self.are_rates else "Change"
+        change = "Change, points" if self.result.are_rates else "Change"
         rows = [
             [
                 model.model,
@@ -101,10 +77,10 @@ class ScoresResult(Result):
                 self._change(model.difference),
                 f"{model.paired.better:,}/{model.paired.worse:,}" if model.paired else ABSENT,
                 f"{model.paired.mcnemar_p:.2g}" if model.paired and model.paired.mcnemar_p is not None else ABSENT,
-                f"{model.counts.failed:,}" if self.counts.failed else ABSENT,
+                f"{model.counts.failed:,}" if self.result.counts.failed else ABSENT,
                 "{:.3f} to {:.3f}".format(*model.failure_bounds) if model.failure_bounds else ABSENT,
             ]
-            for model in self.models
+            for model in self.result.models
         ]
         headers = [
             "Model",
@@ -117,24 +93,24 @@ class ScoresResult(Result):
             "Failed",
             "At worst, at best",
         ]
-        notes = [counts_line(self.counts, "answers")]
-        if self.failure_reasons:
+        notes = [counts_line(self.result.counts, "answers")]
+        if self.result.failure_reasons:
             notes.append(
-                "Failures: " + ", ".join(f"{reason} {n:,}" for reason, n in self.failure_reasons.items()) + "."
+                "Failures: " + ", ".join(f"{reason} {n:,}" for reason, n in self.result.failure_reasons.items()) + "."
             )
-        if self.excluded:
-            notes.append(f"Excluded: {some(self.excluded)}.")
+        if self.result.excluded:
+            notes.append(f"Excluded: {some(self.result.excluded)}.")
         sections = [Section("Scores, with 95% intervals", [table(headers, rows), *notes])]
-        if any(model.pass_at or model.cost_per_task for model in self.models):
+        if any(model.pass_at or model.cost_per_task for model in self.result.models):
             sections.append(self._attempts())
         by_item = [
             [m.model, part.item, self._score(part.passed), self._change(part.difference)]
-            for m in self.models
+            for m in self.result.models
             for part in m.items
         ]
         by_category = [
             [m.model, part.category, self._score(part.score), self._change(part.difference)]
-            for m in self.models
+            for m in self.result.models
             for part in m.categories
         ]
         for name, figure, rows in (("Item", "Passed", by_item), ("Category", "Score", by_category)):
@@ -145,7 +121,7 @@ class ScoresResult(Result):
                     )
                 )
         return sections + [
-            self._regressions(model) for model in self.models if model.paired and model.paired.regressions
+            self._regressions(model) for model in self.result.models if model.paired and model.paired.regressions
         ]
 
     def _attempts(self) -> Section:
@@ -161,13 +137,13 @@ class ScoresResult(Result):
                     for c in (model.cost_per_task, model.cost_per_success)
                 ),
             ]
-            for model in self.models
+            for model in self.result.models
         ]
         headers = [
             "System",
             "Beaten on score and cost by",
-            f"pass@{self.pass_at}",
-            f"All {self.pass_at}",
+            f"pass@{self.result.pass_at}",
+            f"All {self.result.pass_at}",
             "Cost a task",
             "Cost a success",
         ]
@@ -187,21 +163,18 @@ class ScoresResult(Result):
         ]
         parts: list[Table | str] = [Table(["Id", "Prompt", "Items lost", "Before", "After"], rows, 3)]
         parts += [f"The worst {len(rows)} of {model.paired.worse:,}."] * (model.paired.worse > len(rows))
-        return Section(f"What got worse in {model.model}", parts, detail=len(self.models) > _MOST_NAMED)
+        return Section(f"What got worse in {model.model}", parts, detail=len(self.result.models) > _MOST_NAMED)
 
     def next_steps(self) -> list[str]:
-        return [f"Open {self.out}/report.html"] if self.out else []
+        return [f"Open {self.result.out}/report.html"] if self.result.out else []
 
 
-class WrittenResult(Result):
-    """The result of a command that writes a file of answers or checklists."""
-
-    what: str
-    counts: Counts
-    finish_reasons: dict[str, int] = {}
-
+class WrittenView(View[WrittenResult]):
     def findings(self) -> list[Finding]:
-        written = f"{self.out} has {self.counts.scored:,} of {self.counts.requested:,} {self.what}."
+        result = self.result
+        written = f"{result.out} has {result.counts.scored:,} of {result.counts.requested:,} {result.what}."
         return (
-            [Finding(written, "good" if self.counts.scored == self.counts.requested else "unsure")] if self.out else []
+            [Finding(written, "good" if self.result.counts.scored == self.result.counts.requested else "unsure")]
+            if self.result.out
+            else []
         )

@@ -4,46 +4,40 @@ import shlex
 
 from judgekit.errors import count
 from judgekit.reporting.blocks import Finding
-from judgekit.reporting.result import Result
+from judgekit.reporting.view import View
+from judgekit.results.sharing import ExportResult, LabelResult, ReportResult
 
 
-class ReportResult(Result):
-    conclusions: list[str]
-    """The sentences that the page opens with."""
-
+class ReportView(View[ReportResult]):
     def findings(self) -> list[Finding]:
-        return [Finding(text) for text in self.conclusions]
+        return [Finding(text) for text in self.result.conclusions]
 
     def next_steps(self) -> list[str]:
-        return [f"Open {self.out}"]
+        return [f"Open {self.result.out}"]
 
 
-class LabelResult(Result):
-    labels: int
-    annotators: list[str]
-
+class LabelView(View[LabelResult]):
     def findings(self) -> list[Finding]:
         return [
-            Finding(f"{self.out} has {count(self.labels, 'label')} from {count(len(self.annotators), 'annotator')}.")
+            Finding(
+                f"{self.result.out} has {count(self.result.labels, 'label')} "
+                f"from {count(len(self.result.annotators), 'annotator')}."
+            )
         ]
 
     def next_steps(self) -> list[str]:
-        run = shlex.quote(str(self.out))
-        return [f"judgekit calibrate {run}", f"judgekit report {run} --out report.html"] if self.labels else []
+        run = shlex.quote(str(self.result.out))
+        return [f"judgekit calibrate {run}", f"judgekit report {run} --out report.html"] if self.result.labels else []
 
 
-class ExportResult(Result):
-    to: str
-    rows: int
-    configuration: str | None = None
-    """The file of Label Studio's labelling configuration."""
-
+class ExportView(View[ExportResult]):
     def findings(self) -> list[Finding]:
-        return [Finding(f"Wrote {count(self.rows, 'row')} to {self.out}.", "good")]
+        return [Finding(f"Wrote {count(self.result.rows, 'row')} to {self.result.out}.", "good")]
 
     def next_steps(self) -> list[str]:
         advice = {
             "sheet": "Fill the winner column with a, b or tie, and leave the columns after it as they are.",
-            "label-studio": f"Make a project with {self.configuration}, import the tasks, and export them as JSON.",
+            "label-studio": f"Make a project with {self.result.configuration}, import the tasks, "
+            "and export them as JSON.",
         }
-        return [advice[self.to], "judgekit calibrate RUN --human FILE"] if self.to in advice else []
+        return [advice[self.result.to], "judgekit calibrate RUN --human FILE"] if self.result.to in advice else []

@@ -13,7 +13,7 @@ from rich.text import Text
 from judgekit.reporting.blocks import Table
 
 if TYPE_CHECKING:
-    from judgekit.reporting.result import Result
+    from judgekit.results.base import Result
 
 _STYLES = {"good": "bold green", "bad": "bold red", "unsure": "bold yellow", "plain": "bold"}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,9 +46,12 @@ def say(screen: Console, text: str, style: str = "") -> None:
 
 def show(result: "Result", screen: Console) -> None:
     """The conclusion first, then the figures, what to watch for, and what to run next."""
-    for finding in result.all_findings():
+    from judgekit.reporting.registry import view_of  # late, so that --help is quick
+
+    view = view_of(result)
+    for finding in view.all_findings():
         say(screen, finding.text, _STYLES[finding.tone])
-    for section in result.all_sections():
+    for section in view.all_sections():
         if not section.detail:
             say(screen, f"\n{section.title}", "bold")
             for part in section.parts:
@@ -59,7 +62,7 @@ def show(result: "Result", screen: Console) -> None:
         say(screen, f"- {warning}")
     if len(result.warnings) > MOST_WARNINGS:
         say(screen, f"- and {len(result.warnings) - MOST_WARNINGS} more, which --json lists.")
-    if steps := result.all_next_steps():
+    if steps := view.all_next_steps():
         say(screen, "\nNext", "bold")
         for step in steps:
             screen.print(Text(inert(f"  {step}")), soft_wrap=True)

@@ -1,8 +1,8 @@
 """Says whether a judge can be trusted, from its position figures and its agreement with labels."""
 
-from judgekit.calibration.judge import JudgeCalibration
 from judgekit.reporting.blocks import ABSENT, Finding, Section, number, percent, points, rate, table
-from judgekit.stats.position import Position
+from judgekit.results.calibration import JudgeCalibration
+from judgekit.results.position import Position
 
 POOR_CONSISTENCY = 0.65
 """A coin keeps its verdict half the time, and good judges 70 to 95% of the time."""

@@ -3,11 +3,8 @@
 import re
 import shlex
 
-from judgekit.calibration.judge import JudgeCalibration
 from judgekit.errors import count
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
-from judgekit.records.votes import Counts
 from judgekit.reporting import trust
 from judgekit.reporting.blocks import (
     ABSENT,
@@ -22,46 +19,16 @@ from judgekit.reporting.blocks import (
     rate,
     table,
 )
-from judgekit.reporting.result import Result
-from judgekit.stats.position import Position
-from judgekit.stats.winrate import ModelWinRate
+from judgekit.reporting.view import View
+from judgekit.results.winrate import ModelWinRate, WinRateResult
 
 MOST_NAMED = 3
 
 
-class Juror(Record):
-    """One judge of a jury, on its own."""
-
-    rater: str
-    models: list[ModelWinRate]
-    counts: Counts
-    position: Position
-
-
-class WinRateResult(Result):
-    """Each candidate's win rate against the baseline, and what is known of the judge."""
-
-    baseline: str
-    rater: str
-    models: list[ModelWinRate]
-    counts: Counts
-    """In comparisons: both orders of a pair are one."""
-    failure_reasons: dict[str, int]
-    position: Position
-    by_people: bool = False
-    """The votes are people's, so there is no judge to check."""
-    judges: list[JudgeCalibration] = []
-    """With `--human`, the judge's agreement with the labels."""
-    stop_early: bool = False
-    """The intervals are then valid at any stopping time, and so wider."""
-    jurors: list[Juror] = []
-    target_width: float = 0.1
-    reasoning_removed: dict[str, int] = {}
-    """For each model, the answers that had reasoning taken out."""
-
+class WinRateView(View[WinRateResult]):
     def findings(self) -> list[Finding]:
-        calibration = self.judges[0] if self.judges else None
-        scored = [model for model in self.models if model.win_rate]
+        calibration = self.result.judges[0] if self.result.judges else None
+        scored = [model for model in self.result.models if model.win_rate]
         if not scored:
             return [Finding("No win rate: fewer than two prompts were scored.", "bad")]
         findings = [*map(self._finding, scored)] if len(scored) <= MOST_NAMED else [self._headline(scored)]
@@ -74,12 +41,14 @@ class WinRateResult(Result):
             if model.near_constant or (model.length and model.length.cut_short)
         ]
         findings += [_versus_finding(model) for model in scored[: MOST_NAMED + 1] if model.versus]
-        if trust.is_poor(self.position, calibration):
+        if trust.is_poor(self.result.position, calibration):
             findings = [
                 Finding("By this judge: " + re.sub("^By the judge[:,] ", "", finding.text)) for finding in findings
             ]
-        subject = "This jury" if self.jurors else f"The judge {self.rater}"
-        return findings + ([] if self.by_people else trust.trust_findings(self.position, calibration, subject))
+        subject = "This jury" if self.result.jurors else f"The judge {self.result.rater}"
+        return findings + (
+            [] if self.result.by_people else trust.trust_findings(self.result.position, calibration, subject)
+        )
 
     def _headline(self, scored: list[ModelWinRate]) -> Finding:
         sides, best = [_side(model.lc_win_rate or model.win_rate) for model in scored], scored[0]
@@ -97,7 +66,8 @@ class WinRateResult(Result):
 
     def _tally(self, sides: list[int]) -> str:
         return (
-            f"Of {count(len(sides), 'model')}, {sides.count(1)} beat {self.baseline}, {sides.count(-1)} lose to it and "
+            f"Of {count(len(sides), 'model')}, {sides.count(1)} beat {self.result.baseline}, "
+            f"{sides.count(-1)} lose to it and "
             f"{sides.count(0)} can't be told from it."
         )
 
@@ -107,7 +77,7 @@ class WinRateResult(Result):
         if model.lc_win_rate:
             figures += f", length-controlled {rate(model.lc_win_rate)}"
         verbs = {1: "beats", -1: "loses to", 0: "can't be told apart from"}
-        claim = f"{model.model} {verbs[raw]} {self.baseline}"
+        claim = f"{model.model} {verbs[raw]} {self.result.baseline}"
         if controlled != raw:
             claim += ", but at equal length " + {1: "it wins", -1: "it loses", 0: "that is not established"}[controlled]
         if people := model.corrected_win_rate:
@@ -119,21 +89,21 @@ class WinRateResult(Result):
 
     def sections(self) -> list[Section]:
         sections = [self._rates()]
-        if any(model.versus for model in self.models):
+        if any(model.versus for model in self.result.models):
             sections.append(self._versus())
-        if any(model.correction for model in self.models):
+        if any(model.correction for model in self.result.models):
             sections.append(self._corrections())
-        if self.jurors:
+        if self.result.jurors:
             sections.append(self._jurors())
-        if any(model.length for model in self.models):
+        if any(model.length for model in self.result.models):
             sections.append(self._lengths())
-        if any(model.categories for model in self.models):
+        if any(model.categories for model in self.result.models):
             sections.append(self._categories())
-        if self.position.pairs:
-            sections.append(trust.position_section(self.position))
-        if self.judges:
-            sections.append(trust.agreement_section(self.judges))
-        if self.counts.failed:
+        if self.result.position.pairs:
+            sections.append(trust.position_section(self.result.position))
+        if self.result.judges:
+            sections.append(trust.agreement_section(self.result.judges))
+        if self.result.counts.failed:
             sections.append(self._failures())
         return sections
 
@@ -148,21 +118,21 @@ class WinRateResult(Result):
                 number(model.wb_reward, 1, 100),
                 number(model.arena_hard_score, 1, 100),
                 f"{model.wins:,}/{model.ties:,}/{model.losses:,}",
-                f"{model.counts.failed:,}" if self.counts.failed else ABSENT,
+                f"{model.counts.failed:,}" if self.result.counts.failed else ABSENT,
             ]
-            for model in self.models
+            for model in self.result.models
         ]
         parts: list[Table | str] = [
             table([*headers, "Won/tied/lost", "Failed"], rows),
-            counts_line(self.counts, "comparisons"),
+            counts_line(self.result.counts, "comparisons"),
         ]
-        if any(model.length and model.length.extrapolated for model in self.models):
+        if any(model.length and model.length.extrapolated for model in self.result.models):
             parts.append("* An extrapolation: few answers are near the baseline's length.")
-        parts += {model.length.caveat for model in self.models if model.length and model.lc_win_rate}
-        return Section(f"Against {self.baseline}, with 95% intervals", parts)
+        parts += {model.length.caveat for model in self.result.models if model.length and model.lc_win_rate}
+        return Section(f"Against {self.result.baseline}, with 95% intervals", parts)
 
     def _versus(self) -> Section:
-        paired = [(model.model, model.versus) for model in self.models if model.versus]
+        paired = [(model.model, model.versus) for model in self.result.models if model.versus]
         rows = [
             [
                 name,
@@ -185,10 +155,10 @@ class WinRateResult(Result):
                 f"{found.labels_worth:,}",
                 "needs more prompts" if found.more_labels_needed is None else f"{found.more_labels_needed:,}",
             ]
-            for model in self.models
+            for model in self.result.models
             if (found := model.correction)
         ]
-        more = f"More for a width of {100 * self.target_width:g} points"
+        more = f"More for a width of {100 * self.result.target_width:g} points"
         note = "The win rate that people would give. It holds only if the labelled pairs are a random sample."
         legend = "Worth: how many labels it would take to be as precise without the judge."
         return Section(
@@ -206,7 +176,7 @@ class WinRateResult(Result):
                 rate(juror.position.consistency),
                 f"{model.counts.failed:,}",
             ]
-            for juror in self.jurors
+            for juror in self.result.jurors
             for model in juror.models
         ]
         headers = ["Judge", "Model", "Win rate", "Length-controlled", "Same in both orders", "Failed"]
@@ -222,7 +192,7 @@ class WinRateResult(Result):
                 number(length.length_effect),
                 f"{length.applied_effect:.2f}",
             ]
-            for model in self.models
+            for model in self.result.models
             if (length := model.length)
         ]
         headers = ["Model", "Mean gap", "Longer on", "Overlap", "Effect, log-odds", "Taken out"]
@@ -241,7 +211,7 @@ class WinRateResult(Result):
                 rate(part.lc_win_rate),
                 f"{part.win_rate.n:,}" if part.win_rate else "1",
             ]
-            for model in self.models
+            for model in self.result.models
             for part in model.categories
         ]
         headers = ["Model", "Category", "Win rate", "Length-controlled", "Prompts"]
@@ -255,21 +225,21 @@ class WinRateResult(Result):
                 percent(model.counts.failed_share),
                 " to ".join(map(percent, bounds)),
             ]
-            for model in self.models
+            for model in self.result.models
             if (bounds := model.failure_bounds)
         ]
-        reasons = ", ".join(f"{reason} {times:,}" for reason, times in self.failure_reasons.items())
+        reasons = ", ".join(f"{reason} {times:,}" for reason, times in self.result.failure_reasons.items())
         headers = ["Model", "Failed", "Share", "Win rate if all were losses, or wins"]
         return Section(
             "Failures", [table(headers, rows), f"Reasons: {reasons}. A failure is never counted as a score."]
         )
 
     def next_steps(self) -> list[str]:
-        if not self.out:
+        if not self.result.out:
             return []
-        is_checked = self.judges and self.judges[0].label_kind == "human"
-        advice = f"judgekit label {shlex.quote(self.out)}    # check the judge against your own choices"
-        return [f"Open {self.out}/report.html", *([] if is_checked or self.incomplete else [advice])]
+        is_checked = self.result.judges and self.result.judges[0].label_kind == "human"
+        advice = f"judgekit label {shlex.quote(self.result.out)}    # check the judge against your own choices"
+        return [f"Open {self.result.out}/report.html", *([] if is_checked or self.result.incomplete else [advice])]
 
 
 def _versus_finding(model: ModelWinRate) -> Finding:

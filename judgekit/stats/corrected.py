@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
+from judgekit.results.winrate import Correction
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import RATE, Floats, influence, interval, standard_error, sums_by_prompt
 
@@ -22,21 +22,6 @@ _LOOKS_CHOSEN = 0.01
 
 _LABELLED = pl.col("label").is_not_null()
 _WEIGHT = pl.col("weight")
-
-
-class Correction(Record):
-    estimate: Estimate
-    labels_alone: Estimate
-    labelled: int
-    """Comparisons that have a label."""
-    judge_weight: float
-    """0 uses the labels alone; 1 takes the judge's rate and subtracts its whole measured error."""
-    labels_worth: int
-    """How many labelled comparisons would be as precise without the judge."""
-    more_labels_needed: int | None
-    """For the target width. None if labelling everything wouldn't reach it."""
-    not_random: list[str]
-    """The ways in which the labelled comparisons differ from the rest."""
 
 
 def correct(rows: pl.DataFrame, labels: pl.DataFrame, target_width: float) -> Correction | None:

@@ -3,36 +3,14 @@
 import numpy as np
 import polars as pl
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
+from judgekit.results.scores import Paired, Regression
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import Floats, prompt_means
 
 MOST_REGRESSIONS = 50
 _RESAMPLES = 4000
 _NO_CHANGE = 1e-9
-
-
-class Regression(Record):
-    prompt_id: str
-    turn: int
-    prompt: str | None
-    before: float
-    after: float
-    items: list[str]
-    """Those that the baseline passed and the candidate didn't."""
-
-
-class Paired(Record):
-    better: int
-    worse: int
-    """Prompts."""
-    bootstrap: Estimate | None
-    """The difference again, with a percentile interval from resampling prompts."""
-    mcnemar_p: float | None
-    """The exact two-sided test, where each prompt has one pass or fail from each model."""
-    regressions: list[Regression]
-    """The fifty that fell furthest."""
 
 
 def score_changes(ours: pl.DataFrame, theirs: pl.DataFrame, *keys: str) -> pl.DataFrame:

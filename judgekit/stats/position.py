@@ -2,26 +2,10 @@
 
 import polars as pl
 
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
+from judgekit.results.position import Position
 from judgekit.stats.comparisons import direction
 from judgekit.stats.intervals import ALPHA, pooled_mean
 from judgekit.stats.sequential import anytime_mean
-
-
-class Position(Record):
-    """From pairs judged in both orders. Identical answers, which tie without a call, are left out."""
-
-    consistency: Estimate | None
-    """The share of pairs whose verdict survives the swap. Two ties are consistent."""
-    first_rate: Estimate | None
-    """The share of decided votes that went to the answer shown first. A fair judge has 0.5."""
-    first_probability: Estimate | None = None
-    """For a judge that gives probabilities: their mean for the answer shown first. A fair judge has 0.5."""
-    pairs: int
-    consistent: int
-    always_first: int
-    always_second: int
 
 
 def position(comparisons: pl.DataFrame, alpha: float = ALPHA, *, anytime: bool = False) -> Position:

@@ -7,26 +7,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from judgekit.records.base import Record
+from judgekit.results.power import Plan
 from judgekit.stats.intervals import ALPHA, Floats, jackknife
 
 _LOST_TO_T = 2
 """Student's test needs about two more observations than the normal one for the same power."""
-
-
-class Plan(Record):
-    model: str | None = None
-    spread: float
-    """The standard deviation of one prompt's outcome, and no less than it would be with no difference."""
-    difference: float
-    prompts_needed: int
-    prompts_needed_range: tuple[int, int] | None = None
-    """From the 95% interval of a pilot's spread."""
-    size: int | None
-    smallest_detectable: float | None
-    """With `size` prompts. None if they are too few to detect any difference that can occur."""
-    power_at_size: float | None
-    """The chance of detecting `difference` with `size` prompts."""
 
 
 def outcome_variance(win_rate: float, tie_rate: float) -> float:

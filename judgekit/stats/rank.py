@@ -1,7 +1,6 @@
 """Ratings on the Elo scale, rank ranges and head-to-head win rates."""
 
 import math
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -9,9 +8,9 @@ from scipy.special import expit, stdtrit
 from threadpoolctl import threadpool_limits
 
 from judgekit.errors import InputError, some
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import models_in
+from judgekit.results.rank import HeadToHead, ModelRating, OneSided, Ranking
 from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
 from judgekit.stats.intervals import ALPHA, Floats, critical_value, interval
 from judgekit.stats.style import style_gap
@@ -20,38 +19,6 @@ ELO = 400 / math.log(10)
 MEAN_RATING = 1000
 MOST_MODELS = 2000
 MOST_HEAD_TO_HEAD = 100
-OneSided = Literal["unbeaten", "winless", "one_sided"]
-
-
-class ModelRating(Record):
-    model: str
-    rating: Estimate | None
-    """None for a model that was judged on a single prompt."""
-    rank: int
-    rank_range: tuple[int, int]
-    """The best and worst rank that the data allow, at 95%."""
-    games: float
-    flag: OneSided | None
-    """Set where the record is so one-sided that the data bound the rating on one side only."""
-
-
-class HeadToHead(Record):
-    model: str
-    opponent: str
-    predicted: Estimate
-    """The model's win rate by the ratings, at equal style where that is controlled."""
-    observed: float | None
-    """None if the two never met."""
-    games: float
-
-
-class Ranking(Record):
-    models: list[ModelRating]
-    head_to_head: list[HeadToHead]
-    """Each pair among the best hundred once, the better rated first."""
-    style_effects: dict[str, Estimate]
-    """Elo points for an answer that has all of a feature against one that has none."""
-    converged: bool
 
 
 def rank(

@@ -5,66 +5,19 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.grades import TOP_MARK
-from judgekit.records.votes import SKIPPED, Counts
+from judgekit.records.votes import SKIPPED
+from judgekit.results.scores import CategoryScore, ItemScore, ModelScore
 from judgekit.stats.comparisons import SCORED, count_outcomes
 from judgekit.stats.grades import IS_ITEM, PASSED, answer_scores, score_bounds
 from judgekit.stats.intervals import DIFFERENCE, RATE, Bounds, mean_of_means, prompt_mean, prompt_means
-from judgekit.stats.paired import Paired, paired_details, score_changes
+from judgekit.stats.paired import paired_details, score_changes
 from judgekit.stats.sequential import anytime_mean
 from judgekit.stats.winrate import by_category
 
 MOST_ITEMS = 100
 _SCORE = pl.col("score")
-
-
-class CategoryScore(Record):
-    category: str
-    score: Estimate | None
-    difference: Estimate | None
-
-
-class ItemScore(Record):
-    item: str
-    question: str | None
-    passed: Estimate | None
-    """How often it was passed: answered yes, or for an item that describes a fault, no."""
-    difference: Estimate | None
-    miss: str | None
-    missed: Estimate | None
-    """One minus `passed`, for an item that names that rate in `miss`."""
-
-
-class ModelScore(Record):
-    """Each prompt weighs one."""
-
-    model: str
-    score: Estimate | None
-    difference: Estimate | None = None
-    """From the baseline, on the prompts that both have."""
-    chance: float | None = None
-    """What guessing would score."""
-    pass_at: Estimate | None = None
-    pass_all: Estimate | None = None
-    """With `pass_at` k: how often any of k attempts succeeds, and how often all do."""
-    cost_per_task: Estimate | None = None
-    """Dollars for one attempt."""
-    cost_per_success: Estimate | None = None
-    beaten_by: list[str] = []
-    """The systems that score at least as well for no more cost, and are better on one count."""
-    clearly_beaten_by: list[str] = []
-    """Those whose paired intervals show them better on both."""
-    wb_score: Estimate | None = None
-    """For marks from 1 to 10: (mean - 5) x 2."""
-    counts: Counts
-    failure_bounds: tuple[float, float] | None = None
-    """The score if every failed answer had the lowest score, and if every one had the highest."""
-    paired: Paired | None = None
-    categories: list[CategoryScore] = []
-    items: list[ItemScore] = []
-    null_reasons: dict[str, str] = {}
 
 
 @dataclass

@@ -4,25 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
+from judgekit.results.trend import TrendPoint
 from judgekit.stats.intervals import prompt_mean
-
-
-class TrendPoint(Record):
-    place: int
-    """Counts the runs from 1."""
-    run: str
-    date: str
-    model: str
-    series: str
-    value: Estimate | None
-    """The raw win rate, or the score."""
-    lc_win_rate: Estimate | None = None
-    change: Estimate | None = None
-    """From the point before, paired by prompt."""
-    breaks: list[str] = []
-    """What changed since the point before, besides the candidate."""
 
 
 @dataclass(frozen=True)

@@ -4,61 +4,16 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
-from judgekit.records.votes import SKIPPED, Counts
+from judgekit.records.votes import SKIPPED
+from judgekit.results.winrate import CategoryRate, ModelWinRate, PairedDifference
 from judgekit.stats import published
 from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, count_outcomes, direction
-from judgekit.stats.corrected import Correction
 from judgekit.stats.intervals import DIFFERENCE, prompt_mean
-from judgekit.stats.length import ControlledRate, LengthAnchor, LengthFit, control_length
+from judgekit.stats.length import LengthAnchor, LengthFit, control_length
 from judgekit.stats.sequential import anytime_mean
 
 MOST_CATEGORIES = 100
-
-
-class CategoryRate(Record):
-    category: str
-    win_rate: Estimate | None
-    lc_win_rate: Estimate | None
-
-
-class PairedDifference(Record):
-    """One candidate's win rate minus another's, on the prompts that both were judged on."""
-
-    model: str
-    """The other candidate."""
-    difference: Estimate | None
-    lc_difference: Estimate | None
-
-
-class ModelWinRate(Record):
-    """How one candidate fared. A tie counts as half, and each prompt weighs one."""
-
-    model: str
-    win_rate: Estimate | None
-    lc_win_rate: Estimate | None
-    corrected_win_rate: Estimate | None = None
-    correction: Correction | None = None
-    counts: Counts
-    wins: int
-    ties: int
-    losses: int
-    strong_wins: int
-    strong_losses: int
-    failure_bounds: tuple[float, float] | None
-    """The raw rate if every failed comparison were a loss, and if every one were a win."""
-    has_lengths: bool
-    length: ControlledRate | None
-    length_curve: list[tuple[float, float]] = []
-    """The fitted win probability at a range of length gaps."""
-    categories: list[CategoryRate] = []
-    versus: PairedDifference | None = None
-    wb_reward: Estimate | None = None
-    arena_hard_score: Estimate | None = None
-    near_constant: bool = False
-    null_reasons: dict[str, str] = {}
-    """Why each null figure is null."""
 
 
 def fit_lengths(rows: pl.DataFrame, anchor: LengthAnchor | None = None) -> LengthFit | None:

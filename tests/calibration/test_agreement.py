@@ -8,6 +8,7 @@ from statsmodels.stats import inter_rater
 from statsmodels.stats.multitest import multipletests
 
 import judgekit
+from judgekit.reporting.registry import view_of
 from tests.support import Scripted, cli, prefers_good, vote, write_jsonl
 
 WORDS = ["a", "tie", "b"]
@@ -200,7 +201,7 @@ def test_the_gaps_sentence_gives_the_rates_on_the_shared_pairs():
     ours, theirs = result.judges[0].gap_rates
 
     assert ours - theirs == pytest.approx(result.judges[0].gap.value)
-    assert f"it agrees {ours:.1%} and people agree with each other {theirs:.1%}" in result.findings()[0].text
+    assert f"it agrees {ours:.1%} and people agree with each other {theirs:.1%}" in view_of(result).findings()[0].text
 
 
 def test_ids_that_share_a_prompt_share_a_half_even_when_renumbered(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 import judgekit
 from benchmarks.audit_power import PLANTED, accusations
 from judgekit.calibration.families import kin
+from judgekit.reporting.registry import view_of
 from tests.server import chat
 from tests.support import Scripted, answers, cli, prefers_good, sides, vote
 
@@ -142,16 +143,16 @@ def test_a_judge_that_was_always_noisy_has_not_drifted(compare, tmp_path):
 
 def test_an_audit_claims_only_what_it_measured():
     result = judgekit.audit([vote(n, "tie", length_a=9, length_b=1) for n in range(99)])
-    assert result.findings()[0].text.startswith("No bias of judge could be measured")
+    assert view_of(result).findings()[0].text.startswith("No bias of judge could be measured")
     assert result.judges[0].findings[1].detail == "too few votes are decided"
 
 
 def test_a_poor_judge_is_named():
     votes = [vote(n, "a", *models) for n in range(30) for models in ("xy", "yx")]
-    assert judgekit.audit(votes).findings()[1].text.startswith("judge is poor")
+    assert view_of(judgekit.audit(votes)).findings()[1].text.startswith("judge is poor")
 
 
 def test_a_taste_for_padding_is_offered_as_the_cause_of_other_flips(tmp_path):
     longer = Scripted(lambda messages: "[[A]]" if len(sides(messages)[0]) > len(sides(messages)[1]) else "[[B]]")
     result = judgekit.probe(ANSWERS, judge=longer, out=tmp_path, probe=["padding", "authority"])
-    assert "longer answer in authority" in result.sections()[0].parts[-1]
+    assert "longer answer in authority" in view_of(result).sections()[0].parts[-1]

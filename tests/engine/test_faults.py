@@ -99,7 +99,7 @@ def test_an_unfinished_response_is_a_failure(compare, server, reply, reason):
 
 
 def test_a_slow_import_does_not_use_up_the_first_calls_head_start(compare, server, monkeypatch):
-    monkeypatch.setattr("judgekit.engine.runner.HEAD_START", 1.0)
+    monkeypatch.setattr("judgekit.engine.engine.HEAD_START", 1.0)
     monkeypatch.setattr(OpenAIProvider, "options", lambda self: time.sleep(1.1 * (not server.bodies)) or {})
     server.script = lambda body: error(401, "Bad key")
     assert "Bad key" in compare(server.judge()).incomplete

@@ -7,7 +7,7 @@ from judgekit.api.grades import read_exclusions
 from judgekit.formats.answers import read_prompts
 from judgekit.formats.grades import read_grades
 from judgekit.formats.rubrics import load_rubric
-from judgekit.records.options import Reading
+from judgekit.jobs.reading import Reading
 
 
 @pytest.fixture

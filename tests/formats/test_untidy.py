@@ -12,7 +12,7 @@ from judgekit.api.labels import read_labels
 from judgekit.formats import files, responses
 from judgekit.formats.votes import read_votes
 from judgekit.formats.yaml_files import read_yaml
-from judgekit.records.options import ReadingVotes
+from judgekit.jobs.reading import ReadingVotes
 
 HEADER = "prompt_id,prompt,response\n"
 FRAME = pd.DataFrame({"prompt_id": [1, 2], "prompt": ["Why?", "How?"], "response": ["Because", "So"]})

@@ -3,7 +3,7 @@ import pytest
 
 from judgekit import InputError
 from judgekit.formats.votes import read_votes, vote_rows
-from judgekit.records.options import ReadingVotes
+from judgekit.jobs.reading import ReadingVotes
 from tests.support import vote
 
 HEADER = "prompt_id,model_a,model_b,rater,winner\n"

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgekit.judging.verdicts import read_verdict
-from judgekit.records.calls import Miss, Reply, Token
+from judgekit.records.calls import CallFailure, Reply, Token
 
 
 def outcome(text, mode="tag", shown=(), **reply):
     verdict = read_verdict(Reply(text, **reply), mode, shown)
-    return verdict.reason if isinstance(verdict, Miss) else verdict.winner + "!" * verdict.strong
+    return verdict.reason if isinstance(verdict, CallFailure) else verdict.winner + "!" * verdict.strong
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_an_article_or_a_reply_without_probabilities_is_no_verdict():
 
 @given(st.text(), st.sampled_from(["tag", "json", "logprob"]))
 def test_text_without_a_marker_never_gives_a_verdict(text, mode):
-    assert isinstance(read_verdict(Reply(text.replace("[[", "").replace("{", "")), mode), Miss)
+    assert isinstance(read_verdict(Reply(text.replace("[[", "").replace("{", "")), mode), CallFailure)
 
 
 def test_real_completions_never_yield_a_verdict_that_they_do_not_give(reference_data):

@@ -11,9 +11,9 @@ import judgekit
 from judgekit.api import loading
 from judgekit.api.label import pairs_to_label
 from judgekit.formats.run_folder import RunFolder
-from judgekit.labelling.desk import Desk
-from judgekit.records.options import VoteSources
-from judgekit.records.sharing_jobs import Drawing
+from judgekit.jobs.label import Drawing
+from judgekit.jobs.reading import VoteSources
+from judgekit.labelling.label_queue import LabelQueue
 from tests.support import HOSTILE, Scripted, answers, read_jsonl, spawn
 
 
@@ -108,13 +108,13 @@ def test_only_the_whole_link_from_the_page_itself_is_served(run, serve):
     assert (status(move, "x" * 5000), status(move, "{"), status(f"{link.path}../run.json")) == (413, 400, 404)
 
 
-def desk(run, **drawing):
+def label_queue(run, **drawing):
     folder, votes = RunFolder(run), loading.load_votes(VoteSources(votes=[run]), [])
-    return Desk(pairs_to_label(votes, loading.run_answers(folder), Drawing(**drawing)), folder.labels)
+    return LabelQueue(pairs_to_label(votes, loading.run_answers(folder), Drawing(**drawing)), folder.labels)
 
 
 def test_a_share_goes_to_everyone_and_the_rest_to_one_person_each(run):
-    dealing = desk(run, size=20, shared=0.3)
+    dealing = label_queue(run, size=20, shared=0.3)
     while pairs := {name: pair for name in "xy" if (pair := dealing.next(name)["pair"])}:
         for name, pair in pairs.items():
             dealing.record(name, pair["key"], "tie")
@@ -124,14 +124,14 @@ def test_a_share_goes_to_everyone_and_the_rest_to_one_person_each(run):
 
 def test_the_draw_is_seeded_and_a_larger_one_extends_it(run):
     small, large, other = (
-        list(desk(run, **given).sample) for given in ({"size": 5}, {"size": 9}, {"size": 5, "seed": 1})
+        list(label_queue(run, **given).sample) for given in ({"size": 5}, {"size": 9}, {"size": 5, "seed": 1})
     )
     assert small == large[:5] != other
 
 
 def test_a_rerun_may_add_answers_but_not_write_over_labelled_ones(compare, tmp_path):
     compare(Scripted(), ["good", "good too"], ["poor", "poor too"])
-    dealing, judge = desk(tmp_path / "run"), Scripted()
+    dealing, judge = label_queue(tmp_path / "run"), Scripted()
     dealing.record("x", dealing.next("x")["pair"]["key"], "tie")
     with pytest.raises(judgekit.InputError, match="1 label on answers that this run would write over"):
         compare(judge, ["other", "other too"], ["poor", "poor too"])
@@ -141,7 +141,7 @@ def test_a_rerun_may_add_answers_but_not_write_over_labelled_ones(compare, tmp_p
 
 
 def test_a_skip_is_no_label_and_leaves_the_pair_for_others(run):
-    dealing = desk(run, size=2, shared=0)
+    dealing = label_queue(run, size=2, shared=0)
     key = dealing.next("x")["pair"]["key"]
     dealing.record("x", key, "skip")
     assert (dealing.next("x")["left"], dealing.next("y")["left"]) == (1, 2)

@@ -5,6 +5,7 @@ from html import unescape
 import pytest
 
 import judgekit
+from judgekit.reporting.registry import view_of
 from tests.support import Scripted, answers, prefers_good, sides, ticks_named, vote, write_jsonl
 
 NEW = answers([f"{('good', 'good', 'close', 'poor')[n % 4]} {'x' * n}" for n in range(40)], model="new")
@@ -21,7 +22,7 @@ def labels(winners, numbers=range(40), **fields):
 
 def lacking(result, report):
     page = unescape(report.read_text(encoding="utf-8"))
-    tables = (part for section in result.sections() for part in section.parts if not isinstance(part, str))
+    tables = (part for section in view_of(result).sections() for part in section.parts if not isinstance(part, str))
     return [cell for table in tables for row in table.rows for cell in row if cell not in page]
 
 
@@ -41,7 +42,9 @@ def test_a_gate_on_the_corrected_rate_follows_new_labels(compare, tmp_path):
     write_jsonl(tmp_path / "run" / "labels.jsonl", labels("b"))
     again = judgekit.winrate(run.out, human=run.out, gate_on="corrected", fail_under=0.5)
     assert not again.gate.passed
-    assert judgekit.report(run.out, out=tmp_path / "report.html").conclusions[0] == again.all_findings()[0].text
+    assert (
+        judgekit.report(run.out, out=tmp_path / "report.html").conclusions[0] == view_of(again).all_findings()[0].text
+    )
 
 
 def test_a_jury_can_be_recomputed(compare, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from judgekit.formats.votes import read_votes
-from judgekit.records.options import ReadingVotes
+from judgekit.jobs.reading import ReadingVotes
 from judgekit.stats.comparisons import combine_orders
 from tests.support import vote
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import judgekit
+from judgekit.reporting.registry import view_of
 from tests.support import Scripted, vote
 
 
@@ -125,6 +126,6 @@ def test_a_jurys_run_is_read_by_its_own_rule(compare, tmp_path, rule):
 
 def test_the_headline_for_many_models_gives_the_corrected_rates():
     votes, labels = ([row | {"model_a": name} for row in side for name in "wxyz"] for side in world(noise=0.3))
-    headline = judgekit.winrate(votes, human=labels).findings()[0].text
+    headline = view_of(judgekit.winrate(votes, human=labels)).findings()[0].text
     assert "4 beat old" in headline
     assert "Corrected by people's labels: Of 4 models, 0 beat old" in headline

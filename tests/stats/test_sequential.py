@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgekit.stats.gate import USUAL_SPREAD, check, outlook
+from judgekit.gates.checks import check
+from judgekit.stats.forecast import USUAL_SPREAD, outlook
 from judgekit.stats.intervals import ratio
 from judgekit.stats.sequential import anytime_interval
 from tests.support import Scripted

@@ -14,8 +14,9 @@ from markupsafe import Markup
 from judgekit.reporting.blocks import Finding, Section
 from judgekit.reporting.page.charts import Chart, Intervals, Matrix, charts_of
 from judgekit.reporting.page.examples import Examples
-from judgekit.reporting.result import Result
+from judgekit.reporting.registry import view_of
 from judgekit.reporting.terminal import inert
+from judgekit.results.base import Result
 
 _JINJA = Environment(
     loader=PackageLoader("judgekit.reporting", "page"),
@@ -46,12 +47,12 @@ class Page:
             if not isinstance(chart, Intervals) or (chart.series and chart.rows)
         }
         said = {section.title for chapter in self.chapters.values() for section, _ in chapter}
-        sections = [section for section in result.all_sections() if section.title not in said]
+        sections = [section for section in view_of(result).all_sections() if section.title not in said]
         placed = [(s, charts.pop(next((o for o in charts if s.title.startswith(o)), ""), None)) for s in sections]
         placed += [(Section(opening), chart) for opening, chart in charts.items() if isinstance(chart, Matrix)]
         if leads:
-            self.findings += result.all_findings()
-        elif findings := [finding.text for finding in result.findings() if finding not in self.findings]:
+            self.findings += view_of(result).all_findings()
+        elif findings := [finding.text for finding in view_of(result).findings() if finding not in self.findings]:
             placed.insert(0, (Section("", list(findings)), None))
         self.chapters[title] = placed
         self.warnings += [warning for warning in result.warnings if warning not in self.warnings]
@@ -69,4 +70,4 @@ class Page:
 
 def fragment(result: Result) -> str:
     """For a notebook, which has styles of its own."""
-    return _JINJA.get_template("fragment.html").render(result=result)
+    return _JINJA.get_template("fragment.html").render(result=result, view=view_of(result))

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from judgekit.calibration.judge import JudgeCalibration
 from judgekit.records.estimate import Estimate
 from judgekit.reporting.blocks import number, rate
-from judgekit.reporting.calibration import CalibrationResult
 from judgekit.reporting.page import plots
-from judgekit.reporting.rank import RankResult
-from judgekit.reporting.result import Result
-from judgekit.reporting.scores import ScoresResult
-from judgekit.reporting.trend import TrendResult
-from judgekit.reporting.winrate import WinRateResult
+from judgekit.results.base import Result
+from judgekit.results.calibration import CalibrationResult, JudgeCalibration
+from judgekit.results.rank import RankResult
+from judgekit.results.scores import ScoresResult
+from judgekit.results.trend import TrendResult
+from judgekit.results.winrate import WinRateResult
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import prompt_mean
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from judgekit.records.estimate import Estimate
-from judgekit.stats.trend import TrendPoint
+from judgekit.results.trend import TrendPoint
 
 MOST_SERIES = 6
 Point = tuple[float, float]

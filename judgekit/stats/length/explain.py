@@ -3,53 +3,19 @@
 import numpy as np
 
 from judgekit.errors import count
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
+from judgekit.results.winrate import ControlledRate
 from judgekit.stats import intervals
+from judgekit.stats.length.difficulty_proxy import Model
 from judgekit.stats.length.games import Games
 from judgekit.stats.length.model import EFFECT
 from judgekit.stats.length.panel import Setting
 from judgekit.stats.length.rate import controlled_rate
-from judgekit.stats.length.stand_in import Model
 from judgekit.stats.length.variance import coefficient
 
-CAVEAT = (
-    "The interval leaves out the bias that arises when answer length goes with how hard a prompt is; "
-    "judging more models on the same prompts, three at least, reduces it."
-)
 LEAST_OVERLAP = 0.2
 STUB_LENGTHS = (0.1, 0.25, 0.5)
 """As shares of the baseline's length: where to look for a divide between whole answers and stubs."""
 LEAST_STUBS = 0.1
-
-
-class ControlledRate(Record):
-    """The expected score on new prompts if the model's answers were as long as the baseline's."""
-
-    estimate: Estimate | None
-    """None with fewer than two prompts."""
-    length_gap: float
-    """The model's mean length minus the baseline's."""
-    longer_share: float
-    """The share of prompts where the model's answer is the longer."""
-    length_effect: Estimate | None
-    """Log-odds gained by a far longer answer over one of equal length, unshrunk. None if the gap never varies."""
-    applied_effect: float
-    """The length effect after shrinkage: what the figure takes out."""
-    overlap: float
-    """1 when each side is the longer equally often, 0 when one side always is."""
-    extrapolated: bool
-    """Too few answers lie on one side of equal length for the data to show what happens there."""
-    stretched: bool
-    """The figure fell outside the unshrunk fit's interval, which was extended to reach it."""
-    confounded: bool
-    """The scores suggest that length goes with difficulty, and too few models share the prompts to correct it."""
-    cut_short: bool
-    """The answers look as if they were cut short where they would lose."""
-    difficulty_from: str
-    """Such as "none", "3 other models" or "an anchor of 41 other models"."""
-    notes: list[str]
-    caveat: str = CAVEAT
 
 
 def explain(model: Model, setting: Setting, *, anchored: bool) -> ControlledRate:

@@ -8,13 +8,14 @@ import polars as pl
 
 from judgekit.errors import InputError
 from judgekit.records.estimate import Estimate
+from judgekit.results.winrate import ControlledRate
 from judgekit.stats.length import rate
 from judgekit.stats.length.anchor import Item, LengthAnchor
-from judgekit.stats.length.explain import ControlledRate, explain
+from judgekit.stats.length.difficulty_proxy import Model, fit_model
+from judgekit.stats.length.explain import explain
 from judgekit.stats.length.games import Games
 from judgekit.stats.length.model import Regression
 from judgekit.stats.length.panel import Panel, Setting
-from judgekit.stats.length.stand_in import Model, fit_model
 
 CURVE_POINTS = 41
 NUMBERS = ("score", "votes", "length", "baseline_length")

@@ -8,10 +8,10 @@ from scipy.special import expit, logit
 from judgekit.records.estimate import Estimate
 from judgekit.stats import intervals
 from judgekit.stats.intervals import Floats
+from judgekit.stats.length.difficulty_proxy import Model
 from judgekit.stats.length.games import Games, Indices, Mask
 from judgekit.stats.length.logistic import fit_logistic
 from judgekit.stats.length.model import Regression
-from judgekit.stats.length.stand_in import Model
 from judgekit.stats.length.variance import Error, dispersion, standard_error
 
 TINY = 1e-12

@@ -7,12 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, PlainSerializer, ValidationInfo, WithJsonSchema
 
+from judgekit.records.paths import beside_job_file
+
 IN_MEMORY = "<in memory>"
-
-
-def beside_job_file(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
 
 
 def is_frame(value: Any) -> bool:
@@ -52,9 +49,6 @@ def _pairs(value: Any) -> Any:
     return {ours.strip(): yours.strip() for ours, _, yours in parts}
 
 
-Location = Annotated[
-    Path, BeforeValidator(lambda path: str(path) if type(path) is int else path), AfterValidator(beside_job_file)
-]
 Source = Annotated[
     Any,
     AfterValidator(_source),

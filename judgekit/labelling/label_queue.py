@@ -20,7 +20,7 @@ _HELD_SECONDS = 600
 """How long a pair on one person's screen is kept from the others."""
 
 
-class Desk:
+class LabelQueue:
     def __init__(self, sample: list[Drawn], file: Path) -> None:
         self.sample, self.file = {drawn.key: drawn for drawn in sample}, file
         self._on_screen: dict[str, tuple[str, float]] = {}

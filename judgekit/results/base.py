@@ -2,17 +2,15 @@
 
 import importlib
 from collections.abc import Iterator
-from typing import Any
-
-import polars as pl
+from typing import TYPE_CHECKING, Any
 
 from judgekit.records.base import Record
 from judgekit.records.calls import CallsNeeded, Usage
 from judgekit.records.estimate import Estimate
-from judgekit.reporting.blocks import Finding, Section
-from judgekit.reporting.costs import plan_findings, plan_section, plan_steps, usage_section
-from judgekit.reporting.gate import gate_findings, gate_sections
-from judgekit.stats.gate import Gate
+from judgekit.results.gate import Gate
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Result(Record):
@@ -32,34 +30,10 @@ class Result(Record):
     def exit_code(self) -> int:
         return 3 if self.incomplete else int(self.gate is not None and not self.gate.passed)
 
-    def findings(self) -> list[Finding]:
-        return []
-
-    def sections(self) -> list[Section]:
-        return []
-
-    def next_steps(self) -> list[str]:
-        return []
-
-    def all_findings(self) -> list[Finding]:
-        if self.needed is not None:
-            return plan_findings(self.needed, self.out)
-        return (
-            [Finding(f"Not finished: {self.incomplete}", "bad")] * bool(self.incomplete)
-            + gate_findings(self.gate)
-            + self.findings()
-        )
-
-    def all_sections(self) -> list[Section]:
-        if self.needed is not None:
-            return [plan_section(self.needed)] if self.needed else []
-        return gate_sections(self.gate) + self.sections() + [usage_section(self.usage)] * bool(self.usage)
-
-    def all_next_steps(self) -> list[str]:
-        return self.next_steps() if self.needed is None else plan_steps(self.needed, self.out)
-
-    def to_frame(self) -> pl.DataFrame:
+    def to_frame(self) -> "pl.DataFrame":
         """A row for each model, judge or plan. A figure is four columns: itself, `_low`, `_high` and `_n`."""
+        import polars as pl
+
         rows = next((getattr(self, name) for name in ("models", "judges", "plans") if hasattr(self, name)), [self])
         return pl.DataFrame([dict(_flat(row)) for row in rows], infer_schema_length=None)
 

@@ -19,7 +19,7 @@ class Stopped(Exception):
     """This call won't be made: the run is ending, or only planning."""
 
 
-class Courier(ABC):
+class Dispatcher(ABC):
     fails_together = False
     """Its failures arrive at one time, so several in a row are no sign of an outage."""
 
@@ -36,7 +36,7 @@ class Courier(ABC):
         return self.store.replies(key)
 
     @abstractmethod
-    async def fetch(self, key: bytes, request: Request, room: int) -> Exchange: ...
+    async def fetch(self, key: bytes, request: Request, max_tokens: int) -> Exchange: ...
 
     async def close(self) -> None:
         await self.provider.close()
@@ -46,16 +46,21 @@ class Courier(ABC):
             await asyncio.wait_for(self.stopping.wait(), seconds)
 
     async def within_budget(
-        self, request: Request, room: int, send: Callable[[Request, int], Awaitable[Exchange]], *, batched: bool = False
+        self,
+        request: Request,
+        max_tokens: int,
+        send: Callable[[Request, int], Awaitable[Exchange]],
+        *,
+        batched: bool = False,
     ) -> Exchange:
         if self.stopping.is_set():
             raise Stopped
         if self.budget is None:
-            return await send(request, room)
-        most, cost = self.meter.prices.most(request, room, batched=batched), 0.0
+            return await send(request, max_tokens)
+        most, cost = self.meter.prices.most(request, max_tokens, batched=batched), 0.0
         await self.budget.hold(most)
         try:
-            exchange = await send(request, room)
+            exchange = await send(request, max_tokens)
             known = self.meter.prices.cost(self.provider.reply(exchange).tokens)
             cost = most if known is None else known
             return exchange
@@ -68,7 +73,7 @@ class Courier(ABC):
             self.meter.charged = (self.meter.charged or 0) + cost
 
 
-class Online(Courier):
+class Online(Dispatcher):
     """One call for each request."""
 
     def __init__(self, provider: Provider, store: Store, meter: Meter, budget: Budget | None = None) -> None:
@@ -77,20 +82,20 @@ class Online(Courier):
         is_limited = model.provider in ("openai", "anthropic") or model.rpm or model.tpm
         self._pacer = Pacer(model.rpm, model.tpm, self.stopping) if is_limited else None
 
-    async def fetch(self, key: bytes, request: Request, room: int) -> Exchange:
-        call = partial(self.within_budget, request, room, self._paced)
+    async def fetch(self, key: bytes, request: Request, max_tokens: int) -> Exchange:
+        call = partial(self.within_budget, request, max_tokens, self._paced)
         exchange = await retries.patiently(call, lambda: self.meter.calls > 0, self.sleep)
         self.store.add(key, exchange)
         return exchange
 
-    async def _paced(self, request: Request, room: int) -> Exchange:
+    async def _paced(self, request: Request, max_tokens: int) -> Exchange:
         pacer = self._pacer
-        expected = pacer.expected_tokens(request, room) if pacer else 0
+        expected = pacer.expected_tokens(request, max_tokens) if pacer else 0
         turn = await pacer.turn(expected) if pacer else None
         if self.stopping.is_set():
             raise Stopped
         try:
-            exchange = await self.provider.send(request, room)
+            exchange = await self.provider.send(request, max_tokens)
         except Transient as error:
             if pacer and turn and error.rate_limited:
                 pacer.refused(turn, error.retry_after)

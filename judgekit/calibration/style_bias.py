@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from judgekit.calibration.findings import Figure
-from judgekit.records.base import Record
-from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR, STYLES
+from judgekit.results.audit import Formatting, Verbosity
 from judgekit.stats.comparisons import direction, each_order, games
 from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_prompt
 
@@ -19,23 +18,6 @@ _LEAST_RELIABILITY = 0.3
 """With one label a pair, two people's votes are taken to correlate at least this much: 65% agreement."""
 _FEWEST_SHARED = 30
 _LEAN = 2 * direction(pl.col("score")) - 1
-
-
-class Verbosity(Record):
-    """How often the longer answer wins. Ties and equal lengths are left out."""
-
-    longer_rate: Estimate | None
-    human_longer_rate: Estimate | None
-    excess: Estimate | None
-    """The judge's rate minus people's, vote for vote on the same pairs. So it can differ from their difference."""
-
-
-class Formatting(Record):
-    """How often the answer with more headers, list items and bold wins."""
-
-    formatted_rate: Estimate | None
-    human_formatted_rate: Estimate | None
-    excess: Estimate | None
 
 
 class Taste:

@@ -15,9 +15,9 @@ class ResponsesProvider(OpenAIProvider):
     def content(self, request: Request) -> Json:
         return {"input": request.messages}
 
-    def settings(self, request: Request, room: int) -> Json:
+    def settings(self, request: Request, max_tokens: int) -> Json:
         # Unlike Chat Completions, it would keep the user's data by default. It takes no cap under 16.
-        sent = self.temperature(request) | {"max_output_tokens": max(room, 16), "store": False}
+        sent = self.temperature(request) | {"max_output_tokens": max(max_tokens, 16), "store": False}
         if self.model.effort:
             sent["reasoning"] = {"effort": self.model.effort}
         if request.choices:
@@ -51,6 +51,6 @@ class ResponsesProvider(OpenAIProvider):
 
     def reply(self, exchange: Exchange) -> Reply:
         """Ollama and llama-server call a reply that ran out of room completed."""
-        reply, room = super().reply(exchange), exchange.sent.get("max_output_tokens")
-        is_cut = reply.stop == "done" and room and reply.tokens and reply.tokens.output >= room
+        reply, max_tokens = super().reply(exchange), exchange.sent.get("max_output_tokens")
+        is_cut = reply.stop == "done" and max_tokens and reply.tokens and reply.tokens.output >= max_tokens
         return replace(reply, stop="cut") if is_cut else reply

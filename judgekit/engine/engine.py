@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 from judgekit.engine.batches import Batches
 from judgekit.engine.budget import Budget
 from judgekit.engine.caller import Caller
-from judgekit.engine.couriers import Courier, Online, Stopped
+from judgekit.engine.dispatchers import Dispatcher, Online, Stopped
 from judgekit.engine.meter import Meter, Watcher
 from judgekit.engine.planning import BatchFiles, Planner
 from judgekit.engine.prices import Prices
@@ -20,9 +20,9 @@ from judgekit.errors import InputError, JudgekitError, count
 from judgekit.providers import provider_for
 from judgekit.providers.base import Provider
 from judgekit.providers.batch_apis import batch_api
-from judgekit.records.calls import CallsNeeded, Miss, Reply, Request, Usage
+from judgekit.records.call_options import CallOptions
+from judgekit.records.calls import CallFailure, CallsNeeded, Reply, Request, Usage
 from judgekit.records.models import Model
-from judgekit.records.options import Running
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -38,7 +38,7 @@ class Engine:
     """One run's store and models. After a permanent error, `stopped` says why and no more calls are made."""
 
     def __init__(
-        self, job: Running, store: Path, watcher: Watcher | None = None, files: BatchFiles | None = None
+        self, job: CallOptions, store: Path, watcher: Watcher | None = None, files: BatchFiles | None = None
     ) -> None:
         self.job, self._watcher, self._files = job, watcher, files or BatchFiles()
         self.store = Store(store, create=not job.only_plans or job.import_results is not None)
@@ -53,16 +53,16 @@ class Engine:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         for caller in self._callers.values():
-            await caller.courier.close()
+            await caller.dispatcher.close()
         self.store.close()
 
     def caller(self, model: Model, name: str) -> Caller:
         if name not in self._callers:
-            courier = self._courier(provider_for(model), Meter(name, Prices(model)))
-            self._callers[name] = Caller(courier, asks_again=self.job.only_plans or not self.job.import_results)
+            dispatcher = self._dispatcher(provider_for(model), Meter(name, Prices(model)))
+            self._callers[name] = Caller(dispatcher, asks_again=self.job.only_plans or not self.job.import_results)
         return self._callers[name]
 
-    def _courier(self, provider: Provider, meter: Meter) -> Courier:
+    def _dispatcher(self, provider: Provider, meter: Meter) -> Dispatcher:
         job, api, spec = self.job, batch_api(provider), provider.model.spec
         if job.batch and api is None:
             raise InputError(f"{spec} has no batch API; --batch is for openai: and anthropic: models.")
@@ -87,7 +87,7 @@ class Engine:
 
     @property
     def _planners(self) -> list[Planner]:
-        return [caller.courier for caller in self._callers.values() if isinstance(caller.courier, Planner)]
+        return [caller.dispatcher for caller in self._callers.values() if isinstance(caller.dispatcher, Planner)]
 
     @property
     def usage(self) -> list[Usage]:
@@ -110,12 +110,12 @@ class Engine:
         caller: Caller,
         tasks: Sequence[T],
         request_for: Callable[[T], Request],
-        accept: Callable[[T, Reply], V | Miss],
-        stand_in: V | None = None,
-    ) -> list[V | Miss | None]:
+        accept: Callable[[T, Reply], V | CallFailure],
+        placeholder: V | None = None,
+    ) -> list[V | CallFailure | None]:
         """The outcome of each task, or None where the run stopped first.
 
-        In a dry run `stand_in` takes a missing outcome's place, so that the calls which depend on it are counted.
+        In a dry run `placeholder` takes a missing outcome's place, so that the calls which depend on it are counted.
         """
         for other in self._callers.values():
             if other is not caller:
@@ -124,11 +124,11 @@ class Engine:
             caller.provider.shared_opening = _shared_opening([request_for(tasks[n]) for n in (0, len(tasks) // 2, -1)])
         outcomes = await self._work_through(caller, tasks, request_for, accept)
         if self.job.dry_run:
-            return [stand_in if outcome is None else outcome for outcome in outcomes]
-        if isinstance(caller.courier, Planner) and caller.courier.missing:
+            return [placeholder if outcome is None else outcome for outcome in outcomes]
+        if isinstance(caller.dispatcher, Planner) and caller.dispatcher.missing:
             # A file holds one model's requests, and later ones may depend on their replies.
             self.stopped = self.stopped or (
-                f"{count(caller.courier.missing, 'request')} of {caller.meter.name} have no result. Write them out "
+                f"{count(caller.dispatcher.missing, 'request')} of {caller.meter.name} have no result. Write them out "
                 "with --export-requests, under the same settings as before."
             )
         return outcomes
@@ -138,10 +138,10 @@ class Engine:
         caller: Caller,
         tasks: Sequence[T],
         request_for: Callable[[T], Request],
-        accept: Callable[[T, Reply], V | Miss],
-    ) -> list[V | Miss | None]:
-        stopping = caller.courier.stopping
-        outcomes: list[V | Miss | None] = [None] * len(tasks)
+        accept: Callable[[T, Reply], V | CallFailure],
+    ) -> list[V | CallFailure | None]:
+        stopping = caller.dispatcher.stopping
+        outcomes: list[V | CallFailure | None] = [None] * len(tasks)
         meter, queue = caller.meter, iter(range(len(tasks)))
         if self._watcher and tasks and not meter.total:
             self._watcher(meter)
@@ -164,7 +164,7 @@ class Engine:
                     stopping.set()
                     outcome = None
                 meter.finished += outcome is not None
-                meter.failed += isinstance(outcome, Miss)
+                meter.failed += isinstance(outcome, CallFailure)
                 if meter.calls or self.stopped:
                     answered.set()
                 if index % 256 == 255:
@@ -177,7 +177,7 @@ class Engine:
         try:
             if not (meter.calls or self.job.batch):
                 await _head_start(answered, workers[0])
-            more = 0 if workers[0].done() or self.stopped else min(caller.courier.slots, len(tasks)) - 1
+            more = 0 if workers[0].done() or self.stopped else min(caller.dispatcher.slots, len(tasks)) - 1
             workers += [asyncio.create_task(work(queue)) for _ in range(more)]
             done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
             for worker in done:

@@ -1,0 +1,44 @@
+"""The job of `scores`."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from judgekit.jobs.gating import Gating
+from judgekit.jobs.reading import Names, Reading
+from judgekit.jobs.sources import Sources
+from judgekit.records.paths import Location
+
+
+class ScoreOptions(Gating, Reading):
+    """Giving scores."""
+
+    baseline: str | None = None
+    """The name (for grade, or the file) of a model to set the others against: gives paired differences."""
+    exclude: Location | None = None
+    """A file of prompt ids to leave out, one on each line or with a reason column. The result lists them."""
+    must_pass: Names = []
+    """An item that every answer must pass, besides those that say so themselves."""
+    chance: float | None = Field(default=None, gt=0, lt=1)
+    """What guessing would score, such as 0.25. Default: from the number of options, where there are some."""
+    pass_at: int | None = Field(default=None, ge=1)
+    """With several attempts at each task: how often any, and all, of this many succeed."""
+    do_nothing: str | None = None
+    """A system that makes no real attempt. The tasks that it passes are listed, since their checks are broken."""
+
+    @model_validator(mode="after")
+    def _margin_has_a_baseline(self) -> Self:
+        if self.margin is not None and self.baseline is None:
+            raise ValueError("margin is a distance from a baseline; name one with --baseline.")
+        return self
+
+
+class ScoresJob(ScoreOptions):
+    """Mean scores from grades, by model, category and item."""
+
+    grades: Sources = Field(min_length=1)
+    """Run folders, or files of grades in our format or WildBench's."""
+    rater: Names = []
+    """Use only this rater's grades. * and ? match several."""
+    scale: bool = False
+    """The scores are marks from 1 to 10, so give WB-Score too."""

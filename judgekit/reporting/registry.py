@@ -1,0 +1,50 @@
+"""Which view tells each kind of result."""
+
+from typing import Any
+
+from judgekit.reporting.audit import AuditView, DriftView
+from judgekit.reporting.calibration import CalibrationView
+from judgekit.reporting.datasets import DatasetsView
+from judgekit.reporting.measures import ContaminationView, LikelihoodView
+from judgekit.reporting.power import PowerView
+from judgekit.reporting.rank import RankView
+from judgekit.reporting.scores import ScoresView, WrittenView
+from judgekit.reporting.sharing import ExportView, LabelView, ReportView
+from judgekit.reporting.trend import TrendView
+from judgekit.reporting.view import View
+from judgekit.reporting.winrate import WinRateView
+from judgekit.results.audit import AuditResult
+from judgekit.results.base import Result
+from judgekit.results.calibration import CalibrationResult
+from judgekit.results.contamination import ContaminationResult
+from judgekit.results.datasets import DatasetsResult
+from judgekit.results.drift import DriftResult
+from judgekit.results.likelihood import LikelihoodResult
+from judgekit.results.power import PowerResult
+from judgekit.results.rank import RankResult
+from judgekit.results.scores import ScoresResult
+from judgekit.results.sharing import ExportResult, LabelResult, ReportResult, WrittenResult
+from judgekit.results.trend import TrendResult
+from judgekit.results.winrate import WinRateResult
+
+_VIEWS: dict[type[Result], type[View[Any]]] = {
+    WinRateResult: WinRateView,
+    ScoresResult: ScoresView,
+    WrittenResult: WrittenView,
+    ReportResult: ReportView,
+    LabelResult: LabelView,
+    ExportResult: ExportView,
+    TrendResult: TrendView,
+    PowerResult: PowerView,
+    RankResult: RankView,
+    LikelihoodResult: LikelihoodView,
+    ContaminationResult: ContaminationView,
+    CalibrationResult: CalibrationView,
+    AuditResult: AuditView,
+    DriftResult: DriftView,
+    DatasetsResult: DatasetsView,
+}
+
+
+def view_of(result: Result) -> View[Result]:
+    return _VIEWS.get(type(result), View)(result)

@@ -1,0 +1,49 @@
+"""What every result's view has: its conclusions, its tables and what to do next."""
+
+from typing import Generic, TypeVar
+
+from judgekit.reporting.blocks import Finding, Section
+from judgekit.reporting.costs import plan_findings, plan_section, plan_steps, usage_section
+from judgekit.reporting.gate import gate_findings, gate_sections
+from judgekit.results.base import Result
+
+R_co = TypeVar("R_co", bound=Result, covariant=True)
+
+
+class View(Generic[R_co]):
+    """A result in words. Each kind of result has a subclass, which fills in the first three methods."""
+
+    def __init__(self, result: R_co) -> None:
+        self.result = result
+
+    def findings(self) -> list[Finding]:
+        return []
+
+    def sections(self) -> list[Section]:
+        return []
+
+    def next_steps(self) -> list[str]:
+        return []
+
+    def all_findings(self) -> list[Finding]:
+        result = self.result
+        if result.needed is not None:
+            return plan_findings(result.needed, result.out)
+        findings = []
+        if result.incomplete:
+            findings.append(Finding(f"Not finished: {result.incomplete}", "bad"))
+        return findings + gate_findings(result.gate) + self.findings()
+
+    def all_sections(self) -> list[Section]:
+        result = self.result
+        if result.needed is not None:
+            return [plan_section(result.needed)] if result.needed else []
+        sections = gate_sections(result.gate) + self.sections()
+        if result.usage:
+            sections.append(usage_section(result.usage))
+        return sections
+
+    def all_next_steps(self) -> list[str]:
+        if self.result.needed is not None:
+            return plan_steps(self.result.needed, self.result.out)
+        return self.next_steps()

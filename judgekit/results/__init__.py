@@ -1,0 +1,32 @@
+"""What the commands return. A result's fields are the keys that `--json` prints."""
+
+from judgekit.results.audit import AuditResult
+from judgekit.results.base import Result
+from judgekit.results.calibration import CalibrationResult
+from judgekit.results.contamination import ContaminationResult
+from judgekit.results.datasets import DatasetsResult
+from judgekit.results.drift import DriftResult
+from judgekit.results.likelihood import LikelihoodResult
+from judgekit.results.power import PowerResult
+from judgekit.results.rank import RankResult
+from judgekit.results.scores import ScoresResult
+from judgekit.results.sharing import ExportResult, LabelResult, ReportResult, WrittenResult
+from judgekit.results.winrate import WinRateResult
+
+__all__ = [
+    "AuditResult",
+    "CalibrationResult",
+    "ContaminationResult",
+    "DatasetsResult",
+    "DriftResult",
+    "ExportResult",
+    "LabelResult",
+    "LikelihoodResult",
+    "PowerResult",
+    "RankResult",
+    "ReportResult",
+    "Result",
+    "ScoresResult",
+    "WinRateResult",
+    "WrittenResult",
+]

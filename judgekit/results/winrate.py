@@ -1,0 +1,132 @@
+"""The result of `compare` and `winrate`."""
+
+from judgekit.records.base import Record
+from judgekit.records.estimate import Estimate
+from judgekit.records.votes import Counts
+from judgekit.results.base import Result
+from judgekit.results.calibration import JudgeCalibration
+from judgekit.results.position import Position
+
+CAVEAT = (
+    "The interval leaves out the bias that arises when answer length goes with how hard a prompt is; "
+    "judging more models on the same prompts, three at least, reduces it."
+)
+
+
+class ControlledRate(Record):
+    """The expected score on new prompts if the model's answers were as long as the baseline's."""
+
+    estimate: Estimate | None
+    """None with fewer than two prompts."""
+    length_gap: float
+    """The model's mean length minus the baseline's."""
+    longer_share: float
+    """The share of prompts where the model's answer is the longer."""
+    length_effect: Estimate | None
+    """Log-odds gained by a far longer answer over one of equal length, unshrunk. None if the gap never varies."""
+    applied_effect: float
+    """The length effect after shrinkage: what the figure takes out."""
+    overlap: float
+    """1 when each side is the longer equally often, 0 when one side always is."""
+    extrapolated: bool
+    """Too few answers lie on one side of equal length for the data to show what happens there."""
+    stretched: bool
+    """The figure fell outside the unshrunk fit's interval, which was extended to reach it."""
+    confounded: bool
+    """The scores suggest that length goes with difficulty, and too few models share the prompts to correct it."""
+    cut_short: bool
+    """The answers look as if they were cut short where they would lose."""
+    difficulty_from: str
+    """Such as "none", "3 other models" or "an anchor of 41 other models"."""
+    notes: list[str]
+    caveat: str = CAVEAT
+
+
+class Correction(Record):
+    estimate: Estimate
+    labels_alone: Estimate
+    labelled: int
+    """Comparisons that have a label."""
+    judge_weight: float
+    """0 uses the labels alone; 1 takes the judge's rate and subtracts its whole measured error."""
+    labels_worth: int
+    """How many labelled comparisons would be as precise without the judge."""
+    more_labels_needed: int | None
+    """For the target width. None if labelling everything wouldn't reach it."""
+    not_random: list[str]
+    """The ways in which the labelled comparisons differ from the rest."""
+
+
+class CategoryRate(Record):
+    category: str
+    win_rate: Estimate | None
+    lc_win_rate: Estimate | None
+
+
+class PairedDifference(Record):
+    """One candidate's win rate minus another's, on the prompts that both were judged on."""
+
+    model: str
+    """The other candidate."""
+    difference: Estimate | None
+    lc_difference: Estimate | None
+
+
+class ModelWinRate(Record):
+    """How one candidate fared. A tie counts as half, and each prompt weighs one."""
+
+    model: str
+    win_rate: Estimate | None
+    lc_win_rate: Estimate | None
+    corrected_win_rate: Estimate | None = None
+    correction: Correction | None = None
+    counts: Counts
+    wins: int
+    ties: int
+    losses: int
+    strong_wins: int
+    strong_losses: int
+    failure_bounds: tuple[float, float] | None
+    """The raw rate if every failed comparison were a loss, and if every one were a win."""
+    has_lengths: bool
+    length: ControlledRate | None
+    length_curve: list[tuple[float, float]] = []
+    """The fitted win probability at a range of length gaps."""
+    categories: list[CategoryRate] = []
+    versus: PairedDifference | None = None
+    wb_reward: Estimate | None = None
+    arena_hard_score: Estimate | None = None
+    near_constant: bool = False
+    null_reasons: dict[str, str] = {}
+    """Why each null figure is null."""
+
+
+class Juror(Record):
+    """One judge of a jury, on its own."""
+
+    rater: str
+    models: list[ModelWinRate]
+    counts: Counts
+    position: Position
+
+
+class WinRateResult(Result):
+    """Each candidate's win rate against the baseline, and what is known of the judge."""
+
+    baseline: str
+    rater: str
+    models: list[ModelWinRate]
+    counts: Counts
+    """In comparisons: both orders of a pair are one."""
+    failure_reasons: dict[str, int]
+    position: Position
+    by_people: bool = False
+    """The votes are people's, so there is no judge to check."""
+    judges: list[JudgeCalibration] = []
+    """With `--human`, the judge's agreement with the labels."""
+    stop_early: bool = False
+    """The intervals are then valid at any stopping time, and so wider."""
+    jurors: list[Juror] = []
+    target_width: float = 0.1
+    reasoning_removed: dict[str, int] = {}
+    """For each model, the answers that had reasoning taken out."""

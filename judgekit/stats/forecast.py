@@ -1,0 +1,60 @@
+"""What a number of prompts can show about a line, and how many more it would take."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+from scipy.optimize import brentq
+
+from judgekit.records.estimate import Estimate
+from judgekit.results.gate import Outlook
+from judgekit.stats.intervals import ALPHA
+from judgekit.stats.sequential import anytime_interval
+
+Z_OF_POWER = (1.96 + 0.84) / 1.96
+"""Stretches a 95% half-width to the distance that is detected 80% of the time."""
+
+
+USUAL_SPREAD = math.sqrt(0.2)
+"""Of a win rate with a fifth of ties, and of a pass rate's change when a fifth of the prompts change outcome."""
+
+
+def outlook(
+    prompts: int, margin: float, spread: float, *, span: float = 0.5, anytime: bool = False, parts: Sequence[int] = ()
+) -> Outlook:
+    """For a candidate exactly as good as the baseline, whose outcomes have this standard deviation.
+
+    `span` is how far below a draw one prompt can fall. `parts` are the sizes of categories that must each pass.
+    """
+
+    def width(n: int) -> float:
+        # The anytime interval is widened by rare falls all the way, so the outcomes are taken to be such.
+        moved = min(max(round(n * (spread / span) ** 2 / 2), 1), n // 2)
+        if anytime and (
+            found := anytime_interval(np.repeat([span, -span, 0], [moved, moved, n - 2 * moved]), (-span, span))
+        ):
+            return found.value - found.low
+        return max(1.96 * spread / math.sqrt(n), span * (1 - math.pow(ALPHA / 2, 1 / n)))
+
+    widths = [(width(n), spread / math.sqrt(n)) for n in parts or [prompts]]
+
+    def chance(margin: float) -> float:
+        return math.prod(NormalDist(*each).cdf(margin) for each in widths)
+
+    return Outlook(
+        prompts=prompts,
+        margin=margin,
+        chance_if_equal=chance(margin),
+        margin_supported=brentq(lambda margin: chance(margin) - 0.8, 0, 10 * (span + spread)),
+    )
+
+
+def more_prompts(estimate: Estimate, distance: float) -> int:
+    """Prompts to add for the interval to clear a line this far from the estimate, four times in five."""
+    reach = (estimate.high - estimate.low) / 2 * Z_OF_POWER
+    return prompts_to_add(estimate.n, (reach / distance) ** 2)
+
+
+def prompts_to_add(prompts: int, growth: float) -> int:
+    return max(10, int(float(f"{math.ceil(prompts * (growth - 1) / 10) * 10:.2g}")))
