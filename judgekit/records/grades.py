@@ -64,6 +64,8 @@ class Grade(Record):
     chance: float | None = None
     """What guessing would score."""
     hash: str | None = None
+    input_hash: str | None = None
+    """Names all that the model was given. Prompt ids with the same input count as one prompt in an interval."""
     prompt: str | None = None
     response: str | None = None
     explanation: str | None = None

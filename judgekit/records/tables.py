@@ -21,6 +21,12 @@ SIDED: dict[str, Any] = {
 }
 """Each of these is two columns, ending in _a and _b."""
 
+SAME_INPUT: dict[str, Any] = {"input_hash": pl.String, "cluster": pl.String}
+"""Prompt ids whose whole input is the same share a `cluster`, which intervals count as one prompt.
+
+It is the same on all rows of a prompt id. Where it is null, the prompt is a cluster of its own.
+"""
+
 VOTES: dict[str, Any] = {
     "prompt_id": pl.String,
     "turn": pl.Int64,
@@ -36,6 +42,7 @@ VOTES: dict[str, Any] = {
     "category": pl.String,
     "prompt": pl.String,
     "explanation": pl.String,
+    **SAME_INPUT,
     **{f"{name}_{side}": kind for name, kind in SIDED.items() for side in "ab"},
 }
 
@@ -67,6 +74,7 @@ GRADES: dict[str, Any] = {
     **dict.fromkeys(("score", "weight", "cost", "chance"), pl.Float64),
     "must_pass": pl.Boolean,
     **dict.fromkeys(("hash", "question", "miss", "prompt", "response", "explanation"), pl.String),
+    **SAME_INPUT,
 }
 
 ANSWER = ["prompt_id", "turn", "model", "sample"]

@@ -43,6 +43,8 @@ class Vote(Record):
     length_b: float | None = None
     hash_a: str | None = None
     hash_b: str | None = None
+    input_hash: str | None = None
+    """Names all that the model was given. Prompt ids with the same input count as one prompt in an interval."""
     prompt: str | None = None
     response_a: str | None = None
     response_b: str | None = None

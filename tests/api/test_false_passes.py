@@ -268,14 +268,14 @@ def test_a_mistyped_field_is_refused(saved, tmp_path, command, flag):
 
 def test_headers_shared_by_a_job_files_steps_need_not_be_in_the_files_between_them(saved):
     saved("prompts.csv", "Ask,Topic", ["Why?,a", "How?,b"])
-    saved("old.csv", "Ask,ItemVerdict", ["Why?,good", "How?,poor"])
+    saved("old.csv", "Ask,Said", ["Why?,good", "How?,poor"])
     model = "python:tests.support:all_rounder"
     steps = [
         f"- {{command: generate, prompts: prompts.csv, model: '{model}', out: a.jsonl}}",
         f"- {{command: grade, responses: [a.jsonl, old.csv], judge: '{model}', out: run}}",
         "- {command: scores, grades: run}",
     ]
-    job = saved("job.yaml", "columns: {prompt: Ask, category: Topic, response: ItemVerdict}\nsteps:", steps)
+    job = saved("job.yaml", "columns: {prompt: Ask, category: Topic, response: Said}\nsteps:", steps)
     assert [part.category for part in judgekit.run(job).models[0].categories] == ["a", "b"]
     job.write_text(job.read_text().replace("Topic", "Topik"))
     with pytest.raises(InputError, match="no file has that header"):
