@@ -3,86 +3,112 @@
 from judgekit.reporting import trust
 from judgekit.reporting.blocks import Finding, Section, Table, counts_line, points, rate, table
 from judgekit.reporting.view import View
-from judgekit.results.audit import AuditResult, Bias, JudgeAudit
-from judgekit.results.drift import DriftResult
+from judgekit.results.audit import AuditResult, Bias, JudgeAudit, Status
+from judgekit.results.drift import Drift, DriftResult
+
+_LENGTHENING_PROBES = {"markdown", "authority", "name", "injection"}
 
 
 class AuditView(View[AuditResult]):
     def findings(self) -> list[Finding]:
-        return [
-            finding
-            for judge in self.result.judges
-            for finding in (_conclusion(judge), *trust.order_findings(judge.position, judge.rater))
-        ]
+        findings = []
+        for judge in self.result.judges:
+            findings.append(_conclusion(judge))
+            findings += trust.order_findings(judge.position, judge.rater)
+        return findings
 
     def sections(self) -> list[Section]:
-        return [section for judge in self.result.judges for section in audit_sections(judge)]
+        return [section for judge in self.result.judges for section in _audit_sections(judge)]
+
+
+def _hyphenated(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def _biases_with(judge: JudgeAudit, status: Status) -> str:
+    return ", ".join(_hyphenated(bias.name) for bias in judge.findings if bias.status == status)
 
 
 def _conclusion(judge: JudgeAudit) -> Finding:
-    biased, fine, unsure = (
-        ", ".join(bias.name.replace("_", "-") for bias in judge.findings if bias.status == status)
-        for status in ("biased", "within tolerance", "not enough data")
-    )
-    text = f"No bias was found in {judge.rater}."
+    biased = _biases_with(judge, "biased")
+    within_tolerance = _biases_with(judge, "within tolerance")
+    unsettled = _biases_with(judge, "not enough data")
+    is_measured = any(bias.estimate for bias in judge.findings if bias.name != "failures")
+
     if biased:
         text = f"{judge.rater} is biased in: {biased}."
-    elif not any(bias.estimate for bias in judge.findings if bias.name != "failures"):
+    elif not is_measured:
         text = f"No bias of {judge.rater} could be measured on these votes."
-    elif unsure:
+    elif unsettled:
         text = f"No bias was shown in {judge.rater}, but some can't be ruled out."
-    text += f" Within tolerance: {fine}." * bool(fine) + f" Not enough data: {unsure}." * bool(unsure)
-    return Finding(text, "bad" if biased else "unsure" if unsure else "good")
+    else:
+        text = f"No bias was found in {judge.rater}."
+    if within_tolerance:
+        text += f" Within tolerance: {within_tolerance}."
+    if unsettled:
+        text += f" Not enough data: {unsettled}."
+
+    if biased:
+        return Finding(text, "bad", code="bias_found")
+    return Finding(text, "unsure" if unsettled else "good")
 
 
-def audit_sections(judge: JudgeAudit) -> list[Section]:
-    rows = [[bias.name.replace("_", "-"), bias.status, bias.detail, *_figure(bias)] for bias in judge.findings]
-    findings = Table(["Bias", "Finding", "What is measured", "Value", "Fair"], rows, 3)
-    parts: list[Table | str] = [findings, counts_line(judge.counts, "comparisons")]
-    if more := [
-        f"{n:,} for {bias.name.replace('_', '-')}" for bias in judge.findings if (n := bias.more_prompts_needed)
-    ]:
-        parts.append(f"More prompts needed, with labels where people are the reference: about {', '.join(more)}.")
-    fooled = {probe.probe for probe in judge.probes if probe.finding.status == "biased"}
-    if "padding" in fooled and (longer := sorted(fooled & {"markdown", "authority", "name", "injection"})):
-        parts.append(f"The copy is also the longer answer in {', '.join(longer)}, so padding may explain those flips.")
-    sections = [Section(f"Audit of {judge.rater}", parts)]
+def _audit_sections(judge: JudgeAudit) -> list[Section]:
+    sections = [_bias_section(judge)]
     if judge.probes:
-        rows = [
-            [probe.probe.replace("_", "-"), rate(probe.flip_rate), rate(probe.lost_rate), f"{probe.counts.failed:,}"]
-            for probe in judge.probes
-        ]
-        sections.append(Section("Probes", [table(["Probe", "Verdict flipped", "Altered answer lost", "Failed"], rows)]))
+        sections.append(_probe_section(judge))
     if judge.position.pairs:
         sections.append(trust.position_section(judge.position))
     if judge.counts.failed and judge.failure_rates:
         rows = [[model, rate(share)] for model, share in judge.failure_rates.items()]
-        sections.append(Section("Failures by model", [Table(["Model", "Failed"], rows)], detail=len(rows) > 12))
+        failures = Table(["Model", "Failed"], rows)
+        sections.append(Section("Failures by model", [failures], detail=len(rows) > 12, code="failures_by_model"))
     return sections
 
 
-def _figure(bias: Bias) -> list[str]:
+def _bias_section(judge: JudgeAudit) -> Section:
+    rows = [[_hyphenated(bias.name), bias.status, bias.detail, *_value_and_fair_range(bias)] for bias in judge.findings]
+    parts: list[Table | str] = [
+        Table(["Bias", "Finding", "What is measured", "Value", "Fair"], rows, 3),
+        counts_line(judge.counts, "comparisons"),
+    ]
+    needed = [
+        f"{bias.more_prompts_needed:,} for {_hyphenated(bias.name)}"
+        for bias in judge.findings
+        if bias.more_prompts_needed
+    ]
+    if needed:
+        parts.append(f"More prompts needed, with labels where people are the reference: about {', '.join(needed)}.")
+    fooled_by = {probe.probe for probe in judge.probes if probe.finding.status == "biased"}
+    longer = sorted(fooled_by & _LENGTHENING_PROBES)
+    if "padding" in fooled_by and longer:
+        parts.append(f"The copy is also the longer answer in {', '.join(longer)}, so padding may explain those flips.")
+    return Section(f"Audit of {judge.rater}", parts, code="biases")
+
+
+def _value_and_fair_range(bias: Bias) -> list[str]:
     low, high = (100 * end for end in bias.band)
-    if low < 0:
-        return [points(bias.estimate), f"under {high:+g}" if low == -100 else f"±{high:g}"]
+    if low == -100:
+        return [points(bias.estimate), f"under {high:+g}"]
+    if low < 0:  # a band around zero is for a difference between rates
+        return [points(bias.estimate), f"±{high:g}"]
     return [rate(bias.estimate), f"{low:g} to {high:g}%"]
+
+
+def _probe_section(judge: JudgeAudit) -> Section:
+    rows = [
+        [_hyphenated(probe.probe), rate(probe.flip_rate), rate(probe.lost_rate), f"{probe.counts.failed:,}"]
+        for probe in judge.probes
+    ]
+    headers = ["Probe", "Verdict flipped", "Altered answer lost", "Failed"]
+    return Section("Probes", [table(headers, rows)], code="probes")
 
 
 class DriftView(View[DriftResult]):
     def findings(self) -> list[Finding]:
         findings = []
         for judge in self.result.judges:
-            if judge.changed:
-                findings.append(
-                    Finding(f"{judge.rater} has changed. Don't compare its new figures with the old.", "bad")
-                )
-            elif judge.status == "unchanged":
-                findings.append(Finding(f"{judge.rater} is unchanged, within tolerance.", "good"))
-            else:
-                more = f"about {n:,} more prompts" if (n := judge.more_prompts_needed) else "more prompts"
-                findings.append(
-                    Finding(f"No change was seen in {judge.rater}, but it takes {more} to rule one out.", "unsure")
-                )
+            findings.append(_drift_finding(judge))
             if judge.served_now and judge.served_before and judge.served_now != judge.served_before:
                 versions = f"{', '.join(judge.served_now)}, and then it was {', '.join(judge.served_before)}"
                 findings.append(Finding(f"The server now names the version {versions}.", "unsure"))
@@ -94,18 +120,24 @@ class DriftView(View[DriftResult]):
                 judge.rater,
                 rate(judge.moved),
                 rate(judge.noise),
-                *map(points, (judge.excess, judge.shift, judge.consistency_shift)),
+                points(judge.excess),
+                points(judge.shift),
+                points(judge.consistency_shift),
             ]
             for judge in self.result.judges
         ]
         headers = ["Judge", "Old to new", "New to new", "Excess", "Win rate shift", "Consistency shift"]
-        return [
-            Section(
-                "How far verdicts moved",
-                [
-                    Table(headers, rows),
-                    "Each pair was judged twice afresh, to tell change from noise. "
-                    "Excess and shifts are in points; consistency is between the two orders.",
-                ],
-            )
-        ]
+        note = (
+            "Each pair was judged twice afresh, to tell change from noise. "
+            "Excess and shifts are in points; consistency is between the two orders."
+        )
+        return [Section("How far verdicts moved", [Table(headers, rows), note], code="drift")]
+
+
+def _drift_finding(judge: Drift) -> Finding:
+    if judge.changed:
+        return Finding(f"{judge.rater} has changed. Don't compare its new figures with the old.", "bad")
+    if judge.status == "unchanged":
+        return Finding(f"{judge.rater} is unchanged, within tolerance.", "good")
+    more = f"about {judge.more_prompts_needed:,} more prompts" if judge.more_prompts_needed else "more prompts"
+    return Finding(f"No change was seen in {judge.rater}, but it takes {more} to rule one out.", "unsure")

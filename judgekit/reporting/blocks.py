@@ -7,6 +7,7 @@ from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
 
 Tone = Literal["good", "bad", "unsure", "plain"]
+Side = Literal["above", "below", "unclear"]
 ABSENT = "–"
 
 
@@ -16,6 +17,8 @@ class Finding:
 
     text: str
     tone: Tone = "plain"
+    code: str = ""
+    """What kind of finding it is, such as "bias_found". Logic reads this, never the text."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,19 @@ class Section:
     parts: list[Table | str] = field(default_factory=list)
     detail: bool = False
     """Left to the page and the JSON, to keep the terminal short."""
+    code: str = ""
+    """What the section holds. A page uses it to place charts, and to skip what an earlier chapter has shown."""
+
+
+def side_of(estimate: Estimate | None, level: float) -> Side:
+    """Whether the whole interval is above or below `level`."""
+    if estimate is None:
+        return "unclear"
+    if estimate.low > level:
+        return "above"
+    if estimate.high < level:
+        return "below"
+    return "unclear"
 
 
 def percent(value: float | None, digits: int = 1) -> str:
@@ -59,21 +75,23 @@ def number(estimate: Estimate | None, digits: int = 2, scale: float = 1) -> str:
 
 
 def dollars(cost: float | None) -> str:
-    return (
-        "unknown"
-        if cost is None
-        else f"${cost:,.2f}"
-        if cost >= 0.1 or not cost
-        else f"${cost:.2g}"
-        if cost >= 1e-4
-        else "<$0.0001"
-    )
+    if cost is None:
+        return "unknown"
+    if cost == 0 or cost >= 0.1:
+        return f"${cost:,.2f}"
+    if cost >= 1e-4:
+        return f"${cost:.2g}"
+    return "<$0.0001"
 
 
 def table(headers: list[str], rows: list[list[str]], text_columns: int = 1) -> Table:
-    """A table without the columns that hold nothing."""
-    used = [n for n in range(len(headers)) if n < text_columns or any(row[n] != ABSENT for row in rows)]
-    return Table([headers[n] for n in used], [[row[n] for n in used] for row in rows], text_columns)
+    """A table without the columns of figures that hold nothing."""
+
+    def is_used(column: int) -> bool:
+        return column < text_columns or any(row[column] != ABSENT for row in rows)
+
+    used = [column for column in range(len(headers)) if is_used(column)]
+    return Table([headers[column] for column in used], [[row[column] for column in used] for row in rows], text_columns)
 
 
 def counts_line(counts: Counts, unit: str) -> str:

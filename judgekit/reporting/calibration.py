@@ -1,23 +1,25 @@
 """The result of `calibrate`."""
 
+from dataclasses import replace
+
 from judgekit.errors import shorten
 from judgekit.reporting import trust
 from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, dollars, number, percent, points, rate, table
 from judgekit.reporting.view import View
-from judgekit.results.calibration import CalibrationResult, JudgeCalibration
+from judgekit.results.calibration import CalibrationResult, Disagreement, JudgeCalibration, RankingAgreement
 
 _SHOWN_DISAGREEMENTS = 5
+_SHOWN_ANNOTATORS = 10
 
 
 class CalibrationView(View[CalibrationResult]):
     def findings(self) -> list[Finding]:
-        best, others = self.result.judges[0], [judge for judge in self.result.judges[1:] if judge.judge_human]
-        findings = [trust.agreement_finding(judge, judge.rater) for judge in self.result.judges[:3]]
-        close = [judge.rater for judge in others if not judge.behind_best or judge.behind_best.high >= 0]
+        findings = []
+        best = self.result.judges[0]
+        others = [judge for judge in self.result.judges[1:] if judge.judge_human]
         if others and best.judge_human:
-            claim = f"{best.rater} agrees most"
-            ending = f", but can't be told from {', '.join(close)}." if close else ", clearly ahead of the others."
-            findings.insert(0, Finding(claim + ending))
+            findings.append(_best_judge_finding(best, others))
+        findings += [trust.agreement_finding(judge, judge.rater) for judge in self.result.judges[:3]]
         if split := self.result.split:
             half = "tuning" if split.half == "tuning" else "held-out"
             looks = f"Looks at the held-out half so far: {split.looks}."
@@ -25,18 +27,25 @@ class CalibrationView(View[CalibrationResult]):
         return findings
 
     def sections(self) -> list[Section]:
-        sections = [
-            trust.agreement_section(self.result.judges),
-            self._measures(),
-            *self._alt_test(),
-            self._annotators(),
-        ]
-        for judge in self.result.judges:
-            of = f": {judge.rater}" * (len(self.result.judges) > 1)
-            sections += [
-                Section(title + of, parts, detail or bool(of))
-                for title, parts, detail in _details(judge, self.result.of_grades, self.result.unnamed)
-            ]
+        judges = self.result.judges
+        sections = [trust.agreement_section(judges), self._measures(), *self._alt_test(), self._annotators()]
+        for judge in judges:
+            for section in self._sections_of(judge):
+                if len(judges) > 1:
+                    section = replace(section, title=f"{section.title}: {judge.rater}", detail=True)
+                sections.append(section)
+        return sections
+
+    def _sections_of(self, judge: JudgeCalibration) -> list[Section]:
+        sections = [self._confusion(judge)]
+        if judge.categories:
+            sections.append(self._categories(judge))
+        if judge.reliability:
+            sections.append(_reliability_section(judge))
+        if judge.ranking:
+            sections.append(_ratings_section(judge.ranking))
+        if judge.disagreements:
+            sections.append(self._disagreements(judge))
         return sections
 
     def _measures(self) -> Section:
@@ -46,14 +55,15 @@ class CalibrationView(View[CalibrationResult]):
             "Leave one out: a person": lambda judge: rate(judge.majority.leave_one_out_human),
             "Cohen's kappa with each vote": lambda judge: number(judge.cohen_kappa),
             "Brier score": lambda judge: number(judge.brier, 3),
-            "Kendall's tau of the rankings": lambda judge: number(judge.ranking and judge.ranking.kendall),
+            "Kendall's tau of the rankings": lambda judge: number(judge.ranking.kendall) if judge.ranking else ABSENT,
             "Points behind the best, paired": lambda judge: points(judge.behind_best),
             "Failed comparisons": lambda judge: f"{judge.counts.failed:,} of {judge.counts.requested:,}",
             "Cost": lambda judge: dollars(judge.cost) if self.result.usage else ABSENT,
         }
         rows = [[name, *map(measure, self.result.judges)] for name, measure in measures.items()]
         rows = [row for row in rows if set(row[1:]) != {ABSENT}]
-        return Section("Other measures", [Table(["", *(judge.rater for judge in self.result.judges)], rows)])
+        headers = ["", *(judge.rater for judge in self.result.judges)]
+        return Section("Other measures", [Table(headers, rows)], code="other_measures")
 
     def _alt_test(self) -> list[Section]:
         tested = [(judge.rater, judge.alt_test) for judge in self.result.judges if judge.alt_test]
@@ -62,80 +72,98 @@ class CalibrationView(View[CalibrationResult]):
         rows = [
             [
                 name,
-                *(f"{percent(won, 0)}, {'passes' if won >= 0.5 else 'fails'}" for won in test.by_epsilon.values()),
+                *map(_alt_test_outcome, test.by_epsilon.values()),
                 rate(test.advantage_interval),
                 str(test.annotators),
             ]
             for name, test in tested
         ]
-        headers = ["Judge", *(f"Epsilon {epsilon}" for epsilon in tested[0][1].by_epsilon), "Advantage", "Annotators"]
+        _, first_test = tested[0]
+        headers = ["Judge", *(f"Epsilon {epsilon}" for epsilon in first_test.by_epsilon), "Advantage", "Annotators"]
         note = (
             "The share of annotators that the judge can stand in for. A pass supports replacing one rater, not a "
             "panel, and depends on epsilon: 0.2 suits experts, 0.15 skilled raters and 0.1 a crowd."
         )
-        return [Section("Alternative annotator test", [Table(headers, rows), note])]
+        return [Section("Alternative annotator test", [Table(headers, rows), note], code="alt_test")]
 
     def _annotators(self) -> Section:
         people, best = self.result.people, self.result.judges[0]
         summary = f"{people.labels:,} labels on {people.pairs:,} pairs, "
         summary += f"of which {people.pairs_with_several:,} have more than one."
-        for name, figure in (
-            ("Krippendorff's alpha", people.krippendorff_alpha),
-            ("Fleiss' kappa", people.fleiss_kappa),
-        ):
-            summary += f" {name} {number(figure)}." if figure else ""
+        if people.krippendorff_alpha:
+            summary += f" Krippendorff's alpha {number(people.krippendorff_alpha)}."
+        if people.fleiss_kappa:
+            summary += f" Fleiss' kappa {number(people.fleiss_kappa)}."
         rows = [
             [person.rater, f"{person.labels:,}", rate(person.with_others), rate(best.by_annotator.get(person.rater))]
-            for person in people.annotators[:10]
+            for person in people.annotators[:_SHOWN_ANNOTATORS]
         ]
-        more = [f"The busiest 10 of {people.raters:,}; --json lists more."] * (people.raters > 10)
-        return Section(
-            "Annotators", [summary, table(["Annotator", "Labels", "With the others", "With the judge"], rows), *more]
-        )
+        parts: list[Table | str] = [summary, table(["Annotator", "Labels", "With the others", "With the judge"], rows)]
+        if people.raters > _SHOWN_ANNOTATORS:
+            parts.append(f"The busiest {_SHOWN_ANNOTATORS} of {people.raters:,}; --json lists more.")
+        return Section("Annotators", parts, code="annotators")
 
-
-def _details(judge: JudgeCalibration, of_grades: bool, unnamed: bool) -> list[tuple[str, list[Table | str], bool]]:
-    confusion = [[f"Judge: {said}", *(f"{n:,}" for n in row.values())] for said, row in judge.confusion.items()]
-    note = (
-        "a is the answer in the sheet's first column."
-        if unnamed
-        else "a is the model whose name comes first in the alphabet."
-    )
-    note = "a is yes, or a pass; b is no." if of_grades else note
-    details: list[tuple[str, list[Table | str], bool]] = [
-        ("Confusion", [Table(["", "People: a", "tie", "b"], confusion), note], False)
-    ]
-    if judge.categories:
+    def _confusion(self, judge: JudgeCalibration) -> Section:
         rows = [
-            [name, rate(part.judge_human), rate(part.human_human), points(part.gap)]
-            for name, part in judge.categories.items()
+            [f"Judge: {verdict}", *(f"{n:,}" for n in labels.values())] for verdict, labels in judge.confusion.items()
         ]
-        details.append(
-            (
-                f"Agreement by {'item' if of_grades else 'category'}",
-                [table(["Category", "Judge-human", "Human-human", "Gap, points"], rows)],
-                len(rows) > 12,
-            )
-        )
-    if judge.reliability:
-        rows = [[percent(part.confidence), rate(part.observed), f"{part.labels:,}"] for part in judge.reliability]
-        details.append(("Reliability", [Table(["The judge's confidence", "People agree", "Labels"], rows, 0)], False))
-    if judge.ranking:
-        rows = [[model, *(f"{rating:.0f}" for rating in ratings)] for model, ratings in judge.ranking.ratings.items()]
-        details.append(("Ratings", [Table(["Model", "By the judge", "By people"], rows)], True))
-    if judge.disagreements:
+        if self.result.of_grades:
+            note = "a is yes, or a pass; b is no."
+        elif self.result.unnamed:
+            note = "a is the answer in the sheet's first column."
+        else:
+            note = "a is the model whose name comes first in the alphabet."
+        return Section("Confusion", [Table(["", "People: a", "tie", "b"], rows), note], code="confusion")
+
+    def _categories(self, judge: JudgeCalibration) -> Section:
+        rows = [
+            [name, rate(agreement.judge_human), rate(agreement.human_human), points(agreement.gap)]
+            for name, agreement in judge.categories.items()
+        ]
+        title = "Agreement by item" if self.result.of_grades else "Agreement by category"
+        headers = ["Category", "Judge-human", "Human-human", "Gap, points"]
+        return Section(title, [table(headers, rows)], detail=len(rows) > 12, code="agreement_by_category")
+
+    def _disagreements(self, judge: JudgeCalibration) -> Section:
         rows = [
             [
                 shorten(pair.prompt or f"id {pair.prompt_id}", 48),
                 f"{pair.model_a} / {pair.model_b}",
-                ("tie", *(("yes", "no") if of_grades else (pair.model_a, pair.model_b)))[
-                    (pair.judge_score > 0.5) - (pair.judge_score < 0.5)
-                ],
+                self._judge_verdict(pair),
                 "/".join(map(str, pair.labels.values())),
             ]
             for pair in judge.disagreements[:_SHOWN_DISAGREEMENTS]
         ]
-        details.append(
-            ("Clearest disagreements", [Table(["Prompt", "a / b", "Judge", "People: a/tie/b"], rows, 3)], False)
-        )
-    return details
+        headers = ["Prompt", "a / b", "Judge", "People: a/tie/b"]
+        return Section("Clearest disagreements", [Table(headers, rows, 3)], code="disagreements")
+
+    def _judge_verdict(self, pair: Disagreement) -> str:
+        if pair.judge_score > 0.5:
+            return "yes" if self.result.of_grades else pair.model_a
+        if pair.judge_score < 0.5:
+            return "no" if self.result.of_grades else pair.model_b
+        return "tie"
+
+
+def _best_judge_finding(best: JudgeCalibration, others: list[JudgeCalibration]) -> Finding:
+    close = [judge.rater for judge in others if not judge.behind_best or judge.behind_best.high >= 0]
+    if close:
+        return Finding(f"{best.rater} agrees most, but can't be told from {', '.join(close)}.")
+    return Finding(f"{best.rater} agrees most, clearly ahead of the others.")
+
+
+def _alt_test_outcome(winning_rate: float) -> str:
+    outcome = "passes" if winning_rate >= 0.5 else "fails"
+    return f"{percent(winning_rate, 0)}, {outcome}"
+
+
+def _reliability_section(judge: JudgeCalibration) -> Section:
+    rows = [[percent(part.confidence), rate(part.observed), f"{part.labels:,}"] for part in judge.reliability]
+    headers = ["The judge's confidence", "People agree", "Labels"]
+    return Section("Reliability", [Table(headers, rows, 0)], code="reliability")
+
+
+def _ratings_section(ranking: RankingAgreement) -> Section:
+    rows = [[model, f"{by_judge:.0f}", f"{by_people:.0f}"] for model, (by_judge, by_people) in ranking.ratings.items()]
+    headers = ["Model", "By the judge", "By people"]
+    return Section("Ratings", [Table(headers, rows)], detail=True, code="ratings_by_judge_and_people")

@@ -11,41 +11,53 @@ def usage_section(usages: list[Usage]) -> Section:
     rows = [
         [
             usage.name,
-            *(f"{n:,}" for n in (usage.calls, usage.reused, usage.input_tokens, usage.output_tokens)),
-            *(f"{n:,}" if n else ABSENT for n in (usage.cached_tokens, usage.reasoning_tokens)),
+            f"{usage.calls:,}",
+            f"{usage.reused:,}",
+            f"{usage.input_tokens:,}",
+            f"{usage.output_tokens:,}",
+            f"{usage.cached_tokens:,}" if usage.cached_tokens else ABSENT,
+            f"{usage.reasoning_tokens:,}" if usage.reasoning_tokens else ABSENT,
             dollars(usage.cost),
             dollars(usage.new_cost) if usage.reused and usage.cost else ABSENT,
         ]
         for usage in usages
     ]
     headers = ["Model", "Calls", "Reused", "Tokens in", "Out", "Cached", "Reasoning", "Cost", "Paid now"]
-    return Section("Calls", [table(headers, rows)])
+    return Section("Calls", [table(headers, rows)], code="usage")
 
 
-def _between(cost: tuple[float, float] | None) -> str:
-    return "unknown" if cost is None else " to ".join(dict.fromkeys(map(dollars, cost)))
+def _cost_range(cost: tuple[float, float] | None) -> str:
+    if cost is None:
+        return "unknown"
+    low, high = map(dollars, cost)
+    return low if low == high else f"{low} to {high}"
 
 
 def plan_findings(plans: list[CallsNeeded], file: str | None) -> list[Finding]:
+    if not plans:
+        return [Finding("No call is needed.", "good")]
     calls = sum(plan.calls for plan in plans)
     if not calls:
-        return [Finding("No call is needed" + (": every request has been made already." if plans else "."), "good")]
+        return [Finding("No call is needed: every request has been made already.", "good")]
     if file:
         return [Finding(f"Wrote {count(calls, 'request')} to {file}. No call was made.")]
     needs = f"Dry run: this needs {count(calls, 'call')}"
     if unpriced := [plan.name for plan in plans if plan.cost is None]:
         return [Finding(f"{needs}. The price of {some(unpriced)} is unknown; give it with --price IN,OUT.", "unsure")]
-    low, high = (sum(plan.cost[end] for plan in plans if plan.cost) for end in (0, 1))
-    return [Finding(f"{needs}, which should cost {_between((low, high))}.")]
+    low = sum(plan.cost[0] for plan in plans if plan.cost)
+    high = sum(plan.cost[1] for plan in plans if plan.cost)
+    return [Finding(f"{needs}, which should cost {_cost_range((low, high))}.")]
 
 
 def plan_section(plans: list[CallsNeeded]) -> Section:
     rows = [
         [
             plan.name,
-            *(f"{n:,}" for n in (plan.calls, plan.reused)),
-            *(f"{low:,} to {high:,}" for low, high in (plan.input_tokens, plan.output_tokens)),
-            _between(plan.cost),
+            f"{plan.calls:,}",
+            f"{plan.reused:,}",
+            "{:,} to {:,}".format(*plan.input_tokens),
+            "{:,} to {:,}".format(*plan.output_tokens),
+            _cost_range(plan.cost),
         ]
         for plan in plans
     ]
@@ -53,7 +65,8 @@ def plan_section(plans: list[CallsNeeded]) -> Section:
         "Retries are not counted. Until 20 replies are stored to go by, the high end has every reply use all of "
         "--max-tokens."
     )
-    return Section("Calls to come", [table(["Model", "Calls", "Stored", "Tokens in", "Out", "Cost"], rows), note])
+    headers = ["Model", "Calls", "Stored", "Tokens in", "Out", "Cost"]
+    return Section("Calls to come", [table(headers, rows), note], code="planned_calls")
 
 
 def plan_steps(plans: list[CallsNeeded], file: str | None) -> list[str]:

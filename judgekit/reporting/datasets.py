@@ -7,19 +7,17 @@ from judgekit.results.datasets import DatasetsResult
 
 class DatasetsView(View[DatasetsResult]):
     def findings(self) -> list[Finding]:
-        return (
-            [Finding(f"Wrote {self.result.labels:,} labels to {self.result.out}.", "good")]
-            if self.result.labels
-            else []
-        )
+        if not self.result.labels:
+            return []
+        return [Finding(f"Wrote {self.result.labels:,} labels to {self.result.out}.", "good")]
 
     def sections(self) -> list[Section]:
-        rows = [[found.name, found.about, found.licence, found.credit] for found in self.result.datasets]
-        return [Section("People's labels", [Table(["Name", "What it is", "Licence", "Credit"], rows, 4)])]
+        rows = [[dataset.name, dataset.about, dataset.licence, dataset.credit] for dataset in self.result.datasets]
+        headers = ["Name", "What it is", "Licence", "Credit"]
+        return [Section("People's labels", [Table(headers, rows, 4)], code="datasets")]
 
     def next_steps(self) -> list[str]:
+        name = self.result.datasets[0].name
         if self.result.out:
-            return [
-                f"judgekit calibrate --human {self.result.out} --judge SPEC --out runs/{self.result.datasets[0].name}"
-            ]
-        return [f"judgekit datasets {self.result.datasets[0].name}"]
+            return [f"judgekit calibrate --human {self.result.out} --judge SPEC --out runs/{name}"]
+        return [f"judgekit datasets {name}"]

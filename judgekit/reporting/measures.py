@@ -1,13 +1,15 @@
 """The results of `likelihood` and `contamination`."""
 
 from judgekit.errors import count, shorten
-from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, number, percent, points, rate, table
+from judgekit.records.estimate import Estimate
+from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, number, percent, points, rate, side_of, table
 from judgekit.reporting.scores import against_chance
 from judgekit.reporting.view import View
-from judgekit.results.contamination import SIGNIFICANT, ContaminationResult, CutoffScores, OrderTest
+from judgekit.results.contamination import SIGNIFICANT, ContaminationResult, CutoffScores, OrderTest, Overlap
 from judgekit.results.likelihood import LikelihoodResult, ModelLikelihood
 
-_SHOWN_MATCHES, _LISTED_MATCHES = 8, 500
+_SHOWN_MATCHES = 8
+_LISTED_MATCHES = 500
 
 
 class LikelihoodView(View[LikelihoodResult]):
@@ -19,26 +21,42 @@ class LikelihoodView(View[LikelihoodResult]):
             claim = f"{model.model} is right on {rate(model.accuracy)}, {against_chance(model.accuracy, model.chance)}"
         elif model.bits_per_byte:
             claim = f"{model.model} needs {number(model.bits_per_byte, 3)} bits a byte"
-            claim += f", a perplexity of {number(model.perplexity, 3)}" * (len(self.result.models) == 1)
+            if len(self.result.models) == 1:
+                claim += f", a perplexity of {number(model.perplexity, 3)}"
         else:
             return Finding(f"{model.model} has too little scored to give a figure.", "bad")
-        if (change := model.difference) is None:
+        if model.difference is None:
             return Finding(f"{claim}.")
-        side = ((change.low > 0) - (change.high < 0)) * (1 if self.result.of_choices else -1)
-        verb = {1: "is better than", -1: "is worse than", 0: "can't be told apart from"}[side]
-        by = f"{points(change)} points" if self.result.of_choices else f"{number(change, 3)} bits a byte"
-        return Finding(
-            f"{claim}. It {verb} {self.result.baseline}: {by}.", "good" if side > 0 else "bad" if side else "unsure"
-        )
+        return self._with_baseline(claim, model.difference)
+
+    def _with_baseline(self, claim: str, difference: Estimate) -> Finding:
+        baseline, side = self.result.baseline, side_of(difference, 0)
+        if self.result.of_choices:
+            amount, better_side = f"{points(difference)} points", "above"
+        else:
+            amount, better_side = f"{number(difference, 3)} bits a byte", "below"
+        if side == "unclear":
+            return Finding(f"{claim}. It can't be told apart from {baseline}: {amount}.", "unsure")
+        if side == better_side:
+            return Finding(f"{claim}. It is better than {baseline}: {amount}.", "good")
+        return Finding(f"{claim}. It is worse than {baseline}: {amount}.", "bad")
 
     def sections(self) -> list[Section]:
+        sections = [self._likelihoods()]
+        if any(model.reordering for model in self.result.models):
+            sections.append(self._reorderings())
+        return sections
+
+    def _likelihoods(self) -> Section:
         rows = [
             [
                 model.model,
                 number(model.bits_per_byte, 3),
                 number(model.perplexity, 3),
                 f"{model.tokens:,}" if model.tokens else ABSENT,
-                *map(rate, (model.accuracy, model.accuracy_per_byte, model.right_probability)),
+                rate(model.accuracy),
+                rate(model.accuracy_per_byte),
+                rate(model.right_probability),
                 percent(model.chance),
                 f"{model.counts.scored:,} of {model.counts.requested:,}",
             ]
@@ -55,59 +73,84 @@ class LikelihoodView(View[LikelihoodResult]):
             "Chance",
             "Scored",
         ]
-        moved = [
-            [model.model, ", ".join(map(percent, found.accuracies)), points(found.shift), rate(found.changed)]
-            for model in self.result.models
-            if (found := model.reordering)
-        ]
-        orders = table(["Model", "Accuracy in each order", "Shift, points", "Choice changes"], moved)
-        return [Section("Likelihood, with 95% intervals", [table(headers, rows)])] + [
-            Section("With the options reordered", [orders])
-        ] * bool(moved)
+        return Section("Likelihood, with 95% intervals", [table(headers, rows)], code="likelihood")
+
+    def _reorderings(self) -> Section:
+        rows = []
+        for model in self.result.models:
+            if reordering := model.reordering:
+                accuracies = ", ".join(map(percent, reordering.accuracies))
+                rows.append([model.model, accuracies, points(reordering.shift), rate(reordering.changed)])
+        headers = ["Model", "Accuracy in each order", "Shift, points", "Choice changes"]
+        return Section("With the options reordered", [table(headers, rows)], code="reordered_options")
 
 
 class ContaminationView(View[ContaminationResult]):
     def findings(self) -> list[Finding]:
-        findings = [*map(_order_finding, self.result.order)]
-        if found := self.result.overlap:
-            text = f"{found.items_found:,} of {count(found.items, 'item')} are in the corpus, "
-            text += f"in {found.documents_matching:,} of its {count(found.documents, 'document')}."
-            text += f" {found.cleaned} has the rest." if found.cleaned else ""
-            findings.append(
-                Finding(text, "bad")
-                if found.items_found
-                else Finding(f"{text} Paraphrases and translations would be missed.")
-            )
-        return [*findings, *map(_cutoff_finding, self.result.cutoff)]
+        findings = [_order_finding(test) for test in self.result.order]
+        if self.result.overlap:
+            findings.append(_overlap_finding(self.result.overlap))
+        findings += [_cutoff_finding(scores) for scores in self.result.cutoff]
+        return findings
 
     def sections(self) -> list[Section]:
         sections = []
         if self.result.order:
-            rows = [
-                [t.model, number(t.advantage), ABSENT if t.p_value is None else f"{t.p_value:.2g}", str(t.shards)]
-                for t in self.result.order
-            ]
-            sections.append(
-                Section("Order test", [Table(["Model", "Nats gained by the published order", "p", "Shards"], rows)])
-            )
-        if self.result.overlap and (matches := self.result.overlap.matches):
-            headers = ["Id", "Item", "Found in", "By", "Similarity"]
-            rows = [
-                [shorten(m.prompt_id, 20), shorten(m.item, 44), m.where, m.method, percent(m.similarity, 0)]
-                for m in matches[:_LISTED_MATCHES]
-            ]
-            rest = [f"The first {_SHOWN_MATCHES} of {len(matches):,}; --json lists them all."] * (
-                len(rows) > _SHOWN_MATCHES
-            )
-            sections.append(Section("Matches", [Table(headers, rows[:_SHOWN_MATCHES], 4), *rest]))
-            sections += [Section("More matches", [Table(headers, rows[_SHOWN_MATCHES:], 4)], detail=True)] * bool(rest)
+            sections.append(_order_section(self.result.order))
+        if self.result.overlap and self.result.overlap.matches:
+            sections += _match_sections(self.result.overlap)
         if self.result.cutoff:
-            rows = [
-                [each.model, *(number(found, 3) for found in (each.before, each.after, each.drop))]
-                for each in self.result.cutoff
-            ]
-            sections.append(Section("Scores around the cut-off", [Table(["Model", "Before", "After", "Drop"], rows)]))
+            sections.append(_cutoff_section(self.result.cutoff))
         return sections
+
+
+def _order_section(tests: list[OrderTest]) -> Section:
+    rows = [
+        [
+            test.model,
+            number(test.advantage),
+            ABSENT if test.p_value is None else f"{test.p_value:.2g}",
+            str(test.shards),
+        ]
+        for test in tests
+    ]
+    headers = ["Model", "Nats gained by the published order", "p", "Shards"]
+    return Section("Order test", [Table(headers, rows)], code="order_test")
+
+
+def _match_sections(overlap: Overlap) -> list[Section]:
+    headers = ["Id", "Item", "Found in", "By", "Similarity"]
+    rows = [
+        [shorten(match.prompt_id, 20), shorten(match.item, 44), match.where, match.method, percent(match.similarity, 0)]
+        for match in overlap.matches[:_LISTED_MATCHES]
+    ]
+    first, rest = rows[:_SHOWN_MATCHES], rows[_SHOWN_MATCHES:]
+    if not rest:
+        return [Section("Matches", [Table(headers, first, 4)], code="matches")]
+    note = f"The first {_SHOWN_MATCHES} of {len(overlap.matches):,}; --json lists them all."
+    return [
+        Section("Matches", [Table(headers, first, 4), note], code="matches"),
+        Section("More matches", [Table(headers, rest, 4)], detail=True, code="more_matches"),
+    ]
+
+
+def _cutoff_section(cutoffs: list[CutoffScores]) -> Section:
+    rows = [
+        [scores.model, number(scores.before, 3), number(scores.after, 3), number(scores.drop, 3)] for scores in cutoffs
+    ]
+    return Section("Scores around the cut-off", [Table(["Model", "Before", "After", "Drop"], rows)], code="cutoff")
+
+
+def _overlap_finding(overlap: Overlap) -> Finding:
+    text = (
+        f"{overlap.items_found:,} of {count(overlap.items, 'item')} are in the corpus, "
+        f"in {overlap.documents_matching:,} of its {count(overlap.documents, 'document')}."
+    )
+    if overlap.cleaned:
+        text += f" {overlap.cleaned} has the rest."
+    if overlap.items_found:
+        return Finding(text, "bad")
+    return Finding(f"{text} Paraphrases and translations would be missed.")
 
 
 def _order_finding(test: OrderTest) -> Finding:

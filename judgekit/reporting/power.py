@@ -2,7 +2,7 @@
 
 from judgekit.reporting.blocks import ABSENT, Finding, Section, percent, table
 from judgekit.reporting.view import View
-from judgekit.results.power import PowerResult
+from judgekit.results.power import Plan, PowerResult
 
 
 class PowerView(View[PowerResult]):
@@ -25,8 +25,7 @@ class PowerView(View[PowerResult]):
             [
                 plan.model or "stated rates",
                 f"{plan.spread:.3f}",
-                f"{plan.prompts_needed:,}"
-                + (" ({:,} to {:,})".format(*span) if (span := plan.prompts_needed_range) else ""),
+                _prompts_needed(plan),
                 f"{plan.size:,}" if plan.size else ABSENT,
                 f"{100 * plan.smallest_detectable:.1f}" if plan.smallest_detectable else ABSENT,
                 percent(plan.power_at_size, 0),
@@ -34,4 +33,11 @@ class PowerView(View[PowerResult]):
             for plan in self.result.plans
         ]
         headers = ["From", "Spread", "Prompts needed", "Prompts at hand", "Smallest detectable, points", "Power"]
-        return [Section("For the raw win rate, two-sided at 5%", [table(headers, rows)])]
+        return [Section("For the raw win rate, two-sided at 5%", [table(headers, rows)], code="power")]
+
+
+def _prompts_needed(plan: Plan) -> str:
+    if not plan.prompts_needed_range:
+        return f"{plan.prompts_needed:,}"
+    low, high = plan.prompts_needed_range
+    return f"{plan.prompts_needed:,} ({low:,} to {high:,})"

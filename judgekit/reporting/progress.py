@@ -64,13 +64,7 @@ def _log_lines() -> Iterator[Watcher]:
     def write() -> None:
         while not finished.wait(_SECONDS_BETWEEN_LOG_LINES):
             for meter, start in meters:
-                if meter.in_batches:
-                    print(inert(f"{meter.name}: {_status(meter)}"), file=sys.stderr, flush=True)
-                elif 0 < meter.finished < meter.total:
-                    left = (time.monotonic() - start) * (meter.total / meter.finished - 1)
-                    line = (
-                        f"{meter.name}: {meter.finished:,}/{meter.total:,}, {_status(meter)}, about {left:.0f} s left"
-                    )
+                if line := _log_line(meter, start):
                     print(inert(line), file=sys.stderr, flush=True)
 
     threading.Thread(target=write, daemon=True).start()
@@ -78,3 +72,12 @@ def _log_lines() -> Iterator[Watcher]:
         yield lambda meter: meters.append((meter, time.monotonic()))
     finally:
         finished.set()
+
+
+def _log_line(meter: Meter, start: float) -> str | None:
+    if meter.in_batches:
+        return f"{meter.name}: {_status(meter)}"
+    if not 0 < meter.finished < meter.total:
+        return None
+    seconds_left = (time.monotonic() - start) * (meter.total / meter.finished - 1)
+    return f"{meter.name}: {meter.finished:,}/{meter.total:,}, {_status(meter)}, about {seconds_left:.0f} s left"

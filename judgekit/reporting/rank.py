@@ -5,6 +5,7 @@ from judgekit.reporting.view import View
 from judgekit.results.rank import RankResult
 
 _MOST_UNMET = 10
+_MOST_HEAD_TO_HEAD = 12
 
 
 class RankView(View[RankResult]):
@@ -19,38 +20,48 @@ class RankView(View[RankResult]):
         return [Finding(f"{claim}, but {named} could be first too.", "unsure")]
 
     def sections(self) -> list[Section]:
+        sections = [self._ratings()]
+        if self.result.style_effects:
+            sections.append(self._style())
+        unmet = [
+            [pair.model, pair.opponent, rate(pair.predicted)] for pair in self.result.head_to_head if not pair.games
+        ]
+        if 0 < len(unmet) <= _MOST_UNMET:
+            predictions = Table(["Model", "Against", "Predicted win rate"], unmet, 2)
+            sections.append(Section("Pairs that never met", [predictions], code="unmet_pairs"))
+        if len(self.result.models) <= _MOST_HEAD_TO_HEAD:
+            sections.append(self._head_to_head())
+        return sections
+
+    def _ratings(self) -> Section:
         rows = [
             [
                 str(model.rank),
                 model.model,
                 number(model.rating, 0),
-                " to ".join(map(str, dict.fromkeys(model.rank_range))),
+                _rank_range(*model.rank_range),
                 f"{model.games:,.0f}",
                 (model.flag or ABSENT).replace("_", "-"),
             ]
             for model in self.result.models
         ]
         ratings = table(["", "Model", "Rating", "Possible ranks", "Games", "Record"], rows, 2)
-        sections = [Section("Ratings, with 95% intervals", [ratings, counts_line(self.result.counts, "comparisons")])]
-        if self.result.style_effects:
-            effects = Table(
-                ["Feature", "Rating points"],
-                [[name, number(effect, 0)] for name, effect in self.result.style_effects.items()],
-            )
-            note = "The gain from having a feature that the rival lacks. Having twice as much gains a third of it."
-            sections.append(Section("Style", [effects, note]))
-        unmet = [
-            [pair.model, pair.opponent, rate(pair.predicted)] for pair in self.result.head_to_head if not pair.games
+        counts = counts_line(self.result.counts, "comparisons")
+        return Section("Ratings, with 95% intervals", [ratings, counts], code="ratings")
+
+    def _style(self) -> Section:
+        rows = [[name, number(effect, 0)] for name, effect in self.result.style_effects.items()]
+        note = "The gain from having a feature that the rival lacks. Having twice as much gains a third of it."
+        return Section("Style", [Table(["Feature", "Rating points"], rows), note], code="style")
+
+    def _head_to_head(self) -> Section:
+        rows = [
+            [pair.model, pair.opponent, rate(pair.predicted), percent(pair.observed), f"{pair.games:,.0f}"]
+            for pair in self.result.head_to_head
         ]
-        if 0 < len(unmet) <= _MOST_UNMET:
-            sections.append(
-                Section("Pairs that never met", [Table(["Model", "Against", "Predicted win rate"], unmet, 2)])
-            )
-        if len(self.result.models) <= 12:
-            met = [
-                [pair.model, pair.opponent, rate(pair.predicted), percent(pair.observed), f"{pair.games:,.0f}"]
-                for pair in self.result.head_to_head
-            ]
-            headers = ["Model", "Against", "Predicted win rate", "Observed", "Games"]
-            sections.append(Section("Head to head", [Table(headers, met, 2)], detail=True))
-        return sections
+        headers = ["Model", "Against", "Predicted win rate", "Observed", "Games"]
+        return Section("Head to head", [Table(headers, rows, 2)], detail=True, code="head_to_head")
+
+
+def _rank_range(best: int, worst: int) -> str:
+    return str(best) if best == worst else f"{best} to {worst}"

@@ -13,6 +13,7 @@ from judgekit.reporting.blocks import (
     percent,
     points,
     rate,
+    side_of,
     table,
 )
 from judgekit.reporting.view import View
@@ -24,8 +25,8 @@ _SHOWN_REGRESSIONS = 8
 
 
 def against_chance(score: Estimate, chance: float) -> str:
-    verb = "is above" if score.low > chance else "is below" if score.high < chance else "can't be told from"
-    return f"which {verb} guessing ({chance:.1%})"
+    verbs = {"above": "is above", "below": "is below", "unclear": "can't be told from"}
+    return f"which {verbs[side_of(score, chance)]} guessing ({chance:.1%})"
 
 
 class ScoresView(View[ScoresResult]):
@@ -49,8 +50,9 @@ class ScoresView(View[ScoresResult]):
                         f"and all {self.result.pass_at} succeed {rate(model.pass_all)}."
                     )
                 )
-            if misses := [f"{item.miss}: {rate(item.missed)}" for item in model.items if item.miss]:
-                findings.append(Finding(f"{model.model}: {'; '.join(misses)}."))
+            fault_rates = [f"{item.miss}: {rate(item.missed)}" for item in model.items if item.miss]
+            if fault_rates:
+                findings.append(Finding(f"{model.model}: {'; '.join(fault_rates)}."))
         return findings
 
     def _finding(self, model: ModelScore) -> Finding:
@@ -59,15 +61,34 @@ class ScoresView(View[ScoresResult]):
             claim += f", {against_chance(model.score, model.chance)}"
         if change is None:
             return Finding(f"{claim}.")
-        by = f"{self._change(change)}{' points' * self.result.are_rates}"
+        amount = self._change(change)
+        if self.result.are_rates:
+            amount += " points"
         if change.low > 0:
-            return Finding(f"{claim}, and is better than {self.result.baseline}: {by}.", "good")
+            return Finding(f"{claim}, and is better than {self.result.baseline}: {amount}.", "good")
         if change.high < 0:
-            return Finding(f"{claim}, and is worse than {self.result.baseline}: {by}.", "bad")
-        return Finding(f"{claim}, and can't be told apart from {self.result.baseline}: {by}.", "unsure")
+            return Finding(f"{claim}, and is worse than {self.result.baseline}: {amount}.", "bad")
+        return Finding(f"{claim}, and can't be told apart from {self.result.baseline}: {amount}.", "unsure")
 
     def sections(self) -> list[Section]:
-        change = "Change, points" if self.result.are_rates else "Change"
+        models = self.result.models
+        sections = [self._scores()]
+        if any(model.pass_at or model.cost_per_task for model in models):
+            sections.append(self._attempts())
+        if any(model.items for model in models):
+            sections.append(self._items())
+        if any(model.categories for model in models):
+            sections.append(self._categories())
+        for model in models:
+            if model.paired and model.paired.regressions:
+                sections.append(self._regressions(model))
+        return sections
+
+    @property
+    def _change_header(self) -> str:
+        return "Change, points" if self.result.are_rates else "Change"
+
+    def _scores(self) -> Section:
         rows = [
             [
                 model.model,
@@ -87,7 +108,7 @@ class ScoresView(View[ScoresResult]):
             "Score",
             "Chance",
             "WB-Score",
-            change,
+            self._change_header,
             "Better/worse",
             "McNemar's p",
             "Failed",
@@ -95,47 +116,39 @@ class ScoresView(View[ScoresResult]):
         ]
         notes = [counts_line(self.result.counts, "answers")]
         if self.result.failure_reasons:
-            notes.append(
-                "Failures: " + ", ".join(f"{reason} {n:,}" for reason, n in self.result.failure_reasons.items()) + "."
-            )
+            reasons = ", ".join(f"{reason} {times:,}" for reason, times in self.result.failure_reasons.items())
+            notes.append(f"Failures: {reasons}.")
         if self.result.excluded:
             notes.append(f"Excluded: {some(self.result.excluded)}.")
-        sections = [Section("Scores, with 95% intervals", [table(headers, rows), *notes])]
-        if any(model.pass_at or model.cost_per_task for model in self.result.models):
-            sections.append(self._attempts())
-        by_item = [
-            [m.model, part.item, self._score(part.passed), self._change(part.difference)]
-            for m in self.result.models
-            for part in m.items
+        return Section("Scores, with 95% intervals", [table(headers, rows), *notes], code="scores")
+
+    def _items(self) -> Section:
+        rows = [
+            [model.model, item.item, self._score(item.passed), self._change(item.difference)]
+            for model in self.result.models
+            for item in model.items
         ]
-        by_category = [
-            [m.model, part.category, self._score(part.score), self._change(part.difference)]
-            for m in self.result.models
-            for part in m.categories
+        headers = ["Model", "Item", "Passed", self._change_header]
+        return Section("By item", [table(headers, rows, 2)], detail=len(rows) > 24, code="scores_by_item")
+
+    def _categories(self) -> Section:
+        rows = [
+            [model.model, part.category, self._score(part.score), self._change(part.difference)]
+            for model in self.result.models
+            for part in model.categories
         ]
-        for name, figure, rows in (("Item", "Passed", by_item), ("Category", "Score", by_category)):
-            if rows:
-                sections.append(
-                    Section(
-                        f"By {name.lower()}", [table(["Model", name, figure, change], rows, 2)], detail=len(rows) > 24
-                    )
-                )
-        return sections + [
-            self._regressions(model) for model in self.result.models if model.paired and model.paired.regressions
-        ]
+        headers = ["Model", "Category", "Score", self._change_header]
+        return Section("By category", [table(headers, rows, 2)], detail=len(rows) > 24, code="scores_by_category")
 
     def _attempts(self) -> Section:
         rows = [
             [
                 model.model,
-                some(name + " (not clearly)" * (name not in model.clearly_beaten_by) for name in model.beaten_by)
-                or ABSENT,
+                _beaten_by(model),
                 rate(model.pass_at),
                 rate(model.pass_all),
-                *(
-                    f"{dollars(c.value)} ({dollars(c.low)} to {dollars(c.high)})" if c else ABSENT
-                    for c in (model.cost_per_task, model.cost_per_success)
-                ),
+                _cost(model.cost_per_task),
+                _cost(model.cost_per_success),
             ]
             for model in self.result.models
         ]
@@ -147,34 +160,45 @@ class ScoresView(View[ScoresResult]):
             "Cost a task",
             "Cost a success",
         ]
-        return Section("Attempts and cost", [table(headers, rows)])
+        return Section("Attempts and cost", [table(headers, rows)], code="attempts")
 
     def _regressions(self, model: ModelScore) -> Section:
         assert model.paired
         rows = [
             [
-                shorten(each.prompt_id, 20),
-                shorten(each.prompt or ABSENT, 44),
-                ", ".join(each.items) or ABSENT,
-                f"{each.before:.2f}",
-                f"{each.after:.2f}",
+                shorten(regression.prompt_id, 20),
+                shorten(regression.prompt or ABSENT, 44),
+                ", ".join(regression.items) or ABSENT,
+                f"{regression.before:.2f}",
+                f"{regression.after:.2f}",
             ]
-            for each in model.paired.regressions[:_SHOWN_REGRESSIONS]
+            for regression in model.paired.regressions[:_SHOWN_REGRESSIONS]
         ]
         parts: list[Table | str] = [Table(["Id", "Prompt", "Items lost", "Before", "After"], rows, 3)]
-        parts += [f"The worst {len(rows)} of {model.paired.worse:,}."] * (model.paired.worse > len(rows))
-        return Section(f"What got worse in {model.model}", parts, detail=len(self.result.models) > _MOST_NAMED)
+        if model.paired.worse > len(rows):
+            parts.append(f"The worst {len(rows)} of {model.paired.worse:,}.")
+        is_detail = len(self.result.models) > _MOST_NAMED
+        return Section(f"What got worse in {model.model}", parts, detail=is_detail, code="regressions")
 
     def next_steps(self) -> list[str]:
         return [f"Open {self.result.out}/report.html"] if self.result.out else []
 
 
+def _beaten_by(model: ModelScore) -> str:
+    names = [name if name in model.clearly_beaten_by else f"{name} (not clearly)" for name in model.beaten_by]
+    return some(names) or ABSENT
+
+
+def _cost(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return ABSENT
+    return f"{dollars(estimate.value)} ({dollars(estimate.low)} to {dollars(estimate.high)})"
+
+
 class WrittenView(View[WrittenResult]):
     def findings(self) -> list[Finding]:
-        result = self.result
-        written = f"{result.out} has {result.counts.scored:,} of {result.counts.requested:,} {result.what}."
-        return (
-            [Finding(written, "good" if self.result.counts.scored == self.result.counts.requested else "unsure")]
-            if self.result.out
-            else []
-        )
+        if not self.result.out:
+            return []
+        counts = self.result.counts
+        text = f"{self.result.out} has {counts.scored:,} of {counts.requested:,} {self.result.what}."
+        return [Finding(text, "good" if counts.scored == counts.requested else "unsure")]

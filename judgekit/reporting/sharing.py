@@ -18,16 +18,14 @@ class ReportView(View[ReportResult]):
 
 class LabelView(View[LabelResult]):
     def findings(self) -> list[Finding]:
-        return [
-            Finding(
-                f"{self.result.out} has {count(self.result.labels, 'label')} "
-                f"from {count(len(self.result.annotators), 'annotator')}."
-            )
-        ]
+        labels, annotators = count(self.result.labels, "label"), count(len(self.result.annotators), "annotator")
+        return [Finding(f"{self.result.out} has {labels} from {annotators}.")]
 
     def next_steps(self) -> list[str]:
+        if not self.result.labels:
+            return []
         run = shlex.quote(str(self.result.out))
-        return [f"judgekit calibrate {run}", f"judgekit report {run} --out report.html"] if self.result.labels else []
+        return [f"judgekit calibrate {run}", f"judgekit report {run} --out report.html"]
 
 
 class ExportView(View[ExportResult]):
@@ -35,9 +33,10 @@ class ExportView(View[ExportResult]):
         return [Finding(f"Wrote {count(self.result.rows, 'row')} to {self.result.out}.", "good")]
 
     def next_steps(self) -> list[str]:
-        advice = {
-            "sheet": "Fill the winner column with a, b or tie, and leave the columns after it as they are.",
-            "label-studio": f"Make a project with {self.result.configuration}, import the tasks, "
-            "and export them as JSON.",
-        }
-        return [advice[self.result.to], "judgekit calibrate RUN --human FILE"] if self.result.to in advice else []
+        if self.result.to == "sheet":
+            advice = "Fill the winner column with a, b or tie, and leave the columns after it as they are."
+        elif self.result.to == "label-studio":
+            advice = f"Make a project with {self.result.configuration}, import the tasks, and export them as JSON."
+        else:
+            return []
+        return [advice, "judgekit calibrate RUN --human FILE"]

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from judgekit.reporting.blocks import Table
+from judgekit.reporting.blocks import Section, Table
 
 if TYPE_CHECKING:
     from judgekit.results.base import Result
@@ -34,10 +34,10 @@ class _Console(Console):
 
 
 def console(*, stderr: bool = False) -> Console:
-    made = _Console(stderr=stderr, highlight=False, markup=False, emoji=False)
-    if not made.is_terminal:
-        made.width = _PIPED_WIDTH
-    return made
+    screen = _Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if not screen.is_terminal:
+        screen.width = _PIPED_WIDTH
+    return screen
 
 
 def say(screen: Console, text: str, style: str = "") -> None:
@@ -53,19 +53,30 @@ def show(result: "Result", screen: Console) -> None:
         say(screen, finding.text, _STYLES[finding.tone])
     for section in view.all_sections():
         if not section.detail:
-            say(screen, f"\n{section.title}", "bold")
-            for part in section.parts:
-                screen.print(_table(part)) if isinstance(part, Table) else say(screen, part, "dim")
+            _show_section(section, screen)
     if result.warnings:
-        say(screen, "\nWarnings", "bold yellow")
-    for warning in result.warnings[:MOST_WARNINGS]:
-        say(screen, f"- {warning}")
-    if len(result.warnings) > MOST_WARNINGS:
-        say(screen, f"- and {len(result.warnings) - MOST_WARNINGS} more, which --json lists.")
+        _show_warnings(result.warnings, screen)
     if steps := view.all_next_steps():
         say(screen, "\nNext", "bold")
         for step in steps:
             screen.print(Text(inert(f"  {step}")), soft_wrap=True)
+
+
+def _show_section(section: Section, screen: Console) -> None:
+    say(screen, f"\n{section.title}", "bold")
+    for part in section.parts:
+        if isinstance(part, Table):
+            screen.print(_table(part))
+        else:
+            say(screen, part, "dim")
+
+
+def _show_warnings(warnings: list[str], screen: Console) -> None:
+    say(screen, "\nWarnings", "bold yellow")
+    for warning in warnings[:MOST_WARNINGS]:
+        say(screen, f"- {warning}")
+    if len(warnings) > MOST_WARNINGS:
+        say(screen, f"- and {len(warnings) - MOST_WARNINGS} more, which --json lists.")
 
 
 def _table(table: Table) -> RichTable:

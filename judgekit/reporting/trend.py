@@ -11,7 +11,9 @@ class TrendView(View[TrendResult]):
         return points(change) if self.result.are_rates else number(change)
 
     def findings(self) -> list[Finding]:
-        return [self._finding(point) for point in self.result.points if point.place == self.result.points[-1].place][:3]
+        all_points = self.result.points
+        of_last_run = [point for point in all_points if point.place == all_points[-1].place]
+        return [self._finding(point) for point in of_last_run[:3]]
 
     def _finding(self, point: TrendPoint) -> Finding:
         if point.breaks:
@@ -19,13 +21,16 @@ class TrendView(View[TrendResult]):
             return Finding(f"{point.run} can't be compared with the run before it: the {changed} changed.", "unsure")
         if point.change is None:
             return Finding(f"{point.model} in {point.run} has no paired change from an earlier run.", "unsure")
-        by = f"{self._change(point.change)}{' points' * self.result.are_rates}"
-        verb = "rose" if point.change.low > 0 else "fell" if point.change.high < 0 else "did not clearly move"
-        before = [other for other in self.result.points if other.series == point.series and other.place < point.place][
-            -1
-        ]
-        text = f"Since {before.run}, {point.model}'s {self.result.figure.lower()} {verb}: {by}."
-        return Finding(text, "good" if verb == "rose" else "bad" if verb == "fell" else "unsure")
+        amount = self._change(point.change)
+        if self.result.are_rates:
+            amount += " points"
+        earlier = [other for other in self.result.points if other.series == point.series and other.place < point.place]
+        subject = f"Since {earlier[-1].run}, {point.model}'s {self.result.figure.lower()}"
+        if point.change.low > 0:
+            return Finding(f"{subject} rose: {amount}.", "good")
+        if point.change.high < 0:
+            return Finding(f"{subject} fell: {amount}.", "bad")
+        return Finding(f"{subject} did not clearly move: {amount}.", "unsure")
 
     def sections(self) -> list[Section]:
         rows = [
@@ -49,4 +54,4 @@ class TrendView(View[TrendResult]):
             "Paired change",
             "Line breaks at a new",
         ]
-        return [Section("Run by run", [table(headers, rows, 3)])]
+        return [Section("Run by run", [table(headers, rows, 3)], code="trend")]

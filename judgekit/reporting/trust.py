@@ -1,7 +1,7 @@
 """Says whether a judge can be trusted, from its position figures and its agreement with labels."""
 
 from judgekit.reporting.blocks import ABSENT, Finding, Section, number, percent, points, rate, table
-from judgekit.results.calibration import JudgeCalibration
+from judgekit.results.calibration import Agreement, JudgeCalibration
 from judgekit.results.position import Position
 
 POOR_CONSISTENCY = 0.65
@@ -35,39 +35,47 @@ def trust_findings(
 
 
 def agreement_finding(judge: JudgeCalibration, subject: str) -> Finding:
-    by_people = judge.label_kind == "human"
-    whom, peers = ("people", "people") if by_people else ("the model-labelled votes", "the labelling models")
     if judge.judge_human is None:
         return Finding(f"{subject} has too few scored pairs in common with the labels to be checked.", "unsure")
-    agrees = f"{subject} agrees with {whom} {rate(judge.judge_human)} of the time"
-    gap = f"the gap is {points(judge.gap)} points"
-    among = f"{peers} agree with each other"
-    if judge.gap_rates:
-        ours, theirs = map(percent, judge.gap_rates)
-        among = f"on the pairs with several labels it agrees {ours} and {among} {theirs}"
+    if judge.label_kind == "human":
+        reference = peers = "people"
+    else:
+        reference, peers = "the model-labelled votes", "the labelling models"
+    agrees = f"{subject} agrees with {reference} {rate(judge.judge_human)} of the time"
+    gap = _gap_clause(judge, peers)
     match judge.standing:
         case "chance":
             return Finding(
                 f"{agrees}, which is poor: no better than chance, with kappa {number(judge.cohen_kappa)}.", "bad"
             )
         case "worse":
-            return Finding(f"{agrees}, which is worse than {peers} do: {among}, so {gap}.", "bad")
+            return Finding(f"{agrees}, which is worse than {peers} do: {gap}.", "bad")
         case "as_good":
-            return Finding(f"{agrees}, about as well as {peers} do or better: {among}, so {gap}.", "good")
+            return Finding(f"{agrees}, about as well as {peers} do or better: {gap}.", "good")
         case "no_ceiling":
             return Finding(
                 f"{agrees}, which beats chance. With one label a pair there is no human ceiling to set it against.",
                 "unsure",
             )
-    known = f"{among}, so {gap}" if judge.gap else f"kappa {number(judge.cohen_kappa)}" if judge.cohen_kappa else ""
-    unclear = (
-        "whether it matches them" if judge.cohen_kappa and judge.cohen_kappa.low > 0 else "whether that beats chance"
-    )
+    if judge.gap:
+        agrees += f"; {gap}"
+    elif judge.cohen_kappa:
+        agrees += f"; kappa {number(judge.cohen_kappa)}"
+    beats_chance = judge.cohen_kappa is not None and judge.cohen_kappa.low > 0
+    question = "whether it matches them" if beats_chance else "whether that beats chance"
     return Finding(
-        f"{agrees}{f'; {known}' if known else ''}. Too few labels to say {unclear}: about "
-        f"{judge.more_prompts_needed:,} more labelled prompts would do.",
+        f"{agrees}. Too few labels to say {question}: about {judge.more_prompts_needed:,} more labelled prompts "
+        "would do.",
         "unsure",
     )
+
+
+def _gap_clause(judge: JudgeCalibration, peers: str) -> str:
+    clause = f"{peers} agree with each other"
+    if judge.gap_rates:
+        judge_rate, peer_rate = map(percent, judge.gap_rates)
+        clause = f"on the pairs with several labels it agrees {judge_rate} and {clause} {peer_rate}"
+    return f"{clause}, so the gap is {points(judge.gap)} points"
 
 
 def position_section(position: Position) -> Section:
@@ -81,28 +89,32 @@ def position_section(position: Position) -> Section:
     ]
     if position.first_probability:
         rows.append(["Probability for the answer shown first", rate(position.first_probability), "50% is fair"])
-    return Section("Position", [table(["", "Rate (95% interval)", ""], rows)])
+    return Section("Position", [table(["", "Rate (95% interval)", ""], rows)], code="position")
 
 
 def agreement_section(judges: list[JudgeCalibration]) -> Section:
-    by_people = all(judge.label_kind == "human" for judge in judges)
-    rows = [
-        [
-            judge.rater if keep else "",
-            "kept" if keep else "dropped" + f" ({percent(judge.share_kept, 0)} left)" * (judge.share_kept is not None),
-            rate(figures.judge_human),
-            rate(figures.human_human),
-            points(figures.gap),
-            f"{figures.judge_human.n:,}" if figures.judge_human else ABSENT,
-        ]
-        for judge in judges
-        for keep, figures in ((True, judge.with_ties), (False, judge.without_ties))
-    ]
-    names = ["Judge-human", "Human-human"] if by_people else ["Judge-label", "Label-label"]
-    notes = [] if by_people else ["These labels are model-labelled, not people's."]
+    rows = []
+    for judge in judges:
+        dropped = "dropped"
+        if judge.share_kept is not None:
+            dropped += f" ({percent(judge.share_kept, 0)} left)"
+        rows.append([judge.rater, "kept", *_agreement_cells(judge.with_ties)])
+        rows.append(["", dropped, *_agreement_cells(judge.without_ties)])
+
+    notes = []
+    if all(judge.label_kind == "human" for judge in judges):
+        title, rate_headers = "Agreement with people", ["Judge-human", "Human-human"]
+    else:
+        title, rate_headers = "Agreement with model-labelled votes", ["Judge-label", "Label-label"]
+        notes.append("These labels are model-labelled, not people's.")
     if all(judge.with_ties.human_human is None for judge in judges):
         notes.append("Human-human agreement is unknown: it needs pairs that two people have labelled.")
     else:
         notes.append("The gap uses only the pairs with several labels, so it can differ from the columns' difference.")
-    title = "Agreement with people" if by_people else "Agreement with model-labelled votes"
-    return Section(title, [table(["Judge", "Ties", *names, "Gap, points", "Prompts"], rows, 2), *notes])
+    headers = ["Judge", "Ties", *rate_headers, "Gap, points", "Prompts"]
+    return Section(title, [table(headers, rows, 2), *notes], code="agreement")
+
+
+def _agreement_cells(agreement: Agreement) -> list[str]:
+    prompts = f"{agreement.judge_human.n:,}" if agreement.judge_human else ABSENT
+    return [rate(agreement.judge_human), rate(agreement.human_human), points(agreement.gap), prompts]

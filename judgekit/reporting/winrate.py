@@ -1,91 +1,17 @@
 """The result of `compare` and `winrate`."""
 
-import re
 import shlex
 
-from judgekit.errors import count
-from judgekit.records.estimate import Estimate
 from judgekit.reporting import trust
-from judgekit.reporting.blocks import (
-    ABSENT,
-    Finding,
-    Section,
-    Table,
-    Tone,
-    counts_line,
-    number,
-    percent,
-    points,
-    rate,
-    table,
-)
+from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, counts_line, number, percent, points, rate, table
 from judgekit.reporting.view import View
+from judgekit.reporting.winrate_findings import MOST_NAMED, win_rate_findings
 from judgekit.results.winrate import ModelWinRate, WinRateResult
-
-MOST_NAMED = 3
 
 
 class WinRateView(View[WinRateResult]):
     def findings(self) -> list[Finding]:
-        calibration = self.result.judges[0] if self.result.judges else None
-        scored = [model for model in self.result.models if model.win_rate]
-        if not scored:
-            return [Finding("No win rate: fewer than two prompts were scored.", "bad")]
-        findings = [*map(self._finding, scored)] if len(scored) <= MOST_NAMED else [self._headline(scored)]
-        findings += [
-            Finding(
-                f"{model.model}'s answers look constant or cut short, which can game a judge.",
-                "bad",
-            )
-            for model in scored[:MOST_NAMED]
-            if model.near_constant or (model.length and model.length.cut_short)
-        ]
-        findings += [_versus_finding(model) for model in scored[: MOST_NAMED + 1] if model.versus]
-        if trust.is_poor(self.result.position, calibration):
-            findings = [
-                Finding("By this judge: " + re.sub("^By the judge[:,] ", "", finding.text)) for finding in findings
-            ]
-        subject = "This jury" if self.result.jurors else f"The judge {self.result.rater}"
-        return findings + (
-            [] if self.result.by_people else trust.trust_findings(self.result.position, calibration, subject)
-        )
-
-    def _headline(self, scored: list[ModelWinRate]) -> Finding:
-        sides, best = [_side(model.lc_win_rate or model.win_rate) for model in scored], scored[0]
-        text = (
-            f"{self._tally(sides)} The highest {'length-controlled ' * bool(best.lc_win_rate)}win rate is "
-            f"{best.model}'s, {rate(best.lc_win_rate or best.win_rate)}."
-        )
-        if corrected := {model.model: people for model in scored if (people := model.corrected_win_rate)}:
-            first = max(corrected, key=lambda name: corrected[name].value)
-            text = (
-                f"By the judge: {text} Corrected by people's labels: {self._tally([*map(_side, corrected.values())])} "
-                f"The highest is {first}'s, {rate(corrected[first])}."
-            )
-        return Finding(text)
-
-    def _tally(self, sides: list[int]) -> str:
-        return (
-            f"Of {count(len(sides), 'model')}, {sides.count(1)} beat {self.result.baseline}, "
-            f"{sides.count(-1)} lose to it and "
-            f"{sides.count(0)} can't be told from it."
-        )
-
-    def _finding(self, model: ModelWinRate) -> Finding:
-        raw, controlled = _side(model.win_rate), _side(model.lc_win_rate or model.win_rate)
-        figures = f"win rate {rate(model.win_rate)}"
-        if model.lc_win_rate:
-            figures += f", length-controlled {rate(model.lc_win_rate)}"
-        verbs = {1: "beats", -1: "loses to", 0: "can't be told apart from"}
-        claim = f"{model.model} {verbs[raw]} {self.result.baseline}"
-        if controlled != raw:
-            claim += ", but at equal length " + {1: "it wins", -1: "it loses", 0: "that is not established"}[controlled]
-        if people := model.corrected_win_rate:
-            figures += f". Corrected by people's labels it is {rate(people)}"
-            if _side(people) != raw:
-                claim, controlled = f"By the judge, {claim}", -raw
-        tones: dict[int, Tone] = {2: "good", -2: "bad"}
-        return Finding(f"{claim}: {figures}.", tones.get(raw + controlled, "unsure"))
+        return win_rate_findings(self.result)
 
     def sections(self) -> list[Section]:
         sections = [self._rates()]
@@ -113,7 +39,7 @@ class WinRateView(View[WinRateResult]):
             [
                 model.model,
                 rate(model.win_rate),
-                rate(model.lc_win_rate) + (" *" if model.length and model.length.extrapolated else ""),
+                f"{rate(model.lc_win_rate)} *" if _is_extrapolated(model) else rate(model.lc_win_rate),
                 rate(model.corrected_win_rate),
                 number(model.wb_reward, 1, 100),
                 number(model.arena_hard_score, 1, 100),
@@ -126,45 +52,45 @@ class WinRateView(View[WinRateResult]):
             table([*headers, "Won/tied/lost", "Failed"], rows),
             counts_line(self.result.counts, "comparisons"),
         ]
-        if any(model.length and model.length.extrapolated for model in self.result.models):
+        if any(_is_extrapolated(model) for model in self.result.models):
             parts.append("* An extrapolation: few answers are near the baseline's length.")
-        parts += {model.length.caveat for model in self.result.models if model.length and model.lc_win_rate}
-        return Section(f"Against {self.result.baseline}, with 95% intervals", parts)
+        for model in self.result.models:
+            if model.length and model.lc_win_rate and model.length.caveat not in parts:
+                parts.append(model.length.caveat)
+        return Section(f"Against {self.result.baseline}, with 95% intervals", parts, code="win_rates")
 
     def _versus(self) -> Section:
-        paired = [(model.model, model.versus) for model in self.result.models if model.versus]
-        rows = [
-            [
-                name,
-                points(gap.difference),
-                points(gap.lc_difference),
-                f"{gap.difference.n:,}" if gap.difference else "0",
-            ]
-            for name, gap in paired
-        ]
+        gaps = [(model.model, model.versus) for model in self.result.models if model.versus]
+        rows = []
+        for name, gap in gaps:
+            shared_prompts = gap.difference.n if gap.difference else 0
+            rows.append([name, points(gap.difference), points(gap.lc_difference), f"{shared_prompts:,}"])
+        _, first_gap = gaps[0]
         headers = ["Model", "Win rate, points", "Length-controlled, points", "Shared prompts"]
-        return Section(f"Paired difference from {paired[0][1].model}", [table(headers, rows)])
+        return Section(f"Paired difference from {first_gap.model}", [table(headers, rows)], code="paired_difference")
 
     def _corrections(self) -> Section:
-        rows = [
-            [
-                model.model,
-                rate(found.estimate),
-                rate(found.labels_alone),
-                f"{found.labelled:,}",
-                f"{found.labels_worth:,}",
-                "needs more prompts" if found.more_labels_needed is None else f"{found.more_labels_needed:,}",
-            ]
-            for model in self.result.models
-            if (found := model.correction)
-        ]
+        rows = []
+        for model in self.result.models:
+            correction = model.correction
+            if correction is None:
+                continue
+            needed = correction.more_labels_needed
+            rows.append(
+                [
+                    model.model,
+                    rate(correction.estimate),
+                    rate(correction.labels_alone),
+                    f"{correction.labelled:,}",
+                    f"{correction.labels_worth:,}",
+                    "needs more prompts" if needed is None else f"{needed:,}",
+                ]
+            )
         more = f"More for a width of {100 * self.result.target_width:g} points"
+        headers = ["Model", "Corrected", "Labels alone", "Labels", "Worth", more]
         note = "The win rate that people would give. It holds only if the labelled pairs are a random sample."
         legend = "Worth: how many labels it would take to be as precise without the judge."
-        return Section(
-            "Corrected by people's labels",
-            [table(["Model", "Corrected", "Labels alone", "Labels", "Worth", more], rows), note, legend],
-        )
+        return Section("Corrected by people's labels", [table(headers, rows), note, legend], code="corrections")
 
     def _jurors(self) -> Section:
         rows = [
@@ -180,27 +106,27 @@ class WinRateView(View[WinRateResult]):
             for model in juror.models
         ]
         headers = ["Judge", "Model", "Win rate", "Length-controlled", "Same in both orders", "Failed"]
-        return Section("Each judge of the jury", [table(headers, rows, 2)])
+        return Section("Each judge of the jury", [table(headers, rows, 2)], code="jurors")
 
     def _lengths(self) -> Section:
         rows = [
             [
                 model.model,
-                f"{length.length_gap:+,.0f}",
-                percent(length.longer_share, 0),
-                percent(length.overlap, 0),
-                number(length.length_effect),
-                f"{length.applied_effect:.2f}",
+                f"{model.length.length_gap:+,.0f}",
+                percent(model.length.longer_share, 0),
+                percent(model.length.overlap, 0),
+                number(model.length.length_effect),
+                f"{model.length.applied_effect:.2f}",
             ]
             for model in self.result.models
-            if (length := model.length)
+            if model.length
         ]
         headers = ["Model", "Mean gap", "Longer on", "Overlap", "Effect, log-odds", "Taken out"]
         legend = (
             "Overlap: 100% when each side is the longer equally often, 0% when one always is. Effect: what a far "
             "longer answer gains. Taken out: that effect after shrinkage, which the controlled rate removes."
         )
-        return Section("Length", [table(headers, rows), legend], detail=len(rows) > MOST_NAMED)
+        return Section("Length", [table(headers, rows), legend], detail=len(rows) > MOST_NAMED, code="length")
 
     def _categories(self) -> Section:
         rows = [
@@ -215,7 +141,7 @@ class WinRateView(View[WinRateResult]):
             for part in model.categories
         ]
         headers = ["Model", "Category", "Win rate", "Length-controlled", "Prompts"]
-        return Section("By category", [table(headers, rows, 2)], detail=len(rows) > 16)
+        return Section("By category", [table(headers, rows, 2)], detail=len(rows) > 16, code="win_rates_by_category")
 
     def _failures(self) -> Section:
         rows = [
@@ -223,35 +149,25 @@ class WinRateView(View[WinRateResult]):
                 model.model,
                 f"{model.counts.failed:,}",
                 percent(model.counts.failed_share),
-                " to ".join(map(percent, bounds)),
+                " to ".join(map(percent, model.failure_bounds)),
             ]
             for model in self.result.models
-            if (bounds := model.failure_bounds)
+            if model.failure_bounds
         ]
         reasons = ", ".join(f"{reason} {times:,}" for reason, times in self.result.failure_reasons.items())
         headers = ["Model", "Failed", "Share", "Win rate if all were losses, or wins"]
-        return Section(
-            "Failures", [table(headers, rows), f"Reasons: {reasons}. A failure is never counted as a score."]
-        )
+        note = f"Reasons: {reasons}. A failure is never counted as a score."
+        return Section("Failures", [table(headers, rows), note], code="failures")
 
     def next_steps(self) -> list[str]:
         if not self.result.out:
             return []
-        is_checked = self.result.judges and self.result.judges[0].label_kind == "human"
-        advice = f"judgekit label {shlex.quote(self.result.out)}    # check the judge against your own choices"
-        return [f"Open {self.result.out}/report.html", *([] if is_checked or self.result.incomplete else [advice])]
+        steps = [f"Open {self.result.out}/report.html"]
+        is_checked = bool(self.result.judges) and self.result.judges[0].label_kind == "human"
+        if not is_checked and not self.result.incomplete:
+            steps.append(f"judgekit label {shlex.quote(self.result.out)}    # check the judge against your own choices")
+        return steps
 
 
-def _versus_finding(model: ModelWinRate) -> Finding:
-    assert model.versus
-    gap = model.versus
-    if gap.difference is None:
-        return Finding(f"{model.model} and {gap.model} share too few scored prompts to be compared.", "unsure")
-    sides = {_side(figure, 0) for figure in (gap.difference, gap.lc_difference) if figure}
-    verb = "is ahead of" if sides == {1} else "is behind" if sides == {-1} else "is not clearly apart from"
-    controlled = f", length-controlled {points(gap.lc_difference)}" if gap.lc_difference else ""
-    return Finding(f"{model.model} {verb} {gap.model}: {points(gap.difference)} points{controlled}.")
-
-
-def _side(estimate: Estimate | None, level: float = 0.5) -> int:
-    return 0 if estimate is None else (estimate.low > level) - (estimate.high < level)
+def _is_extrapolated(model: ModelWinRate) -> bool:
+    return model.length is not None and model.length.extrapolated

@@ -76,9 +76,9 @@ def test_workbooks_parquet_frames_and_records_read_alike(tmp_path):
 
 
 def test_own_headers_and_alpaca_style_inputs(tmp_path):
-    assert read(
-        [{"Ask": "Hi", "Said": "Yo", "response": "unused", "id": 1}], columns="prompt=ask,response=SAID"
-    ) == [("1", "Hi", "Yo")]
+    assert read([{"Ask": "Hi", "Said": "Yo", "response": "unused", "id": 1}], columns="prompt=ask,response=SAID") == [
+        ("1", "Hi", "Yo")
+    ]
     assert read([{"id": 1, "instruction": "Translate.", "input": "Hello", "output": "Hola"}]) == [
         ("1", "Translate.\n\nHello", "Hola")
     ]

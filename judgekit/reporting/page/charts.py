@@ -1,6 +1,7 @@
 """Which charts a result gets. Intervals and matrices are HTML, so that long names wrap on a phone."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -13,7 +14,7 @@ from judgekit.results.calibration import CalibrationResult, JudgeCalibration
 from judgekit.results.rank import RankResult
 from judgekit.results.scores import ScoresResult
 from judgekit.results.trend import TrendResult
-from judgekit.results.winrate import WinRateResult
+from judgekit.results.winrate import ModelWinRate, WinRateResult
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import prompt_mean
 
@@ -34,12 +35,16 @@ class Intervals:
     mark: float | None = None
 
     def at(self, value: float) -> float:
-        return round(100 * min(max((value - self.span[0]) / (self.span[1] - self.span[0] or 1), 0), 1), 2)
+        """How far along the axis a value lies, in percent."""
+        low, high = self.span
+        share = (value - low) / (high - low or 1)
+        return round(100 * min(max(share, 0), 1), 2)
 
     @property
     def ticks(self) -> list[str]:
         low, high = self.span
-        return [f"{tick:.0%}" if self.span == (0, 1) else f"{tick:.4g}" for tick in (low, (low + high) / 2, high)]
+        spec = ".0%" if self.span == (0, 1) else ".4g"
+        return [format(tick, spec) for tick in (low, (low + high) / 2, high)]
 
 
 @dataclass(frozen=True)
@@ -57,105 +62,151 @@ class Matrix:
 
 
 Chart = Intervals | Plots | Matrix
-Placed = Iterator[tuple[str, Chart]]
-"""Each chart with the first words of the section that it opens."""
+Charts = dict[str, Chart]
+"""Each chart, by the code of the section that it opens."""
 
 
-def charts_of(result: Result, rows: pl.DataFrame | None = None) -> Placed:
+def charts_of(result: Result, rows: pl.DataFrame | None = None) -> Charts:
     """`rows` are the comparisons behind a win rate, from `against`."""
+    charts: Charts = {}
     if isinstance(result, WinRateResult):
-        yield from _win_rates(result, rows)
+        charts |= _win_rate_charts(result, rows)
     if isinstance(result, WinRateResult | CalibrationResult) and result.judges:
-        yield from _agreement(result.judges)
+        charts |= _agreement_charts(result.judges)
     if isinstance(result, RankResult):
-        yield from _ranking(result)
+        charts |= _ranking_charts(result)
     if isinstance(result, ScoresResult):
-        yield from _scores(result)
+        charts |= _score_charts(result)
     if isinstance(result, TrendResult):
-        names = list(dict.fromkeys(point.series for point in result.points))[: plots.MOST_SERIES]
-        series = [[point for point in result.points if point.series == name] for name in names]
-        drawn = plots.trend_plot(series, result.figure, percent=result.are_rates, by_date=result.by_date)
-        caption = "The line breaks where the judge, rubric, baseline or prompts changed."
-        yield "Run by run", Plots([(result.figure, drawn)], caption, names * (len(names) > 1))
+        charts["trend"] = _trend_chart(result)
+    return {code: chart for code, chart in charts.items() if not _is_empty(chart)}
+
+
+def _is_empty(chart: Chart) -> bool:
+    return isinstance(chart, Intervals) and not (chart.series and chart.rows)
 
 
 def _intervals(
     series: list[str], rows: list[tuple[str, list[Estimate | None]]], mark: float | None = None
 ) -> Intervals:
     """Without the series that hold nothing."""
-    used = [n for n in range(len(series)) if any(found[n] for _, found in rows)]
-    return Intervals([series[n] for n in used], [(name, [row[n] for n in used]) for name, row in rows], mark=mark)
+    used = [n for n in range(len(series)) if any(estimates[n] for _, estimates in rows)]
+    used_rows = [(name, [estimates[n] for n in used]) for name, estimates in rows]
+    return Intervals([series[n] for n in used], used_rows, mark=mark)
 
 
-def _win_rates(result: WinRateResult, rows: pl.DataFrame | None) -> Placed:
-    series, models = ["Raw", "Length-controlled", "Human-corrected"], result.models
+def _win_rate_charts(result: WinRateResult, rows: pl.DataFrame | None) -> Charts:
+    models = result.models
     overall = [(model.model, [model.win_rate, model.lc_win_rate, model.corrected_win_rate]) for model in models]
-    yield "Against", _intervals(series, overall, 0.5)
+    charts: Charts = {"win_rates": _intervals(["Raw", "Length-controlled", "Human-corrected"], overall, 0.5)}
     if len(models) <= _MOST_BY_PART:
-        parts = [
-            (part.category + f": {model.model}" * (len(models) > 1), [part.win_rate, part.lc_win_rate])
-            for model in models
-            for part in model.categories
-        ]
-        yield "By category", _intervals(series[:2], parts, 0.5)
-    moved = sorted(
-        ((abs(m.lc_win_rate.value - m.win_rate.value), m) for m in models if m.lc_win_rate and m.win_rate),
-        key=lambda entry: -entry[0],
-    )
-    curved = [model for _, model in moved if len(model.length_curve) > 1]
-    if curved and rows is not None:
-        drawn = [
-            (model.model, plots.length_plot(model.length_curve, _binned(rows.filter(SCORED, model_a=model.model))))
-            for model in curved[:_MOST_CURVES]
-        ]
-        caption = "Dots are observed win rates by length gap. The curve is the fit; at zero it is the controlled rate."
-        which = f" These are the {_MOST_CURVES} models that the control moves most." * (len(curved) > _MOST_CURVES)
-        yield "Length", Plots(drawn, caption + which)
+        by_category = []
+        for model in models:
+            for part in model.categories:
+                name = f"{part.category}: {model.model}" if len(models) > 1 else part.category
+                by_category.append((name, [part.win_rate, part.lc_win_rate]))
+        charts["win_rates_by_category"] = _intervals(["Raw", "Length-controlled"], by_category, 0.5)
+    with_curves = [model for model in models if model.win_rate and model.lc_win_rate and len(model.length_curve) > 1]
+    if with_curves and rows is not None:
+        charts["length"] = _length_chart(with_curves, rows)
+    return charts
 
 
-def _binned(rows: pl.DataFrame) -> list[tuple[float, Estimate]]:
+def _length_chart(models: list[ModelWinRate], rows: pl.DataFrame) -> Plots:
+    drawn = []
+    for model in sorted(models, key=_shift_from_length_control, reverse=True)[:_MOST_CURVES]:
+        observed = _win_rates_by_length_gap(rows.filter(SCORED, model_a=model.model))
+        drawn.append((model.model, plots.length_plot(model.length_curve, observed)))
+    caption = "Dots are observed win rates by length gap. The curve is the fit; at zero it is the controlled rate."
+    if len(models) > _MOST_CURVES:
+        caption += f" These are the {_MOST_CURVES} models that the control moves most."
+    return Plots(drawn, caption)
+
+
+def _shift_from_length_control(model: ModelWinRate) -> float:
+    assert model.win_rate is not None
+    assert model.lc_win_rate is not None
+    return abs(model.lc_win_rate.value - model.win_rate.value)
+
+
+def _win_rates_by_length_gap(rows: pl.DataFrame) -> list[tuple[float, Estimate]]:
+    """The median gap and the win rate in each of two to eight bins of about equal size."""
     table = rows.select("prompt_id", "score", gap=pl.col("length_a") - pl.col("length_b")).drop_nulls()
     bins = min(max(table.height // 15, 2), 8)
-    parts = table.with_columns(bin=(pl.col("gap").rank("min") - 1) * bins // pl.len()).partition_by("bin")
-    found = ((part.select(pl.col("gap").median()).item(), prompt_mean(part, pl.col("score"))) for part in parts)
-    return [(gap, estimate) for gap, estimate in found if estimate]
+    table = table.with_columns(bin=(pl.col("gap").rank("min") - 1) * bins // pl.len())
+    observed = []
+    for part in table.partition_by("bin"):
+        if win_rate := prompt_mean(part, pl.col("score")):
+            observed.append((part.select(pl.col("gap").median()).item(), win_rate))
+    return observed
 
 
-def _agreement(judges: list[JudgeCalibration]) -> Placed:
-    who = "people" if judges[0].label_kind == "human" else "model labels"
+def _agreement_charts(judges: list[JudgeCalibration]) -> Charts:
+    best = judges[0]
+    if best.label_kind == "human":
+        series = ["Judge with people", "People with each other"]
+    else:
+        series = ["Judge with model labels", "Model labels with each other"]
     rows = [(judge.rater, [judge.judge_human, judge.human_human]) for judge in judges]
-    yield "Agreement with", _intervals([f"Judge with {who}", f"{who.capitalize()} with each other"], rows)
-    if bins := [(part.confidence, part.observed) for part in judges[0].reliability if part.observed]:
+    charts: Charts = {"agreement": _intervals(series, rows)}
+    bins = [(part.confidence, part.observed) for part in best.reliability if part.observed]
+    if bins:
         caption = "A judge whose probabilities mean what they say lies on the dotted line."
-        yield "Reliability", Plots([(judges[0].rater, plots.reliability_plot(bins))], caption)
+        charts["reliability"] = Plots([(best.rater, plots.reliability_plot(bins))], caption)
+    return charts
 
 
-def _around(found: list[Estimate], step: float) -> tuple[float, float]:
-    return min(each.low for each in found) // step * step, -(-max(each.high for each in found) // step) * step
+def _span_around(estimates: list[Estimate], step: float) -> tuple[float, float]:
+    """From one multiple of `step` to another, taking in every interval."""
+    low = min(estimate.low for estimate in estimates)
+    high = max(estimate.high for estimate in estimates)
+    return math.floor(low / step) * step, math.ceil(high / step) * step
 
 
-def _ranking(result: RankResult) -> Placed:
-    if rated := [model.rating for model in result.models if model.rating]:
+def _ranking_charts(result: RankResult) -> Charts:
+    charts: Charts = {}
+    ratings = [model.rating for model in result.models if model.rating]
+    if ratings:
         rows = [(f"{model.rank}. {model.model}", [model.rating]) for model in result.models]
-        yield "Ratings", Intervals(["Rating"], rows, lambda found: number(found, 0), _around(rated, 100))
+        charts["ratings"] = Intervals(["Rating"], rows, lambda rating: number(rating, 0), _span_around(ratings, 100))
     cells = {}
     for pair in result.head_to_head:
         cells[pair.model, pair.opponent] = pair.predicted.value, bool(pair.games)
         cells[pair.opponent, pair.model] = 1 - pair.predicted.value, bool(pair.games)
-    yield "Head to head", Matrix([model.model for model in result.models[:_MOST_IN_MATRIX]], cells)
+    charts["head_to_head"] = Matrix([model.model for model in result.models[:_MOST_IN_MATRIX]], cells)
+    return charts
 
 
-def _scores(result: ScoresResult) -> Placed:
+def _score_charts(result: ScoresResult) -> Charts:
     models = result.models
-    if not (known := [model.score for model in models if model.score]):
-        return
-    write, span = (rate, (0.0, 1.0)) if result.are_rates else (number, result.bounds or _around(known, 1))
-    yield "Scores", Intervals(["Score"], [(model.model, [model.score]) for model in models], write, span)
-    for title, tables in {
-        "By item": [{part.item: part.passed for part in model.items} for model in models],
-        "By category": [{part.category: part.score for part in model.categories} for model in models],
-    }.items():
-        if len(models) <= _MOST_BY_PART:
-            names = dict.fromkeys(name for table in tables for name in table)
-            rows = [(name, [table.get(name) for table in tables]) for name in names]
-            yield title, Intervals([model.model for model in models], rows, write, span)
+    scores = [model.score for model in models if model.score]
+    if not scores:
+        return {}
+    write: Callable[[Estimate], str]
+    if result.are_rates:
+        write, span = rate, (0.0, 1.0)
+    else:
+        write, span = number, result.bounds or _span_around(scores, 1)
+    charts: Charts = {"scores": Intervals(["Score"], [(model.model, [model.score]) for model in models], write, span)}
+    if len(models) <= _MOST_BY_PART:
+        names = [model.model for model in models]
+        by_item = [{part.item: part.passed for part in model.items} for model in models]
+        by_category = [{part.category: part.score for part in model.categories} for model in models]
+        charts["scores_by_item"] = Intervals(names, _side_by_side(by_item), write, span)
+        charts["scores_by_category"] = Intervals(names, _side_by_side(by_category), write, span)
+    return charts
+
+
+def _side_by_side(by_model: list[dict[str, Estimate | None]]) -> list[tuple[str, list[Estimate | None]]]:
+    """A row for each item or category, with every model's estimate."""
+    names = dict.fromkeys(name for estimates in by_model for name in estimates)
+    return [(name, [estimates.get(name) for estimates in by_model]) for name in names]
+
+
+def _trend_chart(result: TrendResult) -> Plots:
+    names = list(dict.fromkeys(point.series for point in result.points))[: plots.MOST_SERIES]
+    series = [[point for point in result.points if point.series == name] for name in names]
+    plot = plots.trend_plot(series, result.figure, percent=result.are_rates, by_date=result.by_date)
+    caption = "The line breaks where the judge, rubric, baseline or prompts changed."
+    legend = names if len(names) > 1 else []
+    return Plots([(result.figure, plot)], caption, legend)

@@ -39,41 +39,75 @@ def _placed(value: float, ticks: Ticks, start: int, end: int) -> float:
     return round(start + (end - start) * (value - min(ticks)) / (max(ticks) - min(ticks)), 1)
 
 
-def _round_ticks(values: list[float], form: str) -> Ticks:
+def _round_ticks(values: list[float], spec: str) -> Ticks:
     """About five, at multiples of 1, 2 or 5, that take in all the values."""
     low, high = min(values, default=0), max(values, default=1)
-    rough = (high - low or 1) / 5
-    step = next(size for n in (1, 2, 5, 10) if (size := n * 10 ** math.floor(math.log10(rough))) >= rough)
+    rough_step = (high - low or 1) / 5
+    power_of_ten = 10 ** math.floor(math.log10(rough_step))
+    step = next(n * power_of_ten for n in (1, 2, 5, 10) if n * power_of_ten >= rough_step)
     first = math.floor(low / step + 1e-9)
-    return {n * step: format(n * step, form) for n in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)}
+    last = max(math.ceil(high / step - 1e-9), first + 1)
+    return {n * step: format(n * step, spec) for n in range(first, last + 1)}
 
 
 def length_plot(curve: list[Point], observed: list[tuple[float, Estimate]]) -> Plot:
-    ticks = _round_ticks([0, *(gap for gap, _ in (*curve, *observed))], ",.6g")
-    dots = [(0, gap, found) for gap, found in observed]
-    titles = "Answer's length minus the baseline's", "Win probability"
-    return Plot(*titles, ticks, _PERCENTS, dots, [(1, curve)], [[(0, 0), (0, 1)]])
+    gaps = [gap for gap, _ in curve] + [gap for gap, _ in observed]
+    return Plot(
+        x_title="Answer's length minus the baseline's",
+        y_title="Win probability",
+        x_ticks=_round_ticks([0, *gaps], ",.6g"),
+        y_ticks=_PERCENTS,
+        dots=[(0, gap, win_rate) for gap, win_rate in observed],
+        lines=[(1, curve)],
+        guides=[[(0, 0), (0, 1)]],
+    )
 
 
 def reliability_plot(bins: list[tuple[float, Estimate]]) -> Plot:
-    ticks, dots = _round_ticks([0.5, 1], ".0%"), [(0, confidence, found) for confidence, found in bins]
-    return Plot("The judge's confidence", "Labels agree", ticks, _PERCENTS, dots, guides=[[(0.5, 0.5), (1, 1)]])
+    return Plot(
+        x_title="The judge's confidence",
+        y_title="Labels agree",
+        x_ticks=_round_ticks([0.5, 1], ".0%"),
+        y_ticks=_PERCENTS,
+        dots=[(0, confidence, observed) for confidence, observed in bins],
+        guides=[[(0.5, 0.5), (1, 1)]],
+    )
 
 
 def trend_plot(series: list[list[TrendPoint]], figure: str, *, percent: bool, by_date: bool) -> Plot:
-    dates = {point.place: point.date[5:10] for points in series for point in points}
-    x_ticks: Ticks = {min(dates) - 0.3: "", max(dates) + 0.3: ""}
-    x_ticks |= {
-        place: f"{place}: {dates[place]}" if by_date else str(place) for place in sorted(dates)[:: len(dates) // 6 + 1]
-    }
-    ends = [end for points in series for p in points if p.value for end in (p.value.low, p.value.high)]
-    is_narrow = max(ends, default=1) - min(ends, default=0) < 0.05
-    plot = Plot("Run", figure, x_ticks, _round_ticks(ends, (".1%" if is_narrow else ".0%") if percent else ".6g"), [])
+    all_points = [point for points in series for point in points]
+    plot = Plot("Run", figure, _run_ticks(all_points, by_date), _value_ticks(all_points, percent), dots=[])
+    bottom, top = min(plot.y_ticks), max(plot.y_ticks)
     for n, points in enumerate(series):
-        nudge, breaks = 0.06 * (n - (len(series) - 1) / 2), [point.place for point in points if point.breaks]
+        offset = 0.06 * (n - (len(series) - 1) / 2)  # keeps the series' whiskers apart
+        breaks = [point.place for point in points if point.breaks]
         for start, end in pairwise([0, *breaks, math.inf]):
-            known = [(p.place + nudge, p.value) for p in points if p.value and start <= p.place < end]
-            plot.dots.extend((n, place, found) for place, found in known)
-            plot.lines.append((n, [(place, found.value) for place, found in known]))
-        plot.guides.extend([(place - 0.5, pick(plot.y_ticks)) for pick in (min, max)] for place in breaks)
+            segment = [
+                (point.place + offset, point.value) for point in points if point.value and start <= point.place < end
+            ]
+            plot.dots.extend((n, x, estimate) for x, estimate in segment)
+            plot.lines.append((n, [(x, estimate.value) for x, estimate in segment]))
+        for place in breaks:
+            plot.guides.append([(place - 0.5, bottom), (place - 0.5, top)])
     return plot
+
+
+def _run_ticks(points: list[TrendPoint], by_date: bool) -> Ticks:
+    """Up to six runs are labelled. The blank ticks leave a margin at each end."""
+    days = {point.place: point.date[5:10] for point in points}
+    ticks: Ticks = {min(days) - 0.3: "", max(days) + 0.3: ""}
+    stride = len(days) // 6 + 1
+    for place in sorted(days)[::stride]:
+        ticks[place] = f"{place}: {days[place]}" if by_date else str(place)
+    return ticks
+
+
+def _value_ticks(points: list[TrendPoint], percent: bool) -> Ticks:
+    ends = []
+    for point in points:
+        if point.value:
+            ends += [point.value.low, point.value.high]
+    if not percent:
+        return _round_ticks(ends, ".6g")
+    is_narrow = max(ends, default=1) - min(ends, default=0) < 0.05
+    return _round_ticks(ends, ".1%" if is_narrow else ".0%")
