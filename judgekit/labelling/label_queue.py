@@ -1,4 +1,4 @@
-"""Deals pairs to annotators and keeps their labels. The file is the only record, so a restart resumes."""
+"""Hands pairs to annotators and keeps their labels. The file is the only record, so a restart resumes."""
 
 import json
 import time
@@ -22,13 +22,17 @@ _HELD_SECONDS = 600
 
 class LabelQueue:
     def __init__(self, sample: list[Drawn], file: Path) -> None:
-        self.sample, self.file = {drawn.key: drawn for drawn in sample}, file
+        self.sample = {drawn.key: drawn for drawn in sample}
+        self.file = file
         self._on_screen: dict[str, tuple[str, float]] = {}
-        self.rows()
+        self.rows()  # a broken file is reported now, before anyone starts
 
     def rows(self) -> list[Row]:
         """A row without a winner is a pair that its rater skipped."""
-        rows = [row for _, row in json_rows.read_json(self.file)[1]] if self.file.exists() else []
+        if not self.file.exists():
+            return []
+        _, numbered = json_rows.read_json(self.file)
+        rows = [row for _, row in numbered]
         if not all(isinstance(row, dict) for row in rows):
             raise InputError(f"{self.file} must hold one vote on each line.")
         return rows
@@ -50,18 +54,28 @@ class LabelQueue:
 
     def next(self, rater: str, first: str | None = None) -> Row:
         """What this person sees now. It holds no model's name and no verdict."""
-        rows, now = [row for row in self.rows() if pair_key(row) in self.sample], time.monotonic()
-        own = {pair_key(row) for row in rows if row.get("rater") == rater}
-        taken = {pair_key(row) for row in rows if row.get("winner")}
-        held = {key for who, (key, since) in self._on_screen.items() if who != rater and now - since < _HELD_SECONDS}
-        left = [key for key, drawn in self.sample.items() if key not in own and (drawn.shared or key not in taken)]
-        state: Row = {"rater": rater, "done": len(own), "left": len(left), "pair": None}
-        if left:
-            key = first or min(left, key=lambda key: key in held and not self.sample[key].shared)
-            self._on_screen[rater] = key, now
+        rows = [row for row in self.rows() if pair_key(row) in self.sample]
+        done = {pair_key(row) for row in rows if row.get("rater") == rater}
+        labelled = {pair_key(row) for row in rows if row.get("winner")}
+        remaining = [
+            key for key, drawn in self.sample.items() if key not in done and (drawn.shared or key not in labelled)
+        ]
+        state: Row = {"rater": rater, "done": len(done), "left": len(remaining), "pair": None}
+        if remaining:
+            key = first or self._first_free(remaining, rater)
+            self._on_screen[rater] = key, time.monotonic()
             view = self.sample[key].view(rater)
             state["pair"] = {"key": key, **{name: view[name] for name in ("prompt", "guidance", "left", "right")}}
         return state
+
+    def _first_free(self, keys: list[str], rater: str) -> str:
+        """Passes over the pairs on other people's screens, unless nothing else is left."""
+        now = time.monotonic()
+        held = {key for who, (key, since) in self._on_screen.items() if who != rater and now - since < _HELD_SECONDS}
+        for key in keys:
+            if self.sample[key].shared or key not in held:
+                return key
+        return keys[0]
 
     def record(self, rater: str, key: str, choice: str) -> None:
         if key not in self.sample or choice not in WINNERS:
@@ -76,5 +90,7 @@ class LabelQueue:
     def undo(self, rater: str) -> str | None:
         """Take back this person's last label, and name its pair."""
         with self._editing() as rows:
-            own = [n for n, row in enumerate(rows) if row.get("rater") == rater and pair_key(row) in self.sample]
-            return pair_key(rows.pop(own[-1])) if own else None
+            for index in reversed(range(len(rows))):
+                if rows[index].get("rater") == rater and pair_key(rows[index]) in self.sample:
+                    return pair_key(rows.pop(index))
+        return None

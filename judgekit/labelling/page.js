@@ -12,9 +12,9 @@ async function play(move) {
     const body = JSON.stringify({ rater: state?.rater ?? element("name").value, move, key: state?.pair?.key ?? "" });
     const reply = await fetch("move", { method: "POST", body });
     if (reply.status === 403) throw new Error("This link has expired. Open the new one.");
-    const said = await reply.json();
-    if (!reply.ok) throw new Error(said.error);
-    show(said);
+    const answer = await reply.json();
+    if (!reply.ok) throw new Error(answer.error);
+    show(answer);
   } catch (error) {
     const cause = error instanceof TypeError ? "The server has stopped. Start it again and open its new link." : error.message;
     element("problem").textContent = `Not saved. ${cause}`;

@@ -19,14 +19,24 @@ _GUIDANCE = {
 
 def pair_key(vote: dict[str, Any]) -> str:
     """Names two texts, in either order, without giving away whose they are."""
-    sides = sorted(repr((vote.get(f"model_{s}"), vote.get(f"sample_{s}", 0), vote.get(f"hash_{s}"))) for s in "ab")
+    sides = sorted(
+        repr((vote.get(f"model_{side}"), vote.get(f"sample_{side}", 0), vote.get(f"hash_{side}"))) for side in "ab"
+    )
     return text_hash(repr((vote.get("prompt_id"), vote.get("turn", 1), sides)))
 
 
 def identity(pair: Pair) -> dict[str, Any]:
     """The fields that tie a vote to these answers, in this order."""
-    sided = {f"{name}_{s}": getattr(getattr(pair, s), name) for s in "ab" for name in ("model", "sample", "hash")}
-    return {"prompt_id": pair.a.prompt_id, "turn": pair.a.turn, **sided}
+    return {
+        "prompt_id": pair.a.prompt_id,
+        "turn": pair.a.turn,
+        "model_a": pair.a.model,
+        "sample_a": pair.a.sample,
+        "hash_a": pair.a.hash,
+        "model_b": pair.b.model,
+        "sample_b": pair.b.sample,
+        "hash_b": pair.b.hash,
+    }
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,8 @@ class Drawn:
 
     def view(self, rater: str) -> dict[str, Any]:
         """The sides are shuffled for each person, the same way every time."""
-        pair = self.pair.swapped() if int(text_hash(f"{self.key} {rater}"), 16) % 2 else self.pair
+        is_swapped = int(text_hash(f"{self.key} {rater}"), 16) % 2 == 1
+        pair = self.pair.swapped() if is_swapped else self.pair
         parts = shown(pair, for_people)
         return {
             "prompt": parts["prompt"],
@@ -50,9 +61,13 @@ class Drawn:
 
 
 def draw(pairs: Iterable[Pair], job: Drawing) -> list[Drawn]:
+    keyed = [(pair_key(identity(pair)), pair) for pair in pairs]
+    keyed.sort(key=lambda entry: text_hash(f"{job.seed} {entry[0]}"))
+    return [Drawn(pair, key, _is_shared(n, job.shared)) for n, (key, pair) in enumerate(keyed[: job.size])]
+
+
+def _is_shared(position: int, share: float) -> bool:
     """The shared pairs are spread evenly, so that people who stop early still overlap."""
-    keyed = sorted(((pair_key(identity(p)), p) for p in pairs), key=lambda entry: text_hash(f"{job.seed} {entry[0]}"))
-    return [
-        Drawn(pair, key, math.ceil(round((n + 1) * job.shared, 9)) > math.ceil(round(n * job.shared, 9)))
-        for n, (key, pair) in enumerate(keyed[: job.size])
-    ]
+    shared_before = math.ceil(round(position * share, 9))
+    shared_after = math.ceil(round((position + 1) * share, 9))
+    return shared_after > shared_before

@@ -41,11 +41,8 @@ class _Move(Record):
 
 def application(label_queue: LabelQueue, token: str, host: str) -> Starlette:
     async def handle(request: Request) -> Response:
-        named = request.headers.get("host", "").lower()
-        # A page elsewhere can point its own name at this address, or post to it. A tunnel may change the port.
-        is_ours = (named.rpartition(":")[0] or named) in (host.lower(), *_LOOPBACK)
-        is_ours &= request.headers.get("origin", f"http://{named}").lower() == f"http://{named}"
-        if not (is_ours and secrets.compare_digest(request.path_params["token"].encode(), token.encode())):
+        has_token = secrets.compare_digest(request.path_params["token"].encode(), token.encode())
+        if not (_is_same_site(request, host) and has_token):
             return await refuse(request)
         name = request.path_params["name"]
         if request.method != "POST" and name in _FILES:
@@ -57,7 +54,7 @@ def application(label_queue: LabelQueue, token: str, host: str) -> Starlette:
             return Response(status_code=413)
         try:
             move = validate(_Move, json_rows.parse((await request.body()).decode()))
-            return JSONResponse(_play(label_queue, move), headers=_HEADERS)
+            return JSONResponse(_apply(label_queue, move), headers=_HEADERS)
         except (JudgekitError, ValueError, OSError) as error:
             return JSONResponse({"error": str(error)}, 400 if isinstance(error, InputError | ValueError) else 500)
 
@@ -70,11 +67,23 @@ def application(label_queue: LabelQueue, token: str, host: str) -> Starlette:
     )
 
 
-def _play(label_queue: LabelQueue, move: _Move) -> dict[str, object]:
+def _is_same_site(request: Request, host: str) -> bool:
+    """A page elsewhere can point its own name at this address, or post to it. A tunnel may change the port."""
+    host_header = request.headers.get("host", "").lower()
+    hostname = host_header.rpartition(":")[0] or host_header
+    if hostname not in (host.lower(), *_LOOPBACK):
+        return False
+    origin = request.headers.get("origin")
+    return origin is None or origin.lower() == f"http://{host_header}"
+
+
+def _apply(label_queue: LabelQueue, move: _Move) -> dict[str, object]:
     rater = label_queue.rater(move.rater)
-    if move.move not in ("start", "undo"):
+    if move.move == "undo":
+        return label_queue.next(rater, first=label_queue.undo(rater))
+    if move.move != "start":
         label_queue.record(rater, move.key, move.move)
-    return label_queue.next(rater, label_queue.undo(rater) if move.move == "undo" else None)
+    return label_queue.next(rater)
 
 
 class _Server(uvicorn.Server):
@@ -88,9 +97,17 @@ async def serve(label_queue: LabelQueue, host: str, port: int, announce: Callabl
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"Can't listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
-    name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    name = _host_in_link(host)
     token = secrets.token_urlsafe(18)
     server = _Server(uvicorn.Config(application(label_queue, token, name), log_level="warning", lifespan="off"))
     with listener:
         announce(f"http://{name}:{listener.getsockname()[1]}/{token}/")
         await server.serve([listener])
+
+
+def _host_in_link(host: str) -> str:
+    if host in ("0.0.0.0", "::"):
+        return socket.gethostname()
+    if ":" in host:
+        return f"[{host}]"
+    return host
