@@ -1,5 +1,7 @@
 """Anthropic's Messages API, and every server that speaks it."""
 
+from typing import Any
+
 from judgekit.errors import InputError
 from judgekit.providers.base import Json
 from judgekit.providers.hosted import HostedProvider
@@ -48,41 +50,58 @@ class AnthropicProvider(HostedProvider):
         opening, first = self.shared_opening, request.messages[0]
         if len(opening) < _SHORTEST_CACHED or "cache_control" in self.rejected:
             return False
-        is_whole = first["content"].strip() == opening.strip()
-        return first["content"].startswith(opening) and is_whole == (first["role"] == "system")
+        if not first["content"].startswith(opening):
+            return False
+        # A system prompt is cached whole. A user's message is split in two, and neither part may be blank.
+        is_whole_message = first["content"].strip() == opening.strip()
+        if first["role"] == "system":
+            return is_whole_message
+        return not is_whole_message
 
     def settings(self, request: Request, max_tokens: int) -> Json:
         sent: Json = {"max_tokens": max_tokens}
         if self.model.temperature is not None:
             sent["temperature"] = self.model.temperature
-        output: Json = {"effort": self.model.effort} if self.model.effort else {}
+        output: Json = {}
+        if self.model.effort:
+            output["effort"] = self.model.effort
         if request.schema and "format" not in self.rejected:
             output["format"] = {"type": "json_schema", "schema": request.schema}
-        return sent | {"output_config": output} if output else sent
+        if output:
+            sent["output_config"] = output
+        return sent
 
     def optional(self, request: Request, sent: Json) -> dict[str, str]:
-        ours = "format" in sent.get("output_config", ()) and "output_config" not in self.model.extra_body
-        names = {"format": r"output.(config(?!.effort)|format)|structured output"} if ours else {}
-        return names | {"cache_control": "cache_control"} if self._caches(request) else names
+        patterns = {}
+        if "format" in sent.get("output_config", ()) and "output_config" not in self.model.extra_body:
+            patterns["format"] = r"output.(config(?!.effort)|format)|structured output"
+        if self._caches(request):
+            patterns["cache_control"] = "cache_control"
+        return patterns
 
     def read(self, raw: Json) -> Reply:
-        tokens = None
-        if usage := raw.get("usage"):
-            read, written = (int(usage.get(f"cache_{kind}_input_tokens") or 0) for kind in ("read", "creation"))
-            tokens = Tokens(
-                input=int(usage.get("input_tokens") or 0) + read + written,
-                output=int(usage.get("output_tokens") or 0),
-                cache_read=read,
-                cache_write=written,
-                reasoning=int((usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0),
-            )
-        why = raw.get("stop_details") or {}
+        tokens = _read_usage(raw.get("usage"))
+        stop_details = raw.get("stop_details") or {}
+        reasons = (raw.get("stop_reason"), stop_details.get("category"), stop_details.get("explanation"))
         return Reply(
             text="".join(block["text"] for block in raw["content"] if block["type"] == "text"),
             stop=_STOPS.get(raw.get("stop_reason"), "error"),
             tokens=tokens,
             served=raw.get("model"),
-            detail=" ".join(
-                str(part) for part in (raw.get("stop_reason"), why.get("category"), why.get("explanation")) if part
-            ),
+            detail=" ".join(str(reason) for reason in reasons if reason),
         )
+
+
+def _read_usage(usage: Any) -> Tokens | None:
+    """Anthropic's count of input tokens leaves out the cached ones, and ours includes them."""
+    if not usage:
+        return None
+    cache_read = int(usage.get("cache_read_input_tokens") or 0)
+    cache_write = int(usage.get("cache_creation_input_tokens") or 0)
+    return Tokens(
+        input=int(usage.get("input_tokens") or 0) + cache_read + cache_write,
+        output=int(usage.get("output_tokens") or 0),
+        cache_read=cache_read,
+        cache_write=cache_write,
+        reasoning=int((usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0),
+    )

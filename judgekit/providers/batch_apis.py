@@ -44,36 +44,38 @@ class BatchApi(ABC):
     def line(self, name: str, body: Json) -> Json: ...
 
     async def create(self, lines: list[Json], tag: str) -> str:
-        if (batch_id := await self._call(self._create(lines, tag), absent=None)) is None:
+        batch_id = await self._call(self._create(lines, tag), if_not_found=None)
+        if batch_id is None:
             raise ProviderError(f"{self.provider.address} has no batch API. Leave out --batch.")
         return batch_id
 
     async def find(self, tag: str, size: int, submitted: float) -> list[str]:
         """The batches that may be the one submitted then, likeliest first."""
-        return await self._call(self._find(tag, size, submitted), absent=[])
+        return await self._call(self._find(tag, size, submitted), if_not_found=[])
 
     async def outcomes(self, batch_id: str) -> Outcomes | None:
         """Each request's reply or error, or None while the batch is running."""
-        gone: Outcomes = {}
-        if (found := await self._call(self._outcomes(batch_id), absent=gone)) is gone:
+        not_found: Outcomes = {}  # told from an empty result by its identity
+        outcomes = await self._call(self._outcomes(batch_id), if_not_found=not_found)
+        if outcomes is not_found:
             raise UnknownBatch(
                 f"{self.provider.address} doesn't know the batch {batch_id}, or has dropped its results. If another "
                 "key submitted it, go back to that one. Otherwise, running again pays for its requests anew."
             )
-        return found
+        return outcomes
 
-    async def _call(self, pending: Awaitable[T], absent: T) -> T:
+    async def _call(self, pending: Awaitable[T], if_not_found: T) -> T:
         try:
             return await self.provider.call(pending, _TRANSFER_SECONDS)
         except ServerError as error:
             if error.status in (404, 405, 501):
-                return absent
-            raise error.sort(self.provider.model.spec) from None
+                return if_not_found
+            raise error.classify(self.provider.model.spec) from None
         except (JudgekitError, Transient):
             raise
         except Exception as error:  # the SDKs check no 200, and pass on their transport's errors during a download
-            said = self.provider.quote(repr(error))
-            raise Transient(f"{self.provider.address} sent a broken reply: {said}", lost=True) from None
+            cause = self.provider.quote(repr(error))
+            raise Transient(f"{self.provider.address} sent a broken reply: {cause}", lost=True) from None
 
     def _cancelled(self, batch_id: str) -> ProviderError:
         """Someone wanted the spending to stop, so its requests must not go straight into another."""
@@ -98,7 +100,8 @@ class BatchApi(ABC):
 class OpenAIBatches(BatchApi):
     """`vllm run-batch` reads and writes the same lines."""
 
-    most_requests, most_bytes = 50_000, 195 * 10**6
+    most_requests = 50_000
+    most_bytes = 195 * 10**6
 
     def line(self, name: str, body: Json) -> Json:
         return {"custom_id": name, "method": "POST", "url": f"/v1{self.provider.path}", "body": body}
@@ -113,7 +116,8 @@ class OpenAIBatches(BatchApi):
         return self.provider.server_error(status, line.get("error") or response.get("body"))
 
     async def _create(self, lines: list[Json], tag: str) -> str:
-        client, content = self.provider.client, "".join(json.dumps(line) + "\n" for line in lines).encode()
+        client = self.provider.client
+        content = "".join(json.dumps(line) + "\n" for line in lines).encode()
         file = await client.files.create(file=("requests.jsonl", content), purpose="batch")
         batch = await client.batches.create(
             input_file_id=file.id, endpoint=lines[0]["url"], completion_window="24h", metadata={"judgekit": tag}
@@ -134,21 +138,33 @@ class OpenAIBatches(BatchApi):
         if batch.status not in ("completed", "failed", "expired", "cancelled"):
             return None
         outcomes: Outcomes = {}
-        for file in filter(None, (batch.error_file_id, batch.output_file_id)):
-            lines = map(json.loads, filter(bytes.strip, (await client.files.content(file)).content.splitlines()))
-            outcomes |= {line["custom_id"]: self.outcome(line) for line in lines}
+        for file_id in (batch.error_file_id, batch.output_file_id):
+            if file_id:
+                outcomes |= await self._download(file_id)
         if batch.status == "cancelled":
             outcomes[self.WHOLE] = self._cancelled(batch_id)
         if batch.status == "failed":
-            first = next(iter((batch.errors and batch.errors.data) or ()), None)
-            said = shorten(self.provider.hide_keys(first.message or "") if first else "no reason was given", 600)
-            advice = " Lower --batch-size." * bool(first and first.code == "token_limit_exceeded")
-            outcomes[self.WHOLE] = ProviderError(f"{self.provider.model.spec} turned the batch down: {said}{advice}")
+            outcomes[self.WHOLE] = self._failed(batch)
         return outcomes
+
+    async def _download(self, file_id: str) -> Outcomes:
+        file = await self.provider.client.files.content(file_id)
+        lines = (json.loads(line) for line in file.content.splitlines() if line.strip())
+        return {line["custom_id"]: self.outcome(line) for line in lines}
+
+    def _failed(self, batch: Any) -> ProviderError:
+        reason = "no reason was given"
+        if batch.errors and batch.errors.data:
+            error = batch.errors.data[0]
+            reason = shorten(self.provider.hide_keys(error.message or ""), 600)
+            if error.code == "token_limit_exceeded":
+                reason += " Lower --batch-size."
+        return ProviderError(f"{self.provider.model.spec} turned the batch down: {reason}")
 
 
 class AnthropicBatches(BatchApi):
-    most_requests, most_bytes = 100_000, 250 * 10**6
+    most_requests = 100_000
+    most_bytes = 250 * 10**6
 
     def line(self, name: str, body: Json) -> Json:
         return {"custom_id": name, "params": body}
@@ -159,21 +175,25 @@ class AnthropicBatches(BatchApi):
 
     async def _find(self, tag: str, size: int, submitted: float) -> list[str]:
         """These batches take no tag, so time and size must do. Another's results would match none of our ids."""
-        found = []
+        candidates = []
         async for batch in self.provider.client.messages.batches.list(limit=100):  # newest first
-            after = batch.created_at.timestamp() - submitted
-            if after < -_CLOCK_SLACK:
+            delay = batch.created_at.timestamp() - submitted
+            if delay < -_CLOCK_SLACK:
                 break
-            if after < _TRANSFER_SECONDS and sum(batch.request_counts.to_dict().values()) == size:
-                found.append((after < -1, abs(after), batch.id))
-        return [name for *_, name in sorted(found)]
+            if delay < _TRANSFER_SECONDS and sum(batch.request_counts.to_dict().values()) == size:
+                predates_submission = delay < -1
+                candidates.append((predates_submission, abs(delay), batch.id))
+        return [batch_id for _, _, batch_id in sorted(candidates)]
 
     async def _outcomes(self, batch_id: str) -> Outcomes | None:
         batches = self.provider.client.messages.batches
-        if (batch := await batches.retrieve(batch_id)).processing_status != "ended":
+        batch = await batches.retrieve(batch_id)
+        if batch.processing_status != "ended":
             return None
         outcomes = {line.custom_id: self._outcome(line.result) async for line in await batches.results(batch_id)}
-        return outcomes | {self.WHOLE: self._cancelled(batch_id)} if batch.cancel_initiated_at else outcomes
+        if batch.cancel_initiated_at:
+            outcomes[self.WHOLE] = self._cancelled(batch_id)
+        return outcomes
 
     def _outcome(self, result: Any) -> Json | Exception:
         if result.type == "succeeded":

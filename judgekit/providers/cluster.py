@@ -4,6 +4,7 @@ import asyncio
 import importlib.util
 import itertools
 import logging
+import math
 import socket
 from functools import cached_property
 from typing import Any
@@ -42,59 +43,79 @@ class Worker:
 
 
 class ClusterProvider(Provider):
-    def __init__(self, here: Provider, address: str, workers: int | None) -> None:
-        """`here` is the provider that one process would use. It names and reads the replies, and makes no call."""
+    def __init__(self, inner: Provider, address: str, workers: int | None) -> None:
+        """`inner` is the provider that one process would use. It names and reads the replies, and makes no call."""
         if not importlib.util.find_spec("ray"):
             raise InputError('--ray needs the `ray` extra. In judgekit\'s folder, run `pip install ".[ray]"`.')
-        super().__init__(here.model)
-        self.here, self.address, self.wanted = here, address, workers
-        self.identity, self.default_max_tokens, self.warnings = here.identity, here.default_max_tokens, here.warnings
-        self.deterministic, self.may_cut_prompts = here.deterministic, here.may_cut_prompts
-        self._connected_here = False
+        super().__init__(inner.model)
+        self.inner = inner
+        self.address = address
+        self.wanted_workers = workers
+        self.identity = inner.identity
+        self.default_max_tokens = inner.default_max_tokens
+        self.warnings = inner.warnings
+        self.deterministic = inner.deterministic
+        self.may_cut_prompts = inner.may_cut_prompts
+        self._owns_connection = False
         self._ready: asyncio.Future[Any] | None = None
-        self._busy: dict[int, int] = {}
-        self._calls, self._last = itertools.count(), 0
+        self._in_flight: dict[int, int] = {}
+        """Calls, by the worker's index."""
+        self._calls = itertools.count()
+        self._last_worker = 0
 
     @cached_property
     def workers(self) -> list[Any]:
         import ray
 
         if not ray.is_initialized():
-            try:
-                _knock(self.address)
-                ray.init(self.address, logging_level=logging.ERROR, log_to_driver=False)
-            except (OSError, ValueError, RuntimeError) as error:
-                raise ProviderError(f"No Ray cluster answers at {self.address}: {shorten(str(error), 300)}") from None
-            self._connected_here = True
+            self._connect()
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-        model, gpus = self.model, 0
-        if isinstance(self.here, LocalProvider):  # every worker must load the weights that the store names
-            model, gpus = model.model_copy(update={"revision": self.here.revision}), sum(n.get("GPU", 0) for n in nodes)
-        elif isinstance(self.here, HostedProvider):  # and call the server that it names, whatever its environment
-            model = model.model_copy(update={"base_url": self.here.url})
-        hosts = [node["CPU"] for node in nodes if node.get("CPU")] or [1]
-        count = self.wanted or int(gpus) or len(hosts)
-        cores = int(min(hosts) // -(-count // len(hosts))) or 1
-        options: Json = {"num_gpus": 1} if gpus else {"num_cpus": cores}
-        kind: Any = ray.remote(Worker)
-        kind = kind.options(max_restarts=-1, max_concurrency=4096, scheduling_strategy="SPREAD", **options)
-        return [kind.remote(model) for _ in range(count)]
+        gpus = sum(node.get("GPU", 0) for node in nodes) if isinstance(self.inner, LocalProvider) else 0
+        cpus_by_node = [node["CPU"] for node in nodes if node.get("CPU")] or [1]
+        count = self.wanted_workers or int(gpus) or len(cpus_by_node)
+        workers_per_node = math.ceil(count / len(cpus_by_node))
+        cores = int(min(cpus_by_node) // workers_per_node) or 1
+        resources: Json = {"num_gpus": 1} if gpus else {"num_cpus": cores}
+        actor: Any = ray.remote(Worker)
+        actor = actor.options(max_restarts=-1, max_concurrency=4096, scheduling_strategy="SPREAD", **resources)
+        model = self._pinned_model()
+        return [actor.remote(model) for _ in range(count)]
+
+    def _connect(self) -> None:
+        import ray
+
+        try:
+            _check_reachable(self.address)
+            ray.init(self.address, logging_level=logging.ERROR, log_to_driver=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise ProviderError(f"No Ray cluster answers at {self.address}: {shorten(str(error), 300)}") from None
+        self._owns_connection = True
+
+    def _pinned_model(self) -> Model:
+        """Every worker must load the weights or call the server that the store names, whatever its environment."""
+        if isinstance(self.inner, LocalProvider):
+            return self.model.model_copy(update={"revision": self.inner.revision})
+        if isinstance(self.inner, HostedProvider):
+            return self.model.model_copy(update={"base_url": self.inner.url})
+        return self.model
 
     @property
     def slots(self) -> int:
         """A server's limit is for the whole run, whereas each copy of a local model can take its own load."""
-        return self.model.concurrency * (len(self.workers) if isinstance(self.here, LocalProvider) else 1)
+        if isinstance(self.inner, LocalProvider):
+            return self.model.concurrency * len(self.workers)
+        return self.model.concurrency
 
     async def send(self, request: Request, max_tokens: int) -> Exchange:
         from ray.exceptions import RayActorError, RayError
 
         await self._started()
         if next(self._calls) % 2 == 0:  # two at a time, since a pair's two orders share a prefix
-            self._last = min(range(len(self.workers)), key=lambda place: self._busy.get(place, 0))
-        place = self._last
-        self._busy[place] = self._busy.get(place, 0) + 1
+            self._last_worker = min(range(len(self.workers)), key=lambda index: self._in_flight.get(index, 0))
+        index = self._last_worker
+        self._in_flight[index] = self._in_flight.get(index, 0) + 1
         try:
-            outcome: Exchange | Exception = await self.workers[place].send.remote(
+            outcome: Exchange | Exception = await self.workers[index].send.remote(
                 request, max_tokens, self.shared_opening
             )
         except RayActorError as error:
@@ -103,7 +124,7 @@ class ClusterProvider(Provider):
         except RayError as error:
             raise ProviderError(f"{self.model.spec} failed on a Ray worker: {str(error)[-400:]}") from None
         finally:
-            self._busy[place] -= 1
+            self._in_flight[index] -= 1
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
@@ -125,10 +146,10 @@ class ClusterProvider(Provider):
             raise ProviderError(f"A Ray worker can't start. Is judgekit installed there? {str(error)[-300:]}") from None
 
     def read(self, raw: Json) -> Reply:
-        return self.here.read(raw)
+        return self.inner.read(raw)
 
     def reply(self, exchange: Exchange) -> Reply:
-        return self.here.reply(exchange)
+        return self.inner.reply(exchange)
 
     async def rest(self) -> None:
         """Frees the cluster for the run's next model."""
@@ -136,20 +157,21 @@ class ClusterProvider(Provider):
             import ray
 
             # Another judge may have disconnected, which ended these, and `kill` would then start Ray anew.
-            for worker in workers if ray.is_initialized() else ():
-                ray.kill(worker)
+            if ray.is_initialized():
+                for worker in workers:
+                    ray.kill(worker)
             self._ready = None
 
     async def close(self) -> None:
         await self.rest()
-        await self.here.close()
-        if self._connected_here:
+        await self.inner.close()
+        if self._owns_connection:
             import ray
 
             ray.shutdown()
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray would go on trying a wrong address, in silence."""
     parts = urlsplit(address if "://" in address else f"//{address}")
     if parts.port:

@@ -13,7 +13,8 @@ class CompletionsProvider(OpenAIProvider):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.deterministic, self.may_cut_prompts = True, False
+        self.deterministic = True
+        self.may_cut_prompts = False
 
     def content(self, request: Request) -> Json:
         return {"prompt": request.scored}
@@ -26,19 +27,20 @@ class CompletionsProvider(OpenAIProvider):
         return {}
 
     def read(self, raw: Json) -> Reply:
-        choice, used = raw["choices"][0], read_usage(raw.get("usage"), "prompt", "completion")
-        listed = choice.get("logprobs") or {}
-        texts = listed.get("tokens") or []
-        tokens = [
-            Token(
-                str(text), [(word, float(p)) for word, p in (rivals or {}).items()], None if own is None else float(own)
-            )
-            for text, own, rivals in zip(
-                texts,
-                listed.get("token_logprobs") or (),
-                listed.get("top_logprobs") or [None] * len(texts),
-                strict=True,
-            )
-        ]
-        echoed = tokens[: len(tokens) - (used.output if used else 1)]
-        return Reply(str(choice.get("text") or ""), logprobs=echoed or None, tokens=used, served=raw.get("model"))
+        choice = raw["choices"][0]
+        usage = read_usage(raw.get("usage"), "prompt", "completion")
+        tokens = _read_tokens(choice.get("logprobs") or {})
+        generated = usage.output if usage else 1
+        echoed = tokens[: len(tokens) - generated]
+        return Reply(str(choice.get("text") or ""), logprobs=echoed or None, tokens=usage, served=raw.get("model"))
+
+
+def _read_tokens(logprobs: Json) -> list[Token]:
+    texts = logprobs.get("tokens") or []
+    token_logprobs = logprobs.get("token_logprobs") or []
+    top_logprobs = logprobs.get("top_logprobs") or [None] * len(texts)
+    tokens = []
+    for text, logprob, top in zip(texts, token_logprobs, top_logprobs, strict=True):
+        alternatives = [(word, float(value)) for word, value in (top or {}).items()]
+        tokens.append(Token(str(text), alternatives, None if logprob is None else float(logprob)))
+    return tokens

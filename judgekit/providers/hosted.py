@@ -35,7 +35,10 @@ class HostedProvider(Provider):
         self.address = without_credentials(self.url)
         self.official = self.address == self.default_url
         self.may_cut_prompts = not self.official
-        self.identity = f"{model.spec} " + (f"revision {model.revision}" if model.revision else f"at {self.address}")
+        if model.revision:
+            self.identity = f"{model.spec} revision {model.revision}"
+        else:
+            self.identity = f"{model.spec} at {self.address}"
         self.key_variable = model.api_key_env or f"{prefix}_API_KEY"
         self.rejected: set[str] = set()
         """Our own default parameters that this model turned down."""
@@ -60,40 +63,49 @@ class HostedProvider(Provider):
 
     async def send(self, request: Request, max_tokens: int, post: Post | None = None) -> Exchange:
         """`post` takes the place of the call itself, for a request that goes into a batch."""
-        shrunk = False
+        post = post or self._post
+        omit_cap = False
         while True:
-            sent, rejected = self.sent_for(request, max_tokens), len(self.rejected)
-            if shrunk:
+            rejected_before = len(self.rejected)
+            sent = self.sent_for(request, max_tokens)
+            if omit_cap:
                 sent = {name: value for name, value in sent.items() if name not in CAPS}
             try:
-                return await (post or self._post)(self.body(request, sent), sent)
+                return await post(self.body(request, sent), sent)
             except ServerError as error:
                 if error.status not in (400, 422):
-                    raise error.sort(self.model.spec) from None
-                cap = next((name for name in CAPS if name in sent), None)
-                names_cap = cap and (cap in error.text or "in the completion" in error.text)
-                if self.sdk_name == "openai" and names_cap and _LIMIT_TOO_HIGH.search(error.text):
-                    shrunk = True  # the server's own limit is below our cap, so it can apply instead
-                elif len(self.rejected) == rejected:  # otherwise another call has learnt something meanwhile
+                    raise error.classify(self.model.spec) from None
+                if self._cap_is_too_high(sent, error):
+                    omit_cap = True  # the server's own limit is below our cap, so it can apply instead
+                elif len(self.rejected) == rejected_before:  # otherwise another call has learnt something meanwhile
                     self._learn(request, sent, error)
+
+    def _cap_is_too_high(self, sent: Json, error: ServerError) -> bool:
+        cap = next((name for name in CAPS if name in sent), None)
+        if self.sdk_name != "openai" or cap is None:
+            return False
+        is_about_cap = cap in error.text or "in the completion" in error.text
+        return is_about_cap and _LIMIT_TOO_HIGH.search(error.text) is not None
 
     def _learn(self, request: Request, sent: Json, error: ServerError) -> None:
         """Stop sending the default that the error names, or raise when the fault lies elsewhere."""
-        if isinstance(fault := error.sort(self.model.spec), Declined) and fault.reason != "error":
+        fault = error.classify(self.model.spec)
+        if isinstance(fault, Declined) and fault.reason != "error":
             raise fault  # it is about this prompt, and may quote words from it
         for name, pattern in self.optional(request, sent).items():
             if name not in self.model.extra_body and re.search(pattern, error.text, re.IGNORECASE):
                 self.rejected.add(name)
                 return
-        said = shorten(error.message, 600)
+        message = shorten(error.message, 600)
         if request.choices and "logprobs" in error.text.lower():
             raise ProviderError(
                 f"{self.model.spec} gives no log-probabilities. Use --verdict tag, or for a reasoning model "
-                f"--effort none. It said: {said}"
+                f"--effort none. It said: {message}"
             )
         for name in ("temperature", "effort", *self.model.extra_body):
-            if name in error.text and (name in self.model.extra_body or getattr(self.model, name) is not None):
-                raise ProviderError(f"{self.model.spec} does not accept this {name}; leave it out. It said: {said}")
+            set_by_user = name in self.model.extra_body or getattr(self.model, name) is not None
+            if set_by_user and name in error.text:
+                raise ProviderError(f"{self.model.spec} does not accept this {name}; leave it out. It said: {message}")
         raise fault
 
     async def _post(self, body: Json, sent: Json) -> Exchange:
@@ -116,15 +128,14 @@ class HostedProvider(Provider):
 
     async def call(self, pending: Awaitable[T], timeout: float | None = None) -> T:
         """Await an SDK call, with its errors turned into ours."""
+        seconds = timeout or self.model.timeout
         try:
-            async with asyncio.timeout(timeout or self.model.timeout):
+            async with asyncio.timeout(seconds):
                 return await pending
         except self.sdk.APIStatusError as error:
             raise self.server_error(error.status_code, error.body, error.response.headers) from None
         except TimeoutError:
-            raise Transient(
-                f"no reply from {self.address} within {timeout or self.model.timeout:g} s", lost=True
-            ) from None
+            raise Transient(f"no reply from {self.address} within {seconds:g} s", lost=True) from None
         except self.sdk.APIConnectionError as error:  # the aiohttp transport calls a refused connection a timeout
             cause = self.quote(error.__cause__ or error)
             raise Transient(f"can't reach {self.address}: {cause}", unreachable=True, lost=True) from None
@@ -142,8 +153,8 @@ class HostedProvider(Provider):
     def hide_keys(self, text: str) -> str:
         parts = urlsplit(self.url)
         in_url = [parts.password or parts.username or "", *(value for _, value in parse_qsl(parts.query))]
-        of_client = [os.environ.get(name, "").strip() for name in (self.key_variable, "ANTHROPIC_AUTH_TOKEN")]
-        for secret in (*of_client, *in_url, *map(unquote, in_url)):
+        in_environment = [os.environ.get(name, "").strip() for name in (self.key_variable, "ANTHROPIC_AUTH_TOKEN")]
+        for secret in (*in_environment, *in_url, *map(unquote, in_url)):
             if len(secret) >= 6:  # placeholders such as "x" would garble the message
                 text = text.replace(secret, "[hidden]")
         return text
@@ -165,10 +176,12 @@ class HostedProvider(Provider):
             raise ProviderError(f"{self.model.spec} needs a key: set {self.key_variable}.")
         if not (key.isascii() and key.isprintable()):
             raise ProviderError(f"{self.key_variable} holds characters that no key has; copy the key again.")
+        if not key and not has_token:
+            key = "none"  # local servers take any key, but the SDKs insist on one
         parts = urlsplit(self.url)
         limits = type(self.sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=self.model.concurrency + 8)
         return getattr(self.sdk, self.client_name)(
-            api_key=key or (None if has_token else "none"),  # local servers take any key, but the SDKs insist on one
+            api_key=key or None,
             base_url=parts._replace(query="").geturl(),
             default_query=dict(parse_qsl(parts.query)) or None,
             max_retries=0,

@@ -50,22 +50,24 @@ class ServerError(Exception):
     def text(self) -> str:
         return f"{self.message} {self.codes}"
 
-    def sort(self, spec: str) -> Exception:
-        said = f"HTTP {self.status}: {shorten(self.message, 600)}"
+    def classify(self, spec: str) -> Exception:
+        """Transient is retried, Declined fails this call, and ProviderError stops the run."""
+        summary = f"HTTP {self.status}: {shorten(self.message, 600)}"
         should_retry = self.headers.get("x-should-retry")
-        bad_request = self.status in (200, 400, 413, 422)
-        if self.status == 402 or _BILLING.search(self.codes) or (bad_request and _NO_MODEL_OR_KEY.search(self.text)):
-            return ProviderError(f"{spec} can't be used. {said}")
-        if self.status == 413 or (bad_request and _TOO_LONG.search(self.text)):
-            return Declined("too_long", said)
-        if (bad_request or self.status == 403) and _FILTERED.search(self.text):
-            return Declined("refusal", said)
-        passing = self.status in (200, 408, 409, 429) or self.status >= 500
-        if should_retry == "true" or (passing and should_retry != "false"):
-            return Transient(said, retry_after=_retry_after(self.headers), rate_limited=self.status == 429)
-        if bad_request or passing:
-            return Declined("error", said)
-        return ProviderError(f"{spec} can't be used. {said}")
+        is_bad_request = self.status in (200, 400, 413, 422)
+        is_unpaid = self.status == 402 or _BILLING.search(self.codes)
+        if is_unpaid or (is_bad_request and _NO_MODEL_OR_KEY.search(self.text)):
+            return ProviderError(f"{spec} can't be used. {summary}")
+        if self.status == 413 or (is_bad_request and _TOO_LONG.search(self.text)):
+            return Declined("too_long", summary)
+        if (is_bad_request or self.status == 403) and _FILTERED.search(self.text):
+            return Declined("refusal", summary)
+        is_temporary = self.status in (200, 408, 409, 429) or self.status >= 500
+        if should_retry == "true" or (is_temporary and should_retry != "false"):
+            return Transient(summary, retry_after=_retry_after(self.headers), rate_limited=self.status == 429)
+        if is_bad_request or is_temporary:
+            return Declined("error", summary)
+        return ProviderError(f"{spec} can't be used. {summary}")
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

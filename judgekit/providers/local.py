@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from judgekit.errors import InputError, ProviderError, shorten
 from judgekit.providers.base import Declined, Exchange, Json, Provider
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from judgekit.providers.weights import Weights
 
 
-_GATHERING = 0.002
+_GATHER_SECONDS = 0.002
 """Seconds for the callers who just got a reply to bring their next request."""
 
 
@@ -31,8 +31,15 @@ class _Call:
     reply: asyncio.Future[Exchange]
 
     def settle(self, outcome: Exchange | Exception) -> None:
-        if not self.reply.done():
-            self.reply.set_exception(outcome) if isinstance(outcome, Exception) else self.reply.set_result(outcome)
+        if self.reply.done():
+            return
+        if isinstance(outcome, Exception):
+            self.reply.set_exception(outcome)
+        else:
+            self.reply.set_result(outcome)
+
+
+_Outcomes = list[tuple[_Call, Exchange | Exception]]
 
 
 class LocalProvider(Provider):
@@ -46,8 +53,12 @@ class LocalProvider(Provider):
                 '`pip install ".[local]"`.'
             )
         folder = Path(model.served_name).expanduser()
-        self.location = str(folder) if folder.is_dir() else model.served_name
-        self.revision = (model.revision or _fingerprint(folder)) if folder.is_dir() else _hub_commit(model)
+        if folder.is_dir():
+            self.location = str(folder)
+            self.revision = model.revision or _fingerprint(folder)
+        else:
+            self.location = model.served_name
+            self.revision = _hub_commit(model)
         self.identity = f"{model.spec} revision {self.revision}"
         self.deterministic = not model.temperature
         self.thread = ThreadPoolExecutor(1)
@@ -68,44 +79,53 @@ class LocalProvider(Provider):
         return await call.reply
 
     async def _work(self) -> None:
-        """Takes whatever is waiting as one wave, so that the model can batch it."""
+        """Takes all the waiting calls at once, so that the model can batch them."""
         loop = asyncio.get_running_loop()
         while self._waiting:
-            await asyncio.sleep(_GATHERING)
-            wave, self._waiting = self._waiting, []
-            parts = self._answers(wave)
+            await asyncio.sleep(_GATHER_SECONDS)
+            calls, self._waiting = self._waiting, []
+            batches = self._answer(calls)
             try:
-                while (part := await loop.run_in_executor(self.thread, next, parts, None)) is not None:
-                    for call, outcome in part:
+                while (batch := await loop.run_in_executor(self.thread, next, batches, None)) is not None:
+                    for call, outcome in batch:
                         call.settle(outcome)
             except Exception as error:
-                for call in wave:
+                for call in calls:
                     call.settle(error)
 
-    def _answers(self, wave: list[_Call]) -> Iterator[list[tuple[_Call, Exchange | Exception]]]:
-        weights, temperature, served = self.weights, self.model.temperature or 0.0, {"served": self.revision}
-        kinds: dict[tuple[Any, ...], list[tuple[_Call, list[int]]]] = {}
-        for call in wave:
+    def _answer(self, calls: list[_Call]) -> Iterator[_Outcomes]:
+        """A batch at a time, so that replies are saved while the model works on the next."""
+        weights = self.weights
+        to_score = []
+        by_settings: dict[tuple[tuple[str, ...], str, int], list[tuple[_Call, list[int]]]] = {}
+        for call in calls:
             request = call.request
             if request.scored is not None:
+                to_score.append(call)
                 continue
             try:
                 ids = weights.encode(request.messages, request.opening)
-                kinds.setdefault((request.choices, request.opening, call.max_tokens), []).append((call, ids))
             except Declined as error:
                 yield [(call, error)]
-        texts = [call for call in wave if call.request.scored is not None]
-        for part in weights.score([call.request for call in texts]):
-            yield [(texts[place], Exchange(raw | served, {})) for place, raw in part.items()]
-        for (choices, opening, max_tokens), alike in kinds.items():
-            prompts = [ids for _, ids in alike]
-            sent = {} if choices else {"max_tokens": max_tokens, "temperature": temperature}
-            for part in (
-                weights.choose(prompts, choices, opening)
-                if choices
-                else weights.write(prompts, opening, max_tokens, temperature)
-            ):
-                yield [(alike[place][0], Exchange(raw | served, sent)) for place, raw in part.items()]
+            else:
+                by_settings.setdefault((request.choices, request.opening, call.max_tokens), []).append((call, ids))
+
+        for batch in weights.score([call.request for call in to_score]):
+            yield self._outcomes(to_score, batch, sent={})
+
+        temperature = self.model.temperature or 0.0
+        for (choices, opening, max_tokens), encoded in by_settings.items():
+            group = [call for call, _ in encoded]
+            prompts = [ids for _, ids in encoded]
+            if choices:
+                for batch in weights.choose(prompts, choices, opening):
+                    yield self._outcomes(group, batch, sent={})
+            else:
+                for batch in weights.write(prompts, opening, max_tokens, temperature):
+                    yield self._outcomes(group, batch, sent={"max_tokens": max_tokens, "temperature": temperature})
+
+    def _outcomes(self, calls: list[_Call], replies: dict[int, Json], sent: Json) -> _Outcomes:
+        return [(calls[index], Exchange(raw | {"served": self.revision}, sent)) for index, raw in replies.items()]
 
     def read(self, raw: Json) -> Reply:
         return read_plain(raw)

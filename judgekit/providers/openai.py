@@ -13,7 +13,9 @@ _STOPS: dict[str, Stop] = {
     **dict.fromkeys(("length", "model_length", "max_tokens"), "cut"),
     **dict.fromkeys(("content_filter", "refusal"), "refused"),
 }
-TOP_LOGPROBS = 20
+_TOP_LOGPROBS = 20
+_FEWER_TOP_LOGPROBS = 5
+"""For a server that turns the usual number down."""
 
 
 class OpenAIProvider(HostedProvider):
@@ -30,16 +32,12 @@ class OpenAIProvider(HostedProvider):
 
     def settings(self, request: Request, max_tokens: int) -> Json:
         sent = self.temperature(request)
-        # Ollama ignores the newer name without a word, whereas models that need it say so.
-        caps = ["max_tokens", "max_completion_tokens"]
-        if self.official or (urlsplit(self.address).hostname or "").endswith(".azure.com"):
-            caps.reverse()
-        if cap := next((name for name in caps if name not in self.rejected), None):
+        if cap := self._cap_name():
             sent[cap] = max_tokens
         if self.model.effort:
             sent["reasoning_effort"] = self.model.effort
         if request.choices:
-            sent |= {"logprobs": True, "top_logprobs": 5 if "top_logprobs" in self.rejected else TOP_LOGPROBS}
+            sent |= {"logprobs": True, "top_logprobs": self.top_logprobs}
         if request.schema and "json_schema" not in self.rejected:
             schema = {"name": "verdict", "strict": True, "schema": request.schema}
             sent["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -47,20 +45,34 @@ class OpenAIProvider(HostedProvider):
             sent["response_format"] = {"type": "json_object"}
         return sent
 
+    def _cap_name(self) -> str | None:
+        """What this server calls the limit on a reply's tokens. None once it has turned both names down."""
+        # Ollama ignores the newer name without a word, whereas models that need it say so.
+        names = ["max_tokens", "max_completion_tokens"]
+        if self.official or (urlsplit(self.address).hostname or "").endswith(".azure.com"):
+            names.reverse()
+        return next((name for name in names if name not in self.rejected), None)
+
+    @property
+    def top_logprobs(self) -> int:
+        return _FEWER_TOP_LOGPROBS if "top_logprobs" in self.rejected else _TOP_LOGPROBS
+
     def temperature(self, request: Request) -> Json:
         if self.model.temperature is not None:
             return {"temperature": self.model.temperature}
-        return {"temperature": 0} if request.greedy and "temperature" not in self.rejected else {}
+        if request.greedy and "temperature" not in self.rejected:
+            return {"temperature": 0}
+        return {}
 
     def optional(self, request: Request, sent: Json) -> dict[str, str]:
-        names: dict[str, str] = {name: name for name in ("max_tokens", "max_completion_tokens") if name in sent}
+        patterns: dict[str, str] = {name: name for name in ("max_tokens", "max_completion_tokens") if name in sent}
         if "temperature" in sent and self.model.temperature is None:
-            names["temperature"] = "temperature"
-        if sent.get("top_logprobs") == TOP_LOGPROBS:
-            names["top_logprobs"] = "top_logprobs"
+            patterns["temperature"] = "temperature"
+        if sent.get("top_logprobs") == _TOP_LOGPROBS:
+            patterns["top_logprobs"] = "top_logprobs"
         if "response_format" in sent and "response_format" not in self.model.extra_body:
-            names[sent["response_format"]["type"]] = "response_format|json_schema|json_object|structured output"
-        return names
+            patterns[sent["response_format"]["type"]] = "response_format|json_schema|json_object|structured output"
+        return patterns
 
     def read(self, raw: Json) -> Reply:
         choice = raw["choices"][0]
@@ -68,10 +80,16 @@ class OpenAIProvider(HostedProvider):
         text = message.get("content") or ""
         if not isinstance(text, str):
             text = "".join(part["text"] for part in text if part["type"] == "text")
-        stop = "error" if choice.get("error") else _STOPS.get((choice.get("finish_reason") or "").lower(), "error")
+        stop: Stop
+        if message.get("refusal"):
+            stop = "refused"
+        elif choice.get("error"):
+            stop = "error"
+        else:
+            stop = _STOPS.get((choice.get("finish_reason") or "").lower(), "error")
         return Reply(
             text=text,
-            stop="refused" if message.get("refusal") else stop,
+            stop=stop,
             logprobs=read_logprobs((choice.get("logprobs") or {}).get("content")),
             tokens=read_usage(raw.get("usage"), "prompt", "completion"),
             served=raw.get("model"),
@@ -80,31 +98,27 @@ class OpenAIProvider(HostedProvider):
         )
 
 
-def read_usage(usage: Any, read: str, written: str) -> Tokens | None:
-    """`read` and `written` are what this API calls the two totals."""
-    if not usage or usage.get(f"{read}_tokens") is None:
+def read_usage(usage: Any, input_name: str, output_name: str) -> Tokens | None:
+    """`input_name` and `output_name` are what this API calls the two totals."""
+    if not usage or usage.get(f"{input_name}_tokens") is None:
         return None
-    details = usage.get(f"{read}_tokens_details") or {}
+    details = usage.get(f"{input_name}_tokens_details") or {}
     return Tokens(
-        input=int(usage[f"{read}_tokens"]),
-        output=int(usage.get(f"{written}_tokens") or 0),
+        input=int(usage[f"{input_name}_tokens"]),
+        output=int(usage.get(f"{output_name}_tokens") or 0),
         cache_read=int(details.get("cached_tokens") or 0),
         cache_write=int(details.get("cache_write_tokens") or 0),
-        reasoning=int((usage.get(f"{written}_tokens_details") or {}).get("reasoning_tokens") or 0),
+        reasoning=int((usage.get(f"{output_name}_tokens_details") or {}).get("reasoning_tokens") or 0),
     )
 
 
-def read_logprobs(places: Any) -> list[Token] | None:
-    if not places:
+def read_logprobs(entries: Any) -> list[Token] | None:
+    if not entries:
         return None
-    return [
-        Token(
-            str(place["token"]),
-            [
-                (str(top["token"]), float(top["logprob"]))
-                for top in place.get("top_logprobs") or ()
-                if top["logprob"] is not None
-            ],
-        )
-        for place in places
-    ]
+    tokens = []
+    for entry in entries:
+        text = str(entry["token"])
+        listed = entry.get("top_logprobs") or ()
+        alternatives = [(str(top["token"]), float(top["logprob"])) for top in listed if top["logprob"] is not None]
+        tokens.append(Token(text, alternatives))
+    return tokens

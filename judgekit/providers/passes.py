@@ -4,7 +4,7 @@ import copy
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers import DynamicCache, DynamicLayer
@@ -13,113 +13,155 @@ MOST_TOKENS = 16_384
 """In one batch."""
 
 
+class _Span(NamedTuple):
+    """One window of a text."""
+
+    text_index: int
+    ids: list[int]
+    scored: int
+    """How many tokens at its end are scored. Those before them are context."""
+
+
 def by_length(sizes: dict[int, int], waste: float, most: int = MOST_TOKENS) -> Iterator[list[int]]:
-    """Batches of places, in which no entry is padded by more than `waste` of its size."""
+    """Batches of indices, in which no entry is padded by more than `waste` of its size."""
     batch: list[int] = []
-    for place in sorted(sizes, key=sizes.__getitem__):
-        if batch and (sizes[place] > (1 + waste) * sizes[batch[0]] + 4 or (len(batch) + 1) * sizes[place] > most):
-            yield batch
-            batch = []
-        batch.append(place)
+    for index in sorted(sizes, key=sizes.__getitem__):
+        if batch:
+            pads_too_much = sizes[index] > (1 + waste) * sizes[batch[0]] + 4
+            is_full = (len(batch) + 1) * sizes[index] > most
+            if pads_too_much or is_full:
+                yield batch
+                batch = []
+        batch.append(index)
     if batch:
         yield batch
 
 
 def next_tokens(network: Any, prompts: list[list[int]]) -> Iterator[dict[int, torch.Tensor]]:
-    """The log-probabilities of the token after each prompt, by the prompt's place, a batch at a time."""
+    """The log-probabilities of the token after each prompt, by the prompt's index, a batch at a time."""
     # Only plain attention can go on from a copy of its cache; sliding and recurrent layers get whole prompts.
     is_plain = all(type(layer) is DynamicLayer for layer in DynamicCache(config=network.config).layers)
     can_share = is_plain and not getattr(network, "_is_stateful", False)
     # The tokens that a pass of its own must save. A GPU has time to spare in a small pass, and a CPU has none.
-    worth_a_pass = (24 if network.device.type == "cpu" else 512) if can_share else 10**9
-    return _from(network, dict(sorted(enumerate(prompts), key=lambda entry: entry[1])), None, 0, worth_a_pass)
+    if not can_share:
+        min_saving = 10**9
+    elif network.device.type == "cpu":
+        min_saving = 24
+    else:
+        min_saving = 512
+    in_order = dict(sorted(enumerate(prompts), key=lambda entry: entry[1]))
+    return _continue_from(network, in_order, cache=None, cached=0, min_saving=min_saving)
 
 
 def token_logprobs(network: Any, texts: list[tuple[list[int], int]], window: int) -> Iterator[tuple[int, list[float]]]:
-    """For each text's place, the log-probabilities of its tokens from a start on.
+    """For each text's index, the log-probabilities of its tokens from a start on.
 
     Past the first window each token is scored once, with at least half a window before it.
     """
     spans = []
-    for place, (ids, start) in enumerate(texts):
+    for index, (ids, start) in enumerate(texts):
         first = max(start, 1)
         while first < len(ids):
             end = min(max(window, first + window // 2), len(ids))
-            spans.append((place, ids[max(end - window, 0) : end], end - first))
+            spans.append(_Span(index, ids[max(end - window, 0) : end], scored=end - first))
             first = end
-    waiting, found = Counter(place for place, _, _ in spans), dict[int, list[float]]()
-    yield from ((place, []) for place in range(len(texts)) if place not in waiting)
+    spans_left = Counter(span.text_index for span in spans)
+    for index in range(len(texts)):
+        if index not in spans_left:
+            yield index, []
+
+    by_span: dict[int, list[float]] = {}
     # Batches are small, since every scored token has a row of logits as long as the vocabulary.
-    for batch in by_length({n: len(span[1]) for n, span in enumerate(spans)}, waste=0.1, most=1024):
-        found |= zip(batch, _last_tokens(network, [spans[n][1:] for n in batch]), strict=True)
-        for place in (spans[n][0] for n in batch):
-            waiting[place] -= 1
-            if not waiting[place]:
-                yield place, [logprob for n, span in enumerate(spans) if span[0] == place for logprob in found[n]]
+    for batch in by_length({n: len(span.ids) for n, span in enumerate(spans)}, waste=0.1, most=1024):
+        by_span.update(zip(batch, _score_spans(network, [spans[n] for n in batch]), strict=True))
+        for finished in batch:
+            index = spans[finished].text_index
+            spans_left[index] -= 1
+            if not spans_left[index]:
+                of_text = [n for n, span in enumerate(spans) if span.text_index == index]
+                yield index, [logprob for n in of_text for logprob in by_span[n]]
 
 
 @torch.inference_mode()
-def _last_tokens(network: Any, rows: list[tuple[list[int], int]]) -> list[list[float]]:
-    """Each row is its tokens, and how many at the end to score."""
-    longest = max(len(ids) for ids, _ in rows)
-    padded = torch.tensor([ids + ids[-1:] * (longest - len(ids)) for ids, _ in rows], device=network.device)
-    keep = longest - min(len(ids) - scored - 1 for ids, scored in rows)
-    logits = network(padded, use_cache=False, logits_to_keep=keep).logits
-    found = []
-    for row, (ids, scored) in enumerate(rows):
-        end = len(ids) - 1 - (longest - logits.shape[1])
-        own = logits[row, end - scored : end].float()
-        losses = torch.nn.functional.cross_entropy(own, padded[row, len(ids) - scored : len(ids)], reduction="none")
-        found.append((-losses).tolist())
-    return found
+def _score_spans(network: Any, spans: list[_Span]) -> list[list[float]]:
+    padded = _padded([span.ids for span in spans], network.device)
+    longest = padded.shape[1]
+    first_needed = min(len(span.ids) - span.scored - 1 for span in spans)
+    logits = network(padded, use_cache=False, logits_to_keep=longest - first_needed).logits
+    dropped = longest - logits.shape[1]  # some models ignore logits_to_keep
+    logprobs = []
+    for row, span in enumerate(spans):
+        end = len(span.ids) - 1 - dropped
+        predictions = logits[row, end - span.scored : end].float()
+        targets = padded[row, len(span.ids) - span.scored : len(span.ids)]
+        losses = torch.nn.functional.cross_entropy(predictions, targets, reduction="none")
+        logprobs.append((-losses).tolist())
+    return logprobs
 
 
-def _from(
-    network: Any, prompts: dict[int, list[int]], cache: Any, done: int, worth_a_pass: int
+def _continue_from(
+    network: Any, prompts: dict[int, list[int]], cache: Any, cached: int, min_saving: int
 ) -> Iterator[dict[int, torch.Tensor]]:
-    """`cache` holds the first `done` tokens of all these prompts, which are in sorted order."""
-    common = _common(*prompts.values())
-    if (common - done) * (len(prompts) - 1) >= worth_a_pass:
-        cache = _forward(network, [next(iter(prompts.values()))[done:common]], cache, [common - done - 1], keep=True)[1]
-        done = common
+    """`cache` holds the first `cached` tokens of all these prompts, which are in sorted order."""
+    shared = _shared_length(*prompts.values())
+    if (shared - cached) * (len(prompts) - 1) >= min_saving:
+        prefix = _first(prompts)[cached:shared]
+        _, cache = _forward(network, [prefix], cache, keep_cache=True)
+        cached = shared
+
     groups: list[dict[int, list[int]]] = []
-    for place, ids in prompts.items():
-        if groups and _common(ids, next(iter(groups[-1].values()))) - done >= worth_a_pass:
-            groups[-1][place] = ids
+    for index, ids in prompts.items():
+        if groups and _shared_length(ids, _first(groups[-1])) - cached >= min_saving:
+            groups[-1][index] = ids
         else:
-            groups.append({place: ids})
+            groups.append({index: ids})
+    suffixes: dict[int, list[int]] = {}
     for group in groups:
         if len(group) > 1:
-            yield from _from(network, group, cache, done, worth_a_pass)
-    rest = {place: ids[done:] for group in groups if len(group) == 1 for place, ids in group.items()}
-    widest = max(1, MOST_TOKENS // max(map(len, prompts.values())))  # each row gets its own copy of the cache
-    for alike in by_length({place: len(ids) for place, ids in rest.items()}, waste=0.1):
-        for start in range(0, len(alike), widest):
-            batch = alike[start : start + widest]
-            rows = [rest[place] for place in batch]
-            yield dict(zip(batch, _forward(network, rows, cache, [len(row) - 1 for row in rows])[0], strict=True))
+            yield from _continue_from(network, group, cache, cached, min_saving)
+        else:
+            suffixes |= {index: ids[cached:] for index, ids in group.items()}
+
+    max_rows = max(1, MOST_TOKENS // max(map(len, prompts.values())))  # each row gets its own copy of the cache
+    for similar in by_length({index: len(ids) for index, ids in suffixes.items()}, waste=0.1):
+        for start in range(0, len(similar), max_rows):
+            batch = similar[start : start + max_rows]
+            logprobs, _ = _forward(network, [suffixes[index] for index in batch], cache)
+            yield dict(zip(batch, logprobs, strict=True))
 
 
-def _common(*prompts: list[int]) -> int:
+def _first(prompts: dict[int, list[int]]) -> list[int]:
+    return next(iter(prompts.values()))
+
+
+def _shared_length(*prompts: list[int]) -> int:
     """Each prompt keeps at least its last token, whose output is what we want."""
     return min(len(os.path.commonprefix(prompts)), min(map(len, prompts)) - 1)
 
 
-@torch.inference_mode()
-def _forward(
-    network: Any, rows: list[list[int]], cache: Any, read_at: list[int], *, keep: bool = False
-) -> tuple[torch.Tensor, Any]:
+def _padded(rows: list[list[int]], device: Any) -> torch.Tensor:
     """Rows are padded on the right, which a causal model can't see, so no mask is needed."""
-    longest, places = max(map(len, rows)), sorted(set(read_at))
+    longest = max(map(len, rows))
+    return torch.tensor([row + row[-1:] * (longest - len(row)) for row in rows], device=device)
+
+
+@torch.inference_mode()
+def _forward(network: Any, rows: list[list[int]], cache: Any, *, keep_cache: bool = False) -> tuple[torch.Tensor, Any]:
+    """The log-probabilities of the token after each row, and the new cache if it is to be kept."""
+    last_positions = [len(row) - 1 for row in rows]
+    kept_positions = sorted(set(last_positions))
     if cache is not None:
         cache = copy.deepcopy(cache)
         cache.batch_repeat_interleave(len(rows))
     output = network(
-        torch.tensor([row + row[-1:] * (longest - len(row)) for row in rows], device=network.device),
+        _padded(rows, network.device),
         cache=cache,
-        use_cache=keep or cache is not None,
-        logits_to_keep=torch.tensor(places, device=network.device),
+        use_cache=keep_cache or cache is not None,
+        logits_to_keep=torch.tensor(kept_positions, device=network.device),
     )
-    is_whole = output.logits.shape[1] != len(places)  # some models ignore logits_to_keep
-    logits = output.logits[range(len(rows)), read_at if is_whole else [places.index(place) for place in read_at]]
-    return logits.float().log_softmax(-1).cpu(), output.cache if keep else None
+    if output.logits.shape[1] == len(kept_positions):
+        columns = [kept_positions.index(position) for position in last_positions]
+    else:  # some models ignore logits_to_keep
+        columns = last_positions
+    logprobs = output.logits[range(len(rows)), columns].float().log_softmax(-1).cpu()
+    return logprobs, output.cache if keep_cache else None

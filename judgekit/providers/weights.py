@@ -43,12 +43,15 @@ class Weights:
     def _chat_ids(self, messages: list[dict[str, str]], opening: str) -> list[int]:
         """Control tokens inside a message stay text, so they can't end its turn."""
         if not any(token in message["content"] for message in messages for token in self.control_tokens):
-            ids = self._ids(self._chat(messages) + opening)
-        else:
-            slots = [{**message, "content": f"\ue000{n}\ue000"} for n, message in enumerate(messages)]
-            ids = []
-            for place, part in enumerate(_SLOT.split(self._chat(slots) + opening)):
-                ids += self._ids(messages[int(part)]["content"], as_text=True) if place % 2 else self._ids(part)
+            return self._ids(self._chat(messages) + opening)
+        slots = [{**message, "content": f"\ue000{n}\ue000"} for n, message in enumerate(messages)]
+        ids = []
+        # The split alternates between the template's own text and a message's number.
+        for position, part in enumerate(_SLOT.split(self._chat(slots) + opening)):
+            if position % 2:
+                ids += self._ids(messages[int(part)]["content"], as_text=True)
+            else:
+                ids += self._ids(part)
         return ids
 
     def _chat(self, messages: list[dict[str, str]]) -> str:
@@ -62,75 +65,87 @@ class Weights:
         )
 
     def choose(self, prompts: list[list[int]], choices: tuple[str, ...], opening: str) -> Iterator[dict[int, Json]]:
-        """The log-probability of each choice after each prompt, by the prompt's place, a batch at a time."""
+        """The log-probability of each choice after each prompt, by the prompt's index, a batch at a time."""
         start = len(self._ids(opening))
-        firsts = [self._ids(f"{opening} {choice}")[start] for choice in choices]
-        if len(set(firsts)) < len(firsts):
+        first_tokens = [self._ids(f"{opening} {choice}")[start] for choice in choices]
+        if len(set(first_tokens)) < len(first_tokens):
             raise ProviderError(f"This model's tokenizer can't tell {choices} apart; use --verdict tag.")
         for batch in next_tokens(self.network, prompts):
-            found = {place: dict(zip(choices, row[firsts].tolist(), strict=True)) for place, row in batch.items()}
-            yield {
-                place: {"text": max(each, key=each.__getitem__), "logprobs": each, "tokens": [len(prompts[place]), 1]}
-                for place, each in found.items()
-            }
+            replies = {}
+            for index, row in batch.items():
+                logprobs = dict(zip(choices, row[first_tokens].tolist(), strict=True))
+                likeliest = max(logprobs, key=logprobs.__getitem__)
+                replies[index] = {"text": likeliest, "logprobs": logprobs, "tokens": [len(prompts[index]), 1]}
+            yield replies
 
     def write(
         self, prompts: list[list[int]], opening: str, max_tokens: int, temperature: float
     ) -> Iterator[dict[int, Json]]:
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
-        ends = self.network.generation_config.eos_token_id
-        ends = ends if isinstance(ends, list) else [ends]
-        # A prompt near the end of the window has less room than the others, and so goes alone.
-        cramped = [place for place, ids in enumerate(prompts) if len(ids) + max_tokens > self.window]
-        sizes = {place: len(ids) + max_tokens for place, ids in enumerate(prompts) if place not in cramped}
-        for batch in (*by_length(sizes, waste=0.5), *([place] for place in cramped)):
-            longest = max(len(prompts[place]) for place in batch)
-            pads = [longest - len(prompts[place]) for place in batch]
-            ids = [[ends[0]] * pad + prompts[place] for place, pad in zip(batch, pads, strict=True)]
+        eos = self.network.generation_config.eos_token_id
+        eos_ids = eos if isinstance(eos, list) else [eos]
+        pad_id = eos_ids[0]
+        for batch in self._generation_batches(prompts, max_tokens):
+            longest = max(len(prompts[index]) for index in batch)
+            pads = [longest - len(prompts[index]) for index in batch]
+            ids = [[pad_id] * pad + prompts[index] for index, pad in zip(batch, pads, strict=True)]
             mask = [[0] * pad + [1] * (longest - pad) for pad in pads]
-            written = self.network.generate(
+            generated = self.network.generate(
                 torch.tensor(ids, device=self.device),
                 attention_mask=torch.tensor(mask, device=self.device),
                 max_new_tokens=min(max_tokens, self.window - longest),
-                pad_token_id=ends[0],
+                pad_token_id=pad_id,
                 **sampling,
             )[:, longest:].tolist()
             yield {
-                place: self._written(opening, len(prompts[place]), row, ends)
-                for place, row in zip(batch, written, strict=True)
+                index: self._generated_reply(opening, len(prompts[index]), row, eos_ids)
+                for index, row in zip(batch, generated, strict=True)
             }
 
+    def _generation_batches(self, prompts: list[list[int]], max_tokens: int) -> Iterator[list[int]]:
+        """A prompt near the end of the window can't have all of `max_tokens`, and so goes alone."""
+        sizes = {index: len(ids) + max_tokens for index, ids in enumerate(prompts)}
+        yield from by_length({index: size for index, size in sizes.items() if size <= self.window}, waste=0.5)
+        for index, size in sizes.items():
+            if size > self.window:
+                yield [index]
+
     def score(self, requests: list[Request]) -> Iterator[dict[int, Json]]:
-        """Each scored token's log-probability, by the request's place."""
+        """Each scored token's log-probability, by the request's index."""
         texts = [self._scored_ids(request) for request in requests]
         window = min([self.window, *(request.window for request in requests)])
-        for place, logprobs in token_logprobs(self.network, texts, window):
-            ids, start = texts[place]
-            first = {"first": self._piece(ids[0])} if ids and not start else {}
-            yield {place: {"scored": logprobs, "tokens": [len(ids), 0], **first}}
+        for index, logprobs in token_logprobs(self.network, texts, window):
+            ids, start = texts[index]
+            reply: Json = {"scored": logprobs, "tokens": [len(ids), 0]}
+            if ids and start == 0:  # nothing comes before the first token, so it has no score
+                reply["first"] = self._piece(ids[0])
+            yield {index: reply}
 
     def _piece(self, token: int) -> str:
         """Its text, with a U+FFFD for each byte of a character that it leaves unfinished."""
         text = str(self.tokenizer.decode([token]))
-        if (whole := text.rstrip("\ufffd")) == text:
+        complete = text.rstrip("\ufffd")
+        if complete == text:
             return text
         name = self.tokenizer.convert_ids_to_tokens(token)  # <0xE4>, or a letter for each byte
-        return whole + "\ufffd" * (1 if name.startswith("<0x") else len(name) - len(whole.encode()))
+        unfinished_bytes = 1 if name.startswith("<0x") else len(name) - len(complete.encode())
+        return complete + "\ufffd" * unfinished_bytes
 
     def _scored_ids(self, request: Request) -> tuple[list[int], int]:
         """The tokens, and where the scored ones start."""
         if request.messages:
-            lead = self._chat_ids(request.messages, "")
-            return lead + self._ids(request.scored or "", as_text=True), len(lead)
+            context = self._chat_ids(request.messages, "")
+            return context + self._ids(request.scored or "", as_text=True), len(context)
         # Only a model whose tokenizer adds a first token was trained with one.
-        begin = [token for token in self.tokenizer("a").input_ids[:1] if token == self.tokenizer.bos_token_id]
-        lead, whole = (self._ids(request.opening + text, as_text=True) for text in ("", request.scored or ""))
-        return begin + whole, len(begin) + len(os.path.commonprefix([lead, whole]))
+        bos = [token for token in self.tokenizer("a").input_ids[:1] if token == self.tokenizer.bos_token_id]
+        context = self._ids(request.opening, as_text=True)
+        whole = self._ids(request.opening + (request.scored or ""), as_text=True)
+        return bos + whole, len(bos) + len(os.path.commonprefix([context, whole]))
 
-    def _written(self, opening: str, read: int, ids: list[int], ends: list[int]) -> Json:
-        end = next((place for place, token in enumerate(ids) if token in ends), None)
+    def _generated_reply(self, opening: str, input_tokens: int, ids: list[int], eos_ids: list[int]) -> Json:
+        end = next((position for position, token in enumerate(ids) if token in eos_ids), None)
         return {
             "text": opening + self.tokenizer.decode(ids[:end]),
             "stop": "cut" if end is None else "done",
-            "tokens": [read, len(ids) if end is None else end + 1],
+            "tokens": [input_tokens, len(ids) if end is None else end + 1],
         }
