@@ -24,9 +24,10 @@ Outcome = Json | Exception
 
 ROUNDS = 3
 """How many batches a request that expires or fails may be in, in one run."""
-GATHERING = 0.2
+GATHER_SECONDS = 0.2
 """Seconds without a new request, after which those gathered are submitted."""
-FIRST_POLL, SLOWEST_POLL = 1.0, 60.0
+FIRST_POLL = 1.0
+SLOWEST_POLL = 60.0
 POLL_TRIES = 240
 """About an hour of failing to get news of a batch."""
 
@@ -43,7 +44,10 @@ class Batches(Dispatcher):
 
     def __init__(self, online: Online, api: BatchApi, size: int | None) -> None:
         super().__init__(online.provider, online.store, online.meter, online.budget)
-        self.online, self.stopping, self.api, self.size = online, online.stopping, api, size
+        self.online = online
+        self.stopping = online.stopping
+        self.api = api
+        self.size = size
         self.hosted: HostedProvider = api.provider
         self._earlier = {name: batch for batch in self.store.batches(api.owner) for name in batch.sent}
         self._waiting: dict[str, asyncio.Future[Outcome]] = {}
@@ -62,8 +66,8 @@ class Batches(Dispatcher):
             for other in batch.sent:
                 self._earlier.pop(other, None)
             self._watch(list(batch.sent), self._collect(batch))
-        if landing := self._waiting.get(name):
-            outcome = await asyncio.shield(landing)
+        if future := self._waiting.get(name):
+            outcome = await asyncio.shield(future)
             if isinstance(outcome, dict):
                 return self.store.replies(key)[-1]
             if not isinstance(outcome, Transient | ServerError):
@@ -72,55 +76,60 @@ class Batches(Dispatcher):
             return await self.online.fetch(key, request, max_tokens)
         send = partial(self.hosted.send, post=partial(self._post, name))
         call = partial(self.within_budget, request, max_tokens, send, batched=True)
-        return await retries.patiently(call, lambda: True, lambda _: asyncio.sleep(0), ROUNDS)
+        return await retries.patiently(call, reached=lambda: True, sleep=lambda _: asyncio.sleep(0), tries=ROUNDS)
 
     async def _post(self, name: str, body: Json, sent: Json) -> Exchange:
         if self.stopping.is_set():
             raise Stopped
-        landing = self._waiting[name] = asyncio.get_running_loop().create_future()
+        future = self._waiting[name] = asyncio.get_running_loop().create_future()
         if not self._gathered:
             self._start(self._submit_gathered())
         self._gathered.append(_Item(name, body, sent))
-        outcome = await asyncio.shield(landing)
+        outcome = await asyncio.shield(future)
         if isinstance(outcome, Exception):
             raise outcome
         return Exchange(outcome, sent, batched=True)
 
     async def _submit_gathered(self) -> None:
         seen = 0
-        while seen < (seen := len(self._gathered)):
-            await asyncio.sleep(GATHERING)
+        while len(self._gathered) > seen:
+            seen = len(self._gathered)
+            await asyncio.sleep(GATHER_SECONDS)
         items, self._gathered = self._gathered, []
         for part in self._split(items):
             self._watch([item.name for item in part], self._submit(part))
 
     def _split(self, items: list[_Item]) -> Iterator[list[_Item]]:
         part: list[_Item] = []
-        size = 0
+        part_bytes = 0
         for item in items:
-            own = len(json.dumps(self.api.line(item.name, item.body))) + 2
-            if part and (len(part) == self.api.most_requests or size + own > self.api.most_bytes):
+            item_bytes = len(json.dumps(self.api.line(item.name, item.body))) + 2
+            is_full = len(part) == self.api.most_requests or part_bytes + item_bytes > self.api.most_bytes
+            if part and is_full:
                 yield part
-                part, size = [], 0
+                part, part_bytes = [], 0
             part.append(item)
-            size += own
+            part_bytes += item_bytes
         yield part
 
     async def _submit(self, items: list[_Item]) -> dict[str, Outcome]:
         batch = Batch(uuid.uuid4().hex, None, time.time(), {item.name: item.sent for item in items})
-        lines, may_exist = [self.api.line(item.name, item.body) for item in items], False
+        lines = [self.api.line(item.name, item.body) for item in items]
+        may_exist = False
 
         async def create() -> str:
             nonlocal may_exist
             try:
-                return (await self._find(batch) if may_exist else None) or await self.api.create(lines, batch.tag)
+                if may_exist and (batch_id := await self._find(batch)):
+                    return batch_id
+                return await self.api.create(lines, batch.tag)
             except Transient:
                 may_exist = True  # a try that seemed to fail may have got through
                 raise
 
         self.store.save_batch(self.api.owner, batch)
         try:
-            batch = replace(batch, id=await self._patiently(create))
+            batch = replace(batch, id=await self._with_retries(create))
         except (ProviderError, Stopped):
             if not may_exist:  # or every later run would look for it, and be refused in the same way
                 self.store.close_batch(batch, {})
@@ -135,7 +144,7 @@ class Batches(Dispatcher):
         return next((name for name in found if name not in known), None)
 
     async def _collect(self, batch: Batch) -> dict[str, Outcome]:
-        batch_id = batch.id or await self._patiently(partial(self._find, batch))
+        batch_id = batch.id or await self._with_retries(partial(self._find, batch))
         try:
             outcomes = await self._wait_for(batch_id) if batch_id else {}
         except UnknownBatch:
@@ -143,26 +152,28 @@ class Batches(Dispatcher):
                 self.store.save_batch(self.api.owner, replace(batch, id=None))
                 raise
             outcomes = {}
-        own = {name: outcome for name, outcome in outcomes.items() if name in batch.sent}
-        replies = {name: outcome for name, outcome in own.items() if isinstance(outcome, dict)}
+        requested = {name: outcome for name, outcome in outcomes.items() if name in batch.sent}
+        replies = {name: outcome for name, outcome in requested.items() if isinstance(outcome, dict)}
         self.store.close_batch(
             batch, {bytes.fromhex(name): Exchange(raw, batch.sent[name], batched=True) for name, raw in replies.items()}
         )
-        refusal = outcomes.get(self.api.WHOLE)
-        return {name: replies.get(name, refusal) for name in batch.sent} if refusal else own
+        if batch_error := outcomes.get(self.api.WHOLE):
+            return {name: replies.get(name, batch_error) for name in batch.sent}
+        return requested
 
     async def _wait_for(self, batch_id: str) -> dict[str, Outcome]:
         pause = FIRST_POLL
-        while (outcomes := await self._patiently(partial(self.api.outcomes, batch_id), POLL_TRIES)) is None:
+        while (outcomes := await self._with_retries(partial(self.api.outcomes, batch_id), POLL_TRIES)) is None:
             await self.sleep(pause)
             pause = min(1.5 * pause, SLOWEST_POLL)
         return outcomes
 
-    async def _patiently(self, call: Callable[[], Awaitable[T]], tries: int = retries.TRIES) -> T:
+    async def _with_retries(self, call: Callable[[], Awaitable[T]], tries: int = retries.TRIES) -> T:
         async def once() -> T:
             if self.stopping.is_set():
                 raise Stopped
-            result, self._reached = await call(), True
+            result = await call()
+            self._reached = True
             return result
 
         try:
@@ -179,15 +190,15 @@ class Batches(Dispatcher):
 
         async def watch() -> None:
             self.meter.in_batches += len(names)
-            absent: Exception = Transient("the batch ended without a result for this request")
+            fallback: Exception = Transient("the batch ended without a result for this request")
             try:
                 outcomes = await work
             except Exception as error:
-                outcomes, absent = {}, error
+                outcomes, fallback = {}, error
             self.meter.in_batches -= len(names)
             for name in names:
-                if landing := self._waiting.pop(name, None):
-                    landing.set_result(outcomes.get(name, absent))
+                if future := self._waiting.pop(name, None):
+                    future.set_result(outcomes.get(name, fallback))
 
         self._start(watch())
 

@@ -11,27 +11,38 @@ class BudgetSpent(JudgekitError):
 
 class Budget:
     def __init__(self, dollars: float) -> None:
-        self.dollars, self.spent = dollars, 0.0
-        self._held, self._holders = 0.0, 0
-        self._queue, self._settled = asyncio.Lock(), asyncio.Event()
+        self.dollars = dollars
+        self.spent = 0.0
+        self._held = 0.0
+        self._calls_in_flight = 0
+        self._queue = asyncio.Lock()
+        self._settled = asyncio.Event()
 
     async def hold(self, most: float) -> None:
-        """Waits while calls in flight may yet leave room, and raises once they can't."""
+        """Waits while calls in flight may yet leave enough money, and raises once they can't."""
         async with self._queue:
             while self.spent + self._held + most > self.dollars:
-                if not self._holders:
-                    again = "Run again to spend as much again, raise" if self.spent else "Raise"
-                    raise BudgetSpent(
-                        f"${max(self.dollars - self.spent, 0):.3g} of the budget is left, and the next call could cost "
-                        f"${most:.3g}. {again} --budget or lower --max-tokens."
-                    )
+                if not self._calls_in_flight:
+                    raise self._spent_error(most)
                 self._settled.clear()
                 await self._settled.wait()
             self._held += most
-            self._holders += 1
+            self._calls_in_flight += 1
 
     def settle(self, held: float, cost: float) -> None:
-        self._holders -= 1
-        self._held = self._held - held if self._holders else 0.0
+        self._calls_in_flight -= 1
+        self._held -= held
+        if not self._calls_in_flight:
+            self._held = 0.0  # drops the rounding errors
         self.spent += cost
         self._settled.set()
+
+    def _spent_error(self, next_cost: float) -> BudgetSpent:
+        left = max(self.dollars - self.spent, 0)
+        if self.spent:
+            advice = "Run again to spend as much again, raise --budget or lower --max-tokens."
+        else:
+            advice = "Raise --budget or lower --max-tokens."
+        return BudgetSpent(
+            f"${left:.3g} of the budget is left, and the next call could cost ${next_cost:.3g}. {advice}"
+        )

@@ -9,13 +9,13 @@ _PADDING = " 1 2 3 4 5 6 7 8" * 4
 
 def looks_cut(request: Request, reply: Reply) -> bool:
     """Whether the prompt's token count is a typical context size, or far too small for its text."""
-    tokens = reply.tokens.input if reply.tokens else 0
+    tokens = _input_tokens(reply)
     if tokens < 256:
         return False
-    characters_a_token = request.characters / tokens
+    characters_per_token = request.characters / tokens
     if tokens >= 2048 and tokens % 1024 == 0:
         return True
-    return characters_a_token > 8 or (tokens in (256, 512, 1024) and characters_a_token > 4.2)
+    return characters_per_token > 8 or (tokens in (256, 512, 1024) and characters_per_token > 4.2)
 
 
 def padded(request: Request) -> Request:
@@ -26,9 +26,14 @@ def padded(request: Request) -> Request:
 
 def verdict(reply: Reply, to_padded: Reply) -> CallFailure | None:
     """A count that grew by more than the padding means that the server's context was raised since the reply."""
-    read, read_when_padded = (each.tokens.input if each.tokens else 0 for each in (reply, to_padded))
-    if 0 < read_when_padded - read <= len(_PADDING) + 4:
+    tokens = _input_tokens(reply)
+    growth = _input_tokens(to_padded) - tokens
+    if 0 < growth <= len(_PADDING) + 4:
         return None
     return CallFailure(
-        "prompt_cut", f"the server read only {read:,} tokens of the prompt; raise its context size.", reply.text
+        "prompt_cut", f"the server read only {tokens:,} tokens of the prompt; raise its context size.", reply.text
     )
+
+
+def _input_tokens(reply: Reply) -> int:
+    return reply.tokens.input if reply.tokens else 0

@@ -30,15 +30,17 @@ class Meter:
     stopping: bool = False
 
     def add(self, reply: Reply, sent: dict[str, Any], *, fresh: bool) -> None:
-        self.calls += fresh
-        self.reused += not fresh
-        self.sent = self.sent or sent
+        cost = self.prices.cost(reply.tokens)
+        self.cost = _add_cost(self.cost, cost)
+        if fresh:
+            self.calls += 1
+            self.new_cost = _add_cost(self.new_cost, cost)
+        else:
+            self.reused += 1
+        if not self.sent:
+            self.sent = sent
         if reply.served:
             self.served.add(str(reply.served))
-        cost = self.prices.cost(reply.tokens)
-        self.cost = None if cost is None or self.cost is None else self.cost + cost
-        if fresh:
-            self.new_cost = None if cost is None or self.new_cost is None else self.new_cost + cost
         if tokens := reply.tokens:
             self.input_tokens += tokens.input
             self.output_tokens += tokens.output
@@ -47,6 +49,13 @@ class Meter:
 
     def usage(self) -> Usage:
         return Usage.model_validate(self, from_attributes=True).model_copy(update={"served": sorted(self.served)})
+
+
+def _add_cost(total: float | None, cost: float | None) -> float | None:
+    """One unknown cost makes the total unknown."""
+    if total is None or cost is None:
+        return None
+    return total + cost
 
 
 Watcher = Callable[[Meter], None]

@@ -12,10 +12,13 @@ from judgekit.providers.batch_apis import BatchApi, OpenAIBatches
 from judgekit.providers.http_errors import ServerError
 from judgekit.records.calls import CallsNeeded, Request, Tokens
 
-_BYTES_A_TOKEN = (5.0, 2.5)
-"""From plain English to code or Chinese."""
+_MOST_BYTES_PER_TOKEN = 5.0
+"""As in plain English."""
+_FEWEST_BYTES_PER_TOKEN = 2.5
+"""As in code or Chinese."""
 _SHORTEST_REPLY = 5
 _ENOUGH_TO_GO_BY = 20
+"""Stored replies from which to estimate the length of the rest."""
 
 
 class Planner(Dispatcher):
@@ -26,11 +29,13 @@ class Planner(Dispatcher):
         self.write: Callable[[bytes, Request, int], None] | None = None
         self.files = BatchFiles()
         self._noted: set[bytes] = set()
-        self._out, self._awaited = {name for batch in out if batch.id for name in batch.sent}, set[bytes]()
-        self._size = self._least_written = self._most_written = 0
+        self._submitted = {name for batch in out if batch.id for name in batch.sent}
+        self._awaited: set[bytes] = set()
+        self._input_bytes = self._least_output = self._most_output = 0
 
     def stored(self, key: bytes) -> list[Exchange]:
-        self.files.matched |= key in self.files.keys
+        if key in self.files.keys:
+            self.files.matched = True
         return super().stored(key)
 
     async def fetch(self, key: bytes, request: Request, max_tokens: int) -> Exchange:
@@ -38,17 +43,24 @@ class Planner(Dispatcher):
             raise Stopped
         if key in self.files.errors and not self.write:
             raise Declined("batch_error", self.files.errors[key])
-        if key.hex() in self._out:
+        if key.hex() in self._submitted:
             self._awaited.add(key)
         elif key not in self._noted:
-            self._noted.add(key)
-            self._size += request.size
-            is_one_token = request.choices or request.scored is not None
-            self._least_written += 1 if is_one_token else min(_SHORTEST_REPLY, max_tokens)
-            self._most_written += 1 if is_one_token and self.provider.model.provider == "local" else max_tokens
-            if self.write:
-                self.write(key, request, max_tokens)
+            self._note(key, request, max_tokens)
         raise Stopped
+
+    def _note(self, key: bytes, request: Request, max_tokens: int) -> None:
+        self._noted.add(key)
+        self._input_bytes += request.size
+        if request.choices or request.scored is not None:
+            # One token is wanted, but only a local model is sure to stop there.
+            self._least_output += 1
+            self._most_output += 1 if self.provider.model.provider == "local" else max_tokens
+        else:
+            self._least_output += min(_SHORTEST_REPLY, max_tokens)
+            self._most_output += max_tokens
+        if self.write:
+            self.write(key, request, max_tokens)
 
     @property
     def calls(self) -> int:
@@ -72,25 +84,32 @@ class Planner(Dispatcher):
             )
 
     def needed(self) -> CallsNeeded:
-        meter, calls = self.meter, self.calls
-        read = [round(self._size / each) for each in _BYTES_A_TOKEN]
-        written = [self._least_written, self._most_written]
-        if meter.reused >= _ENOUGH_TO_GO_BY and meter.output_tokens:
-            usual = calls * meter.output_tokens / meter.reused
-            written = [min(round(usual * factor), self._most_written) for factor in (0.5, 2)]
-        # One average call is priced, since a sum would look like one very long prompt.
-        low, high = (
-            meter.prices.cost(Tokens(round(n_in / calls), round(n_out / calls), batched=self.batched)) if calls else 0.0
-            for n_in, n_out in zip(read, written, strict=True)
-        )
+        least_input = round(self._input_bytes / _MOST_BYTES_PER_TOKEN)
+        most_input = round(self._input_bytes / _FEWEST_BYTES_PER_TOKEN)
+        least_output, most_output = self._output_range()
+        low, high = self._cost(least_input, least_output), self._cost(most_input, most_output)
         return CallsNeeded(
-            name=meter.name,
-            calls=calls,
-            reused=meter.reused,
-            input_tokens=(read[0], read[1]),
-            output_tokens=(written[0], written[1]),
-            cost=None if low is None or high is None else (calls * low, calls * high),
+            name=self.meter.name,
+            calls=self.calls,
+            reused=self.meter.reused,
+            input_tokens=(least_input, most_input),
+            output_tokens=(least_output, most_output),
+            cost=None if low is None or high is None else (low, high),
         )
+
+    def _output_range(self) -> tuple[int, int]:
+        if self.meter.reused < _ENOUGH_TO_GO_BY or not self.meter.output_tokens:
+            return self._least_output, self._most_output
+        usual = self.calls * self.meter.output_tokens / self.meter.reused
+        return min(round(usual / 2), self._most_output), min(round(usual * 2), self._most_output)
+
+    def _cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """One average call is priced, since a sum would look like one very long prompt."""
+        if not self.calls:
+            return 0.0
+        average = Tokens(round(input_tokens / self.calls), round(output_tokens / self.calls), batched=self.batched)
+        cost = self.meter.prices.cost(average)
+        return None if cost is None else self.calls * cost
 
 
 @dataclass
@@ -102,7 +121,7 @@ class BatchFiles:
     """Each line of its output, with its place for a message."""
     keys: set[bytes] = field(default_factory=set)
     errors: dict[bytes, str] = field(default_factory=dict)
-    """What it said in place of a reply."""
+    """What its output holds in place of a reply."""
     matched: bool = False
     """Whether the run has asked for any of its keys."""
 
@@ -115,10 +134,12 @@ class BatchFiles:
             self._import(where, line, api, planner.store)
         planner.files = self
         if write := self.write:
-            hosted = api.provider
-            planner.write = lambda key, request, max_tokens: write(
-                api.line(key.hex(), hosted.body(request, hosted.sent_for(request, max_tokens)))
-            )
+
+            def write_request(key: bytes, request: Request, max_tokens: int) -> None:
+                sent = api.provider.sent_for(request, max_tokens)
+                write(api.line(key.hex(), api.provider.body(request, sent)))
+
+            planner.write = write_request
         return planner
 
     def _import(self, where: str, line: Json, api: OpenAIBatches, store: Store) -> None:

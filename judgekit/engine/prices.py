@@ -1,15 +1,26 @@
 """What a reply costs. An unknown price is None, never zero."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from judgekit.records.calls import Request, Tokens
 from judgekit.records.models import CAPS, Model
 
 _PROBE = 1000
+"""Tokens to ask the price list about, to learn the price of one."""
 _FRAME = 32
 """Tokens that a chat template may add around a message."""
 _LONG_PROMPT = 100_000
 """Above this, some models charge more for each token, so the price list is asked each time."""
+
+
+class TokenPrices(NamedTuple):
+    """Dollars for one token."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
 
 
 class Prices:
@@ -17,45 +28,54 @@ class Prices:
         self.model = model
 
     @cached_property
-    def rates(self) -> tuple[float, float, float, float] | None:
-        """Dollars for one token of input, output, cache reading and cache writing."""
+    def rates(self) -> TokenPrices | None:
         if given := self.model.price:
             cached = given.input if given.cached is None else given.cached
-            return given.input / 1e6, given.output / 1e6, cached / 1e6, given.input / 1e6
+            return TokenPrices(given.input / 1e6, given.output / 1e6, cached / 1e6, given.input / 1e6)
         if self.model.provider == "local":
-            return 0, 0, 0, 0
-        probes = [
-            Tokens(_PROBE),
-            Tokens(0, _PROBE),
-            Tokens(_PROBE, cache_read=_PROBE),
-            Tokens(_PROBE, cache_write=_PROBE),
-        ]
-        fresh, output, read, written = map(self._listed, probes)
-        if not fresh or not output:
+            return TokenPrices(0, 0, 0, 0)
+        uncached = self._listed(Tokens(_PROBE))
+        output = self._listed(Tokens(0, _PROBE))
+        if not uncached or not output:
             return None
-        return fresh / _PROBE, output / _PROBE, (read or fresh) / _PROBE, (written or fresh) / _PROBE
+        cache_read = self._listed(Tokens(_PROBE, cache_read=_PROBE)) or uncached
+        cache_write = self._listed(Tokens(_PROBE, cache_write=_PROBE)) or uncached
+        return TokenPrices(uncached / _PROBE, output / _PROBE, cache_read / _PROBE, cache_write / _PROBE)
 
     def cost(self, tokens: Tokens | None) -> float | None:
         """A batch halves the list price. A price that the user gave stands as it is."""
-        full = None if tokens is None else self._full(tokens)
-        return full / 2 if full and tokens and tokens.batched and not self.model.price else full
+        if tokens is None:
+            return None
+        full = self._full(tokens)
+        if full and tokens.batched and not self.model.price:
+            return full / 2
+        return full
 
     def most(self, request: Request, max_tokens: int, *, batched: bool) -> float:
-        """What a call costs at worst: a token for each byte, all written to the cache, and the room used up."""
+        """What a call costs at worst: a token for each byte, all written to the cache, and `max_tokens` used up."""
         extra = self.model.extra_body
-        max_tokens = max(max_tokens, *(extra.get(name) or 0 for name in CAPS)) * (extra.get("n") or 1)
-        read = request.size + _FRAME * (len(request.messages) + 1)
-        worst = (Tokens(read, max_tokens, cache_write=written, batched=batched) for written in (0, read))
-        return max(self.cost(tokens) or 0 for tokens in worst)
+        longest_reply = max(max_tokens, *(extra.get(name) or 0 for name in CAPS))
+        output_tokens = longest_reply * (extra.get("n") or 1)
+        input_tokens = request.size + _FRAME * (len(request.messages) + 1)
+        uncached = Tokens(input_tokens, output_tokens, batched=batched)
+        cached = Tokens(input_tokens, output_tokens, cache_write=input_tokens, batched=batched)
+        return max(self.cost(uncached) or 0, self.cost(cached) or 0)
 
     def _full(self, tokens: Tokens) -> float | None:
-        if self.rates is None:
+        rates = self.rates
+        if rates is None:
             return None
-        if tokens.input > _LONG_PROMPT and not self.model.price and (listed := self._listed(tokens)):
-            return listed
-        fresh, output, read, written = self.rates
+        if tokens.input > _LONG_PROMPT and not self.model.price:
+            listed = self._listed(tokens)
+            if listed:
+                return listed
         uncached = max(tokens.input - tokens.cache_read - tokens.cache_write, 0)
-        return uncached * fresh + tokens.output * output + tokens.cache_read * read + tokens.cache_write * written
+        return (
+            uncached * rates.input
+            + tokens.output * rates.output
+            + tokens.cache_read * rates.cache_read
+            + tokens.cache_write * rates.cache_write
+        )
 
     def _listed(self, tokens: Tokens) -> float | None:
         if self.model.provider not in ("openai", "anthropic"):

@@ -16,7 +16,8 @@ _backoff = wait_random_exponential(multiplier=0.5, min=0.1, max=30)
 
 
 def _error(state: RetryCallState) -> Transient:
-    error = state.outcome and state.outcome.exception()
+    assert state.outcome is not None
+    error = state.outcome.exception()
     assert isinstance(error, Transient)
     return error
 
@@ -35,17 +36,19 @@ async def patiently(
     try:
         return await call()  # most calls work, and setting up the policy costs a tenth of one
     except Transient as error:
-        unseen = [error]
+        first_error: Transient | None = error
 
     async def attempt() -> T:
-        if unseen:
-            raise unseen.pop()
+        nonlocal first_error
+        if first_error is not None:  # replayed, so that the policy counts that try and waits after it
+            replayed, first_error = first_error, None
+            raise replayed
         return await call()
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
-        most = TRIES_BEFORE_FIRST_CONTACT if error.unreachable and not reached() else tries
-        return state.attempt_number >= most or (error.retry_after or 0) > LONGEST_WAIT
+        max_tries = TRIES_BEFORE_FIRST_CONTACT if error.unreachable and not reached() else tries
+        return state.attempt_number >= max_tries or (error.retry_after or 0) > LONGEST_WAIT
 
     policy = AsyncRetrying(retry=retry_if_exception_type(Transient), stop=stop, wait=_wait, sleep=sleep, reraise=True)
     return await policy(attempt)
