@@ -14,6 +14,7 @@ NUMBER = "row_number"
 _CHUNK = 20_000
 _TRUE = ("true", "yes", "y", "1", "1.0", "x")
 _FALSE = ("false", "no", "n", "0", "0.0")
+_MISSING = ("nan", "na", "n/a", "null", "none")
 
 
 class Columns:
@@ -22,9 +23,7 @@ class Columns:
     def __init__(self, rows: Rows, wanted: Iterable[str]) -> None:
         self.rows = rows
         names = set(wanted)
-        if rows.frame is not None and not any(
-            kind.is_nested() for name, kind in rows.frame.schema.items() if name in names
-        ):
+        if rows.frame is not None and not _has_nested(rows.frame, names):
             frame = rows.frame.select(name for name in rows.frame.columns if name in names)
             self.frame = frame.with_row_index(NUMBER, 1)
             return
@@ -51,13 +50,16 @@ class Columns:
         column = self.frame[name]
         if column.dtype.is_integer():
             return column.cast(pl.String)
-        column = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+        if column.dtype.is_float():
+            column = column.fill_nan(None)
+        column = column.cast(pl.String)
         spellings = column.unique()  # usually few, and usually clean already
         tidy = spellings.str.strip_chars()
         if name != "prompt":  # as `cells.as_name` does
             tidy = tidy.str.normalize("NFC").str.strip_chars(cells.INVISIBLE).str.strip_chars()
         tidy = tidy.str.replace(r"^(\d+)\.0$", "$1").replace("", None)
-        column = column if tidy.equals(spellings) else column.replace(spellings, tidy)
+        if not tidy.equals(spellings):
+            column = column.replace(spellings, tidy)
         if name == "rater":
             self._refuse_two_spellings(column)
         return column
@@ -66,7 +68,8 @@ class Columns:
         """One person read as two would agree with themselves, and raise the human-human figure."""
         first: dict[str, str] = {}
         for rater in raters.drop_nulls().unique(maintain_order=True):
-            if (known := first.setdefault(rater.lower(), rater)) != rater:
+            known = first.setdefault(rater.lower(), rater)
+            if known != rater:
                 self.refuse(raters == rater, "rater", f'write it as "{known}", or give this rater another name')
 
     def number(self, name: str, low: float, high: float, *, whole: bool = False) -> pl.Series:
@@ -79,15 +82,13 @@ class Columns:
             given = self.text(name).str.strip_chars().replace("", None)
             numbers = given.cast(pl.Float64, strict=False).fill_nan(None)
             if numbers.null_count() > given.null_count() or (whole and (numbers % 1 != 0).any()):
-                given = given.set(
-                    given.str.to_lowercase().is_in(["nan", "na", "n/a", "null", "none"]).fill_null(False), None
-                )
+                is_missing = given.str.to_lowercase().is_in(_MISSING).fill_null(False)
+                given = given.set(is_missing, None)
                 numbers = self._typed_numbers(name, given, whole=whole, small=high < 1000)
-        wrong = given.is_not_null() & ~(numbers.is_between(low, high) & ((numbers % 1 == 0) | (not whole))).fill_null(
-            False
-        )
-        span = f" from {low:g} to {high:g}" if high < 1000 else f" of at least {low:g}" if low >= 0 else ""
-        self.refuse(wrong, name, f"use a {'whole ' if whole else ''}number{span}")
+        is_valid = numbers.is_between(low, high)
+        if whole:
+            is_valid &= numbers % 1 == 0
+        self.refuse(given.is_not_null() & ~is_valid.fill_null(False), name, _number_advice(low, high, whole))
         return numbers
 
     def whole(self, name: str, default: int) -> pl.Series:
@@ -105,11 +106,8 @@ class Columns:
             )
         plain = pl.when(grouped & whole).then(text.str.replace_all(r"\D", "")).otherwise(text.str.replace(",", "."))
         value = plain.str.strip_chars_end("% \u00a0\u202f").cast(pl.Float64, strict=False).fill_nan(None)
-        return (
-            given.to_frame()
-            .select((value / pl.when(text.str.ends_with("%")).then(100).otherwise(1)).alias(name))
-            .to_series()
-        )
+        divisor = pl.when(text.str.ends_with("%")).then(100).otherwise(1)
+        return given.to_frame().select((value / divisor).alias(name)).to_series()
 
     def flag(self, name: str) -> pl.Series:
         if name not in self:
@@ -131,19 +129,38 @@ class Columns:
     def refuse(self, wrong: pl.Series, name: str, advice: str) -> None:
         if not wrong.any():
             return
-        places = wrong.arg_true()
-        row = self.frame.row(places[0], named=True)
+        wrong_rows = wrong.arg_true()
+        row = self.frame.row(wrong_rows[0], named=True)
         value = "missing" if cells.is_blank(row.get(name)) else f'"{shorten(str(row[name]), 60)}"'
-        others = f" ({count(len(places) - 1, 'more row')} too.)" if len(places) > 1 else ""
-        raise InputError(f"{self.rows.where(row[NUMBER])}: {name} is {value}; {advice}.{others}")
+        message = f"{self.rows.where(row[NUMBER])}: {name} is {value}; {advice}."
+        if len(wrong_rows) > 1:
+            message += f" ({count(len(wrong_rows) - 1, 'more row')} too.)"
+        raise InputError(message)
+
+
+def _has_nested(frame: pl.DataFrame, names: set[str]) -> bool:
+    return any(kind.is_nested() for name, kind in frame.schema.items() if name in names)
+
+
+def _number_advice(low: float, high: float, whole: bool) -> str:
+    kind = "whole number" if whole else "number"
+    if high < 1000:
+        return f"use a {kind} from {low:g} to {high:g}"
+    if low >= 0:
+        return f"use a {kind} of at least {low:g}"
+    return f"use a {kind}"
 
 
 def _as_text(name: str, values: list[Any]) -> pl.Series:
     def text(value: Any) -> str | None:
         if isinstance(value, list) and name == "rater" and value:  # MT-Bench names a model and its template
             value = value[0]
-        return None if cells.is_blank(value) else str(value) if type(value) in (int, float) else cells.as_text(value)
+        if cells.is_blank(value):
+            return None
+        if type(value) in (int, float):
+            return str(value)
+        return cells.as_text(value)
 
-    return pl.Series(
-        name, [value if value is None or type(value) is str else text(value) for value in values], pl.String
-    )
+    # Most values are text already, and skipping the call for them saves time on a large file.
+    texts = [value if value is None or type(value) is str else text(value) for value in values]
+    return pl.Series(name, texts, pl.String)

@@ -26,28 +26,40 @@ def manifests() -> dict[str, LabelSet]:
 
 def fetch(manifest: LabelSet, folder: Path | None) -> list[Path]:
     """The set's files, checked against their checksums."""
+    if folder is None:
+        return _download(manifest)
+    return _find_in(folder, manifest)
+
+
+def _download(manifest: LabelSet) -> list[Path]:
     import pooch
 
-    if folder is None:
-        try:
-            cache = pooch.os_cache("judgekit") / manifest.name
-            return [
-                Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.path.replace("/", "-"), cache))
-                for file in manifest.files
-            ]
-        except (OSError, ValueError) as error:
-            raise JudgekitError(
-                f"{manifest.name} can't be downloaded: {shorten(str(error), 300)} "
-                "If you have its files, pass --source FOLDER."
-            ) from None
-    for layout in filter(None, (manifest.files, manifest.local_copy)):
+    try:
+        cache = pooch.os_cache("judgekit") / manifest.name
+        return [
+            Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.path.replace("/", "-"), cache))
+            for file in manifest.files
+        ]
+    except (OSError, ValueError) as error:
+        raise JudgekitError(
+            f"{manifest.name} can't be downloaded: {shorten(str(error), 300)} "
+            "If you have its files, pass --source FOLDER."
+        ) from None
+
+
+def _find_in(folder: Path, manifest: LabelSet) -> list[Path]:
+    import pooch
+
+    layouts = [layout for layout in (manifest.files, manifest.local_copy) if layout]
+    for layout in layouts:
         for root in (folder, folder / manifest.name):
             paths = [root / file.path for file in layout]
-            if all(path.is_file() for path in paths):
-                for path, file in zip(paths, layout, strict=True):
-                    if pooch.file_hash(str(path)) != file.sha256:
-                        raise InputError(f"{path} is not the published file: its checksum differs.")
-                return paths
+            if not all(path.is_file() for path in paths):
+                continue
+            for path, file in zip(paths, layout, strict=True):
+                if pooch.file_hash(str(path)) != file.sha256:
+                    raise InputError(f"{path} is not the published file: its checksum differs.")
+            return paths
     raise InputError(f"{folder} lacks {manifest.name}'s files: {', '.join(file.path for file in manifest.files)}.")
 
 
@@ -61,12 +73,11 @@ def _mtbench(paths: list[Path]) -> Iterator[Row]:
     if len(paths) == 1:
         votes = pl.read_parquet(paths[0]).to_dicts()
     else:
-        rows, said = ([json_rows.parse(line) for line in files.read_lines(path)] for path in paths)
-        talks = {(row["question_id"], row["model"]): row["conversation"] for row in said}
-        votes = [
-            row | {f"conversation_{side}": talks.get((row["question_id"], row[f"model_{side}"])) for side in "ab"}
-            for row in rows
-        ]
+        votes, answers = ([json_rows.parse(line) for line in files.read_lines(path)] for path in paths)
+        conversations = {(answer["question_id"], answer["model"]): answer["conversation"] for answer in answers}
+        for vote in votes:
+            for side in "ab":
+                vote[f"conversation_{side}"] = conversations.get((vote["question_id"], vote[f"model_{side}"]))
     return (
         vote
         for vote in votes

@@ -12,7 +12,9 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 def tidy(header: object) -> str:
     """`Prompt ID`, ` prompt-id` and `promptId?` are all `prompt_id`."""
-    return _BREAKS.sub("_", _CAMEL.sub("_", str(header).strip("\ufeff\u200b")).lower()).strip("_").rstrip("?_")
+    text = str(header).strip("\ufeff\u200b")
+    text = _CAMEL.sub("_", text).lower()
+    return _BREAKS.sub("_", text).strip("_").rstrip("?_")
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,30 @@ class Headers:
 
     def tidied(self, headers: Iterable[object], where: str) -> list[str]:
         """Tidy names, with the user's own headers turned into fields."""
-        names = [tidy(header) for header in headers]
-        theirs = {tidy(header): name for name, header in self.own.items() if tidy(header) in names}
-        displaced = set(theirs.values())
-        self.mapped.update(displaced)
-        names = [theirs.get(name) or (f"unused_{name}" if name in displaced else name) for name in names]
+        names = self._with_user_headers([tidy(header) for header in headers])
         for name in {*self.fields, *self.aliases}.intersection(names):
             if names.count(name) > 1:
                 raise InputError(f'{where}: two columns are called "{name}"; rename or remove one.')
-        first = {name: place for place, name in reversed(list(enumerate(names, 1)))}
-        return [name if name and first[name] == place else f"{name}_{place}" for place, name in enumerate(names, 1)]
+        # A blank or repeated name gets its column's number.
+        distinct, seen = [], set()
+        for column, name in enumerate(names, 1):
+            distinct.append(name if name and name not in seen else f"{name}_{column}")
+            seen.add(name)
+        return distinct
+
+    def _with_user_headers(self, names: list[str]) -> list[str]:
+        field_by_header = {tidy(header): name for name, header in self.own.items() if tidy(header) in names}
+        mapped_fields = set(field_by_header.values())
+        self.mapped.update(mapped_fields)
+        renamed = []
+        for name in names:
+            if name in field_by_header:
+                renamed.append(field_by_header[name])
+            elif name in mapped_fields:  # the user chose another column for this field
+                renamed.append(f"unused_{name}")
+            else:
+                renamed.append(name)
+        return renamed
 
     def resolved(self, names: Iterable[str]) -> list[str]:
         resolved = list(names)

@@ -43,7 +43,8 @@ def read_document(path: Path) -> Any:
 
 def _has_lines(path: Path) -> bool:
     with files.open_text(path) as file:
-        first, rest = file.readline(files.MOST_LINE_CHARACTERS).strip(), file.read(4096).strip()
+        first = file.readline(files.MOST_LINE_CHARACTERS).strip()
+        rest = file.read(4096).strip()
     return not first or (first.endswith("}") and rest.startswith("{"))
 
 

@@ -39,15 +39,13 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
     csv.field_size_limit(max(csv.field_size_limit(), files.MOST_LINE_CHARACTERS))
     lines = files.read_lines(path)
     top = list(islice(lines, _ROWS_ABOVE_HEADER))
-    separator, start = max(
-        ((separator, start) for start in _outside_quotes(top) for separator in _SEPARATORS),
-        key=lambda guess: headers.known(_split(top[guess[1] :], guess[0])),
-    )
-    header = _split(top[start:], separator, trim=False)
-    if not headers.known(_split(top[start:], separator)):
-        raise _no_header(path, [line for line in top if line.strip()][:1], headers)
-    padded = any(header[1:]) and all(cell != cell.strip() for cell in header[1:] if cell)
-    rest, is_fenced = chain(top[start:], lines), any(line.startswith(_FENCE) for line in top[:start])
+    separator, start = _find_header(top, headers)
+    if not headers.known(_first_row(top[start:], separator)):
+        raise _no_header(path, [line for line in top if line.strip()])
+    after_separators = [cell for cell in _first_row(top[start:], separator, trim=False)[1:] if cell]
+    padded = bool(after_separators) and all(cell != cell.strip() for cell in after_separators)
+    is_fenced = any(line.startswith(_FENCE) for line in top[:start])
+    rest = chain(top[start:], lines)
     reader = csv.reader(rest, delimiter=separator, strict=True, skipinitialspace=padded)
 
     def numbered() -> Iterator[tuple[int, Sequence[str]]]:
@@ -69,6 +67,17 @@ def read_delimited(path: Path, headers: Headers) -> Numbered:
     return _under_header(numbered(), headers, f"{path}, line")
 
 
+def _find_header(lines: list[str], headers: Headers) -> tuple[str, int]:
+    """The separator and the line's index that give the most known names."""
+
+    def known_names(guess: tuple[str, int]) -> int:
+        separator, start = guess
+        return headers.known(_first_row(lines[start:], separator))
+
+    guesses = [(separator, start) for start in _outside_quotes(lines) for separator in _SEPARATORS]
+    return max(guesses, key=known_names)
+
+
 def _outside_quotes(lines: list[str]) -> list[int]:
     """The lines that can be the header. A table inside an answer's cell must not pass for it."""
     inside: set[int] = set()
@@ -81,11 +90,11 @@ def _outside_quotes(lines: list[str]) -> list[int]:
     return [line for line in range(len(lines) or 1) if line not in inside]
 
 
-def _split(lines: list[str], separator: str, trim: bool = True) -> list[str]:
+def _first_row(lines: list[str], separator: str, trim: bool = True) -> list[str]:
+    start = [line[:20_000] for line in lines[:5]]  # a header cell may wrap
     with suppress(csv.Error):
-        start = [line[:20_000] for line in lines[:5]]  # a header cell may wrap
-        with suppress(csv.Error):
-            return next(csv.reader(start, delimiter=separator, skipinitialspace=trim, strict=True), [])
+        return next(csv.reader(start, delimiter=separator, skipinitialspace=trim, strict=True), [])
+    with suppress(csv.Error):  # the quotes don't balance, so read one line leniently
         return next(csv.reader(start[:1], delimiter=separator, skipinitialspace=trim), [])
     return []
 
@@ -106,20 +115,21 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
         raise InputError(
             f"{path} is not a workbook that can be read ({shorten(str(error))}); save it again as .xlsx."
         ) from None
-    found = {
+    known_by_row = {
         name: [headers.recognised(row) for row in sheet.head(_ROWS_ABOVE_HEADER).rows()]
         for name, sheet in sheets.items()
     }
-    titles = {name: max(rows, key=len) for name, rows in found.items() if any(rows)}
+    titles = {name: max(rows, key=len) for name, rows in known_by_row.items() if any(rows)}
     if not titles:
-        raise _no_header(path, [", ".join(sheet.row(0)) for sheet in sheets.values() if sheet.height][:1], headers)
+        raise _no_header(path, [", ".join(sheet.row(0)) for sheet in sheets.values() if sheet.height])
     name, *others = sorted(titles, key=lambda name: -len(titles[name]))
     best = titles[name]
     if alike := [other for other in others if _is_alike(titles[other], best, headers)]:
         raise InputError(f"{path}: the sheets {some([name, *alike])} all hold such data; keep one in each file.")
     if others:
         warnings.append(f"{path}: only the sheet {name} was read, and not {some(others)}.")
-    start, sheet = found[name].index(best), sheets[name]
+    sheet = sheets[name]
+    start = known_by_row[name].index(best)
     if any((column.str.len_chars() == _EXCEL_CELL_LIMIT).any() for column in sheet):
         warnings.append(
             f"{path} has cells of exactly 32,767 characters, where Excel cuts text. Use JSONL for long text."
@@ -168,31 +178,25 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
     rows = iter(rows)
     number, header = next(rows)
     names = headers.tidied(header, f"{where} {number}")
-    width = max(place for place, cell in enumerate(header, 1) if cell.strip())
-    used = [place for place, name in enumerate(headers.resolved(names)) if name in headers.fields]
+    fields = headers.resolved(names)
+    width = max(column for column, cell in enumerate(header, 1) if cell.strip())
+    used = [column for column, name in enumerate(fields) if name in headers.fields]
     titles = [tidy(cell) for cell in header if cell.strip()]
-    for number, cells in refusing_totals(rows, headers.resolved(names), where):
+    for number, cells in refusing_totals(rows, fields, where):
         if cells == header or all(map(_RULE.fullmatch, cells)):  # blank, or the line under a Markdown header
             continue
-        # Joined files may spell their headers differently. The first test spares most rows the tidying.
-        if all(len(cell) < 200 and tidy(cell) in titles for cell in cells if cell.strip()):
-            again = [tidy(cell) for cell in cells if cell.strip()]
-            if again == titles:
-                continue
-            if sorted(again) == sorted(titles):
+        repeated = _repeated_titles(cells, titles)
+        if repeated == titles:
+            continue
+        if repeated:
+            raise InputError(f"{where} {number}: the header comes again in another order. Use one order, or two files.")
+        for column in used:
+            if column < len(cells) and cells[column] in _EXCEL_ERRORS:
                 raise InputError(
-                    f"{where} {number}: the header comes again in another order. Use one order, or two files."
+                    f"{where} {number}: {names[column]} is the spreadsheet error {cells[column]}, which text that "
+                    "starts with =, + or - can turn into. Put the value back; if this is the value, use JSONL."
                 )
-        for place in used:
-            if place < len(cells) and cells[place] in _EXCEL_ERRORS:
-                raise InputError(
-                    f"{where} {number}: {names[place]} is the spreadsheet error {cells[place]}, which text that starts "
-                    "with =, + or - can turn into. Put the value back; if this is the value, use JSONL."
-                )
-        # A comma in prose has a space after it, and pushes even a blank last cell past the header.
-        if len(cells) > len(header) and (
-            any(map(str.strip, cells[len(header) :])) or any(cell[:1] == " " and cell.strip() for cell in cells[1:-1])
-        ):
+        if _spills_over(cells, len(header)):
             raise InputError(
                 f"{where} {number}: {len(cells)} cells under {width} headers. Put quotes around a cell that holds "
                 "the separator."
@@ -200,10 +204,29 @@ def _under_header(rows: Iterable[tuple[int, Sequence[str]]], headers: Headers, w
         yield number, dict(zip(names, cells, strict=False))
 
 
-def _no_header(path: Path, first: list[str], headers: Headers) -> InputError:
-    if not first:
+def _repeated_titles(cells: Sequence[str], titles: list[str]) -> list[str] | None:
+    """The row's titles, if it is the header again in any order. Joined files may spell their headers differently."""
+    # This stops at the first cell of data, which spares most rows the tidying.
+    if not all(len(cell) < 200 and tidy(cell) in titles for cell in cells if cell.strip()):
+        return None
+    repeated = [tidy(cell) for cell in cells if cell.strip()]
+    return repeated if sorted(repeated) == sorted(titles) else None
+
+
+def _spills_over(cells: Sequence[str], columns: int) -> bool:
+    """Whether an unquoted separator has split a cell."""
+    if len(cells) <= columns:
+        return False
+    if any(cell.strip() for cell in cells[columns:]):
+        return True
+    # A comma in prose has a space after it, and pushes even a blank last cell past the header.
+    return any(cell.startswith(" ") and cell.strip() for cell in cells[1:-1])
+
+
+def _no_header(path: Path, lines: list[str]) -> InputError:
+    if not lines:
         return InputError(f"{path} is empty.")
     return InputError(
-        f'{path}: no header row with known names was found; the file begins "{shorten(first[0])}". '
+        f'{path}: no header row with known names was found; the file begins "{shorten(lines[0])}". '
         f"Name the columns as docs/files.md does, or map yours with --columns FIELD=HEADER."
     )

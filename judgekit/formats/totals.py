@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from judgekit.errors import InputError
 
@@ -14,17 +15,25 @@ _ANSWERS = ("response", "reference", "explanation")
 Cells = Iterator[tuple[int, Sequence[str]]]
 
 
+class _SummaryWord(NamedTuple):
+    column: int
+    text: str
+    is_total: bool
+
+
 def refusing_totals(rows: Cells, names: list[str], where: str) -> Cells:
     """A total is refused anywhere. The other words also name tasks and levels, so only when new in the last row."""
-    places = [place for place, name in enumerate(names[:3]) if not name.startswith(_ANSWERS)]
-    seen: set[tuple[int, str]] = set()
+    columns = [column for column, name in enumerate(names[:3]) if not name.startswith(_ANSWERS)]
+    seen: set[_SummaryWord] = set()
     suspect = None
     for number, cells in rows:
-        if found := _summary_word(cells, places):
-            suspect = number if found[1]["total"] or (found[0], found[1][0]) not in seen else None
-            seen.add((found[0], found[1][0]))
-            if found[1]["total"]:
-                break
+        word = _summary_word(cells, columns)
+        if word and word.is_total:
+            suspect = number
+            break
+        if word:
+            suspect = None if word in seen else number
+            seen.add(word)
         elif any(cells):
             suspect = None
         yield number, cells
@@ -35,10 +44,16 @@ def refusing_totals(rows: Cells, names: list[str], where: str) -> Cells:
         )
 
 
-def _summary_word(cells: Sequence[str], places: list[int]) -> tuple[int, re.Match[str]] | None:
-    """Such a word and its place, if figures follow it and no real text does."""
-    for place in places:
-        if place < len(cells) and len(cells[place]) < 40 and (word := _SUMMARY.fullmatch(cells[place])):
-            rest = [cell for cell in cells[place + 1 :] if len(cell) > 5 or _FIGURE.fullmatch(cell)]
-            return (place, word) if rest and all(map(_FIGURE.fullmatch, rest)) else None
+def _summary_word(cells: Sequence[str], columns: list[int]) -> _SummaryWord | None:
+    """The first such word in these columns, if figures follow it and no real text does."""
+    for column in columns:
+        if column >= len(cells) or len(cells[column]) >= 40:
+            continue
+        match = _SUMMARY.fullmatch(cells[column])
+        if match is None:
+            continue
+        rest = [cell for cell in cells[column + 1 :] if len(cell) > 5 or _FIGURE.fullmatch(cell)]
+        if rest and all(map(_FIGURE.fullmatch, rest)):
+            return _SummaryWord(column, match[0], is_total=bool(match["total"]))
+        return None
     return None

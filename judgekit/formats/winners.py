@@ -34,16 +34,21 @@ _NOT_A_PERSON = re.compile(
 def own_winners(words: Mapping[str, str]) -> dict[str, float]:
     if unknown := words.keys() - OUTCOMES.keys():
         raise InputError(f"winners: {some(sorted(unknown))} is not an outcome; write a=WORD,b=WORD,tie=WORD.")
-    return {
-        " ".join(word.lower().split()): OUTCOMES[outcome] for outcome, said in words.items() for word in said.split("|")
-    }
+    winners = {}
+    for outcome, spellings in words.items():
+        for word in spellings.split("|"):
+            winners[" ".join(word.lower().split())] = OUTCOMES[outcome]
+    return winners
 
 
 def outcomes(columns: Columns, name: str, winners: dict[str, float]) -> pl.Series:
     try:
         return columns.choice(name, winners, pl.Float64, 'use "a", "b" or "tie", or name your own words with --winners')
     except InputError:
-        if mostly(columns, name, winners) or not (flag := _winners_flag(columns, name)):
+        if mostly(columns, name, winners):
+            raise
+        flag = _winners_flag(columns, name)
+        if flag is None:
             raise
     raise InputError(f"{columns.rows.name}: say what the words in {name} mean, for example with {flag}.")
 
@@ -54,20 +59,31 @@ def winners_by_name(columns: Columns, winners: dict[str, float]) -> None:
         return
     if all(word.strip().lower() in winners for word in columns.text("winner").drop_nulls().unique()):
         return
-    said, a, b = (columns.word(name) for name in ("winner", "model_a", "model_b"))
-    by_name = pl.when(said.str.to_lowercase().is_in(list(winners)) | (a == b)).then(said)
+    winner, model_a, model_b = (columns.word(name) for name in ("winner", "model_a", "model_b"))
+    is_outcome = winner.str.to_lowercase().is_in(list(winners))
     columns.frame = columns.frame.with_columns(
-        winner=by_name.when(said == a).then(pl.lit("a")).when(said == b).then(pl.lit("b")).otherwise(said)
+        winner=pl.when(is_outcome | (model_a == model_b))
+        .then(winner)
+        .when(winner == model_a)
+        .then(pl.lit("a"))
+        .when(winner == model_b)
+        .then(pl.lit("b"))
+        .otherwise(winner)
     )
 
 
 def mostly(columns: Columns, name: str, words: Iterable[str]) -> bool:
-    said = columns.word(name).drop_nulls().str.to_lowercase()
-    return bool(2 * said.is_in(list(words)).sum() > len(said))
+    """Whether more than half of the column's filled cells are among `words`."""
+    filled = columns.word(name).drop_nulls().str.to_lowercase()
+    return bool(2 * filled.is_in(list(words)).sum() > len(filled))
 
 
 def _winners_flag(columns: Columns, name: str) -> str | None:
-    return next((f"--winners {flag}" for flag, words in _LIKE_OUTCOMES.items() if mostly(columns, name, words)), None)
+    """The flag that would make the column readable, if its words are a common set."""
+    for mapping, words in _LIKE_OUTCOMES.items():
+        if mostly(columns, name, words):
+            return f"--winners {mapping}"
+    return None
 
 
 def with_first_annotator(columns: Columns, others: list[str], winners: dict[str, float]) -> list[str]:
@@ -75,10 +91,11 @@ def with_first_annotator(columns: Columns, others: list[str], winners: dict[str,
     stem = next((name for name in ("rater", "judge", "annotator") if name in columns.rows.own_names), None)
     if stem is None or "rater" not in columns or not any(re.fullmatch(rf"{stem}_?\d+", name) for name in others):
         return others
-    as_named, columns.frame = columns.frame, columns.frame.rename({"rater": f"{stem}_first"})
+    original = columns.frame
+    columns.frame = original.rename({"rater": f"{stem}_first"})
     if mostly(columns, f"{stem}_first", winners):
         return [f"{stem}_first", *others]
-    columns.frame = as_named
+    columns.frame = original
     return others
 
 
@@ -86,7 +103,8 @@ def annotator_columns(
     columns: Columns, others: list[str], winners: dict[str, float], warnings: list[str], *, guess: bool
 ) -> list[str]:
     """The columns that mostly hold outcomes. With `guess`, not those whose names suggest something else."""
-    where, found = columns.rows.name, [name for name in others if mostly(columns, name, winners)]
+    where = columns.rows.name
+    found = [name for name in others if mostly(columns, name, winners)]
     flags = {name: _winners_flag(columns, name) for name in others if name not in found}
     unread = {name: flag for name, flag in flags.items() if flag}
     if not found and unread:
@@ -99,9 +117,13 @@ def annotator_columns(
         raise InputError(f"{lack} If outcomes have other names, pass for example --winners a=1,b=2,tie=0.")
     for name, flag in flags.items():
         if flag or columns.word(name).str.to_lowercase().is_in(list(winners)).any():
-            remedy = f" If it is an annotator's, pass for example {flag}." * bool(flag)
-            warnings.append(f'{where}: the column "{name}" is left out, since most of it is not a, b or tie.{remedy}')
-    people = [name for name in found if not (guess and _NOT_A_PERSON.search(name))] or found
+            warning = f'{where}: the column "{name}" is left out, since most of it is not a, b or tie.'
+            if flag:
+                warning += f" If it is an annotator's, pass for example {flag}."
+            warnings.append(warning)
+    people = [name for name in found if not _NOT_A_PERSON.search(name)]
+    if not guess or not people:
+        return found
     if doubtful := [name for name in found if name not in people]:
         warnings.append(f"{where}: these columns don't seem to be people's, and are left out: {some(doubtful, 20)}.")
     return people
@@ -110,7 +132,7 @@ def annotator_columns(
 def stack_annotators(columns: Columns, annotators: list[str], winners: dict[str, float], warnings: list[str]) -> None:
     """Turn a column for each annotator into a row for each."""
     for name in annotators:
-        outcomes(columns, name, winners)
+        outcomes(columns, name, winners)  # a bad cell is reported while its column still has its name
     if len(annotators) == 1 and "rater" in columns:
         warnings.append(f'{columns.rows.name}: the column "{annotators[0]}" was read as the winner.')
         columns.frame = columns.frame.with_columns(winner=pl.col(annotators[0]))

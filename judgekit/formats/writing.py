@@ -40,12 +40,8 @@ def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     elif suffix == ".json":
         _write_text(path, json.dumps(list(rows), ensure_ascii=False, indent=2) + "\n")
     else:
-        write_table(
-            path,
-            pl.DataFrame(
-                [{name: _cell(value) for name, value in row.items()} for row in rows], infer_schema_length=None
-            ),
-        )
+        flat_rows = [{name: _cell(value) for name, value in row.items()} for row in rows]
+        write_table(path, pl.DataFrame(flat_rows, infer_schema_length=None))
 
 
 def _cell(value: Any) -> Any:
@@ -58,15 +54,12 @@ def write_table(path: Path, table: pl.DataFrame) -> None:
     """Text stays text: no cell of a CSV file or a workbook can run as a formula."""
     suffix = format_of(path)
     if suffix in (".jsonl", ".json"):
-        write_rows(
-            path,
-            ({name: value for name, value in row.items() if value is not None} for row in table.iter_rows(named=True)),
-        )
+        rows = table.iter_rows(named=True)
+        write_rows(path, ({name: value for name, value in row.items() if value is not None} for row in rows))
     elif suffix in (".csv", ".tsv"):
         guarded = table.with_columns(pl.col(pl.String).str.replace(f"^('*(?:{FORMULA_START}))", "'$1"))
-        _write_text(
-            path, "\ufeff" + guarded.write_csv(separator="," if suffix == ".csv" else "\t")
-        )  # Excel needs the mark
+        text = guarded.write_csv(separator="," if suffix == ".csv" else "\t")
+        _write_text(path, "\ufeff" + text)  # Excel needs the byte-order mark
     elif suffix == ".parquet":
         with files.replacing(path) as partial:
             table.write_parquet(partial)
@@ -85,27 +78,36 @@ def _write_workbook(path: Path, table: pl.DataFrame) -> None:
     with files.replacing(path) as partial:
         try:
             with xlsxwriter.Workbook(partial) as book:
-                sheet = book.add_worksheet()
-                text, heading = (
-                    book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"}),
-                    book.add_format({"bold": True}),
-                )
-                sheet.freeze_panes(1, 0)
-                for place, column in enumerate(table):
-                    is_text = column.dtype == pl.String
-                    longest = column.str.len_chars().fill_null(0).to_numpy().max(initial=0) if is_text else 0
-                    sheet.set_column(
-                        place, place, min(max(longest, len(column.name), 8) + 2, 60), text if is_text else None
-                    )
-                    sheet.write_string(0, place, column.name, heading)
-                    write = sheet.write_string if is_text else sheet.write
-                    for row, value in enumerate(column, 1):
-                        if is_text and value and value.startswith("<r>"):  # xlsxwriter would take it for its own XML
-                            sheet.write_rich_string(row, place, "<", "r", value[2:])
-                        elif value is not None:
-                            write(row, place, value)
+                _add_sheet(book, table)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise OSError(str(error)) from None
+
+
+def _add_sheet(book: Any, table: pl.DataFrame) -> None:
+    sheet = book.add_worksheet()
+    text_format = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
+    heading_format = book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for index, column in enumerate(table):
+        is_text = column.dtype == pl.String
+        sheet.set_column(index, index, _column_width(column), text_format if is_text else None)
+        sheet.write_string(0, index, column.name, heading_format)
+        for row, value in enumerate(column, 1):
+            if value is None:
+                continue
+            if not is_text:
+                sheet.write(row, index, value)
+            elif value.startswith("<r>"):  # xlsxwriter would take it for its own XML
+                sheet.write_rich_string(row, index, "<", "r", value[2:])
+            else:
+                sheet.write_string(row, index, value)
+
+
+def _column_width(column: pl.Series) -> int:
+    longest = max(len(column.name), 8)
+    if column.dtype == pl.String:
+        longest = max(longest, int(column.str.len_chars().fill_null(0).to_numpy().max(initial=0)))
+    return min(longest + 2, 60)
 
 
 def _write_text(path: Path, text: str) -> None:

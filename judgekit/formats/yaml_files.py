@@ -26,21 +26,26 @@ class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, and leaves as text what only looks like a date, a boolean or a number."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                name = key.value.replace("-", "_")  # a job reads both spellings as one key
-                if name in seen:
-                    raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
-                seen.add(name)
+        if isinstance(node, yaml.MappingNode):
+            _refuse_repeated_keys(node)
         return super().construct_mapping(node, deep)
+
+
+def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
+    seen = set()
+    for key, _ in node.value:
+        if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+            name = key.value.replace("-", "_")  # a job reads both spellings as one key
+            if name in seen:
+                raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
+            seen.add(name)
 
 
 def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
     """YAML would read `Does it cite rule #3?` as "Does it cite rule" and a comment."""
     text, end = loader.construct_scalar(node), node.end_mark
-    is_open = node.style is None and " " in text and text[-1] not in ".?？"
-    if is_open and _REST_OF_QUESTION.match(end.buffer or "", end.pointer):
+    is_unfinished = node.style is None and " " in text and text[-1] not in ".?？"
+    if is_unfinished and _REST_OF_QUESTION.match(end.buffer or "", end.pointer):
         problem = "a # starts a comment, which cuts this question short. Put the whole text in quotes"
         raise yaml.MarkedYAMLError(problem=problem, problem_mark=end)
     return text
@@ -53,13 +58,16 @@ def _number(loader: _Loader, node: yaml.ScalarNode) -> Any:
     return number if str(number) == node.value else node.value
 
 
+def _boolean(loader: _Loader, node: yaml.ScalarNode) -> Any:
+    """Yes, no, on and off stay text."""
+    return {"true": True, "false": False}.get(str(node.value).lower(), node.value)
+
+
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 _Loader.add_constructor("tag:yaml.org,2002:str", _text)
 _Loader.add_constructor("tag:yaml.org,2002:int", _number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _number)
-_Loader.add_constructor(
-    "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(str(node.value).lower(), node.value)
-)
+_Loader.add_constructor("tag:yaml.org,2002:bool", _boolean)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -68,17 +76,21 @@ def read_yaml(path: Path) -> dict[str, Any]:
         _check_size(text, path)
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        # An unclosed quote or a missing colon is noticed lines after it begins.
-        scanning = isinstance(error, yaml.scanner.ScannerError)
-        mark = (error.context_mark if scanning else None) or error.problem_mark
-        line = f", line {mark.line + 1}" if mark else ""
-        advice = next((advice for cause, advice in _ADVICE.items() if cause in str(error.problem)), "")
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.{advice}") from None
+        raise _syntax_error(error, path) from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {error}.") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold `name: value` lines.")
     return data
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, path: Path) -> InputError:
+    mark = error.problem_mark
+    if isinstance(error, yaml.scanner.ScannerError) and error.context_mark:
+        mark = error.context_mark  # an unclosed quote or a missing colon is noticed lines after it begins
+    where = f"{path}, line {mark.line + 1}" if mark else str(path)
+    advice = next((advice for cause, advice in _ADVICE.items() if cause in str(error.problem)), "")
+    return InputError(f"{where}: not valid YAML: {error.problem}.{advice}")
 
 
 def _check_size(text: str, path: Path) -> None:

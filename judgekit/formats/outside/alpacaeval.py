@@ -1,6 +1,7 @@
 """AlpacaEval's model_outputs.json and annotations.json. Both are keyed by the instruction's text."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from judgekit.formats.cells import is_blank
 from judgekit.formats.rows import dialect
@@ -14,9 +15,7 @@ def outputs(row: Row) -> Iterator[Row]:
 
 @dialect("AlpacaEval", "instruction", "output_1", "output_2", "preference")
 def annotations(row: Row) -> Iterator[Row]:
-    preference = None if is_blank(row["preference"]) else float(row["preference"]) or 1.5  # old files tie with 0
-    if preference is not None and not 1 <= preference <= 2:
-        raise ValueError(f"preference is {preference}, but runs from 1 to 2")
+    preference = _preference(row["preference"])
     yield {
         **{name: row[name] for name in ("prompt_id", "turn", "sample_a", "sample_b", "input") if name in row},
         "prompt": row["instruction"],
@@ -28,6 +27,17 @@ def annotations(row: Row) -> Iterator[Row]:
         "rater": row.get("annotator"),
         "p_a": None if preference is None else 2 - preference,
     }
+
+
+def _preference(value: Any) -> float | None:
+    if is_blank(value):
+        return None
+    preference = float(value)
+    if preference == 0:  # a tie, in old files
+        return 1.5
+    if not 1 <= preference <= 2:
+        raise ValueError(f"preference is {preference}, but runs from 1 to 2")
+    return preference
 
 
 def annotation(comparison: Row) -> Row:

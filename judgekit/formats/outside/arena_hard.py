@@ -12,9 +12,11 @@ UNNAMED_BASELINE = "(baseline)"
 
 @dialect("Arena-Hard", "uid", "ans_id", "messages")
 def answers(row: Row) -> Iterator[Row]:
-    *asked, said = row["messages"]
-    answer = said["content"]["answer"] if isinstance(said["content"], dict) else said["content"]
-    yield {"prompt_id": row["uid"], "model": row.get("model"), "messages": asked, "response": answer}
+    *messages, reply = row["messages"]
+    answer = reply["content"]
+    if isinstance(answer, dict):
+        answer = answer["answer"]
+    yield {"prompt_id": row["uid"], "model": row.get("model"), "messages": messages, "response": answer}
 
 
 @dialect("Arena-Hard", "model", "games", appended=True)
@@ -23,21 +25,24 @@ def judgments(row: Row) -> Iterator[Row]:
     if not 1 <= len(row["games"]) <= 2:
         raise ValueError(f"there are {len(row['games'])} games, not one or two")
     for game in row["games"]:
-        game = game or {}
-        text = game.get("judgment") or game.get("judgement") or ""
-        text = (text.get("answer") or "") if isinstance(text, dict) else text
-        # Failed calls are sometimes recorded as ties.
-        failed = "$ERROR$" in text and f"[[{game.get('score')}]]" not in text
-        verdict = None if failed else TAGS.get(str(game.get("score")))
         yield {
             "prompt_id": row["uid"] if "uid" in row else row["question_id"],
             "category": row.get("category"),
             "model_a": models[0],
             "model_b": models[1],
             "rater": row.get("judge"),
-            "winner": verdict and verdict.winner,
-            "strong": bool(verdict and verdict.strong),
-            "failure": None if verdict else "error" if failed else "unreadable",
-            "explanation": text,
+            **_verdict_fields(game or {}),
         }
-        models.reverse()
+        models.reverse()  # the second game shows the answers in the other order
+
+
+def _verdict_fields(game: Row) -> Row:
+    text = game.get("judgment") or game.get("judgement") or ""
+    if isinstance(text, dict):
+        text = text.get("answer") or ""
+    tag = str(game.get("score"))
+    if "$ERROR$" in text and f"[[{tag}]]" not in text:  # failed calls are sometimes recorded as ties
+        return {"winner": None, "strong": False, "failure": "error", "explanation": text}
+    if tag not in TAGS:
+        return {"winner": None, "strong": False, "failure": "unreadable", "explanation": text}
+    return {"winner": TAGS[tag].winner, "strong": TAGS[tag].strong, "failure": None, "explanation": text}

@@ -16,8 +16,7 @@ _KEYS = {"prompt_id": "prompt_key", "hash_a": "key_a", "hash_b": "key_b"}
 
 def sheet_row(view: Row, rater: str | None) -> Row:
     """`view` is a pair as people are shown it."""
-    return {
-        **({"rater": rater} if rater else {}),
+    row = {
         "task": view["prompt"],
         "guidance": view["guidance"],
         "a": view["left"],
@@ -25,6 +24,7 @@ def sheet_row(view: Row, rater: str | None) -> Row:
         "winner": "",
         **keys(view),
     }
+    return {"rater": rater, **row} if rater else row
 
 
 def keys(view: Row) -> Row:
@@ -43,20 +43,21 @@ def labels(row: Row) -> Iterator[Row]:
         return
     yield {
         **{name: value for name, value in row.items() if name not in dropped},
-        **{ours: str(row[theirs]).strip().removeprefix(_MARK) for ours, theirs in _KEYS.items()},
+        **{field: str(row[header]).strip().removeprefix(_MARK) for field, header in _KEYS.items()},
         _SHOWN: tuple(text_hash(remove_reasoning(str(row.get(side) or ""))) for side in "ab"),
     }
 
 
 def aligned(rows: Rows) -> Rows:
     """Refuses a row that shows another row's answers. Spreadsheets alter text, so a mere mismatch is let through."""
-    numbered = [(number, row, row.pop(_SHOWN), (row["hash_a"], row["hash_b"])) for number, row in rows.numbered]
-    keyed = {named for *_, named in numbered}
-    for number, _, shown, named in numbered:
-        if shown != named and shown in keyed:
+    numbered = list(rows.numbered)
+    all_keys = {(row["hash_a"], row["hash_b"]) for _, row in numbered}
+    for number, row in numbered:
+        shown_hashes = row.pop(_SHOWN)
+        if shown_hashes != (row["hash_a"], row["hash_b"]) and shown_hashes in all_keys:
             raise InputError(
                 f"{rows.where(number)}: the answers are not those that key_a and key_b name, as when a sheet is sorted "
                 "without its last columns. Undo that, or copy each row's keys back from the exported sheet."
             )
     columns = [name for name in rows.columns if name != _SHOWN]
-    return replace(rows, numbered=((number, row) for number, row, *_ in numbered), columns=columns)
+    return replace(rows, numbered=iter(numbered), columns=columns)

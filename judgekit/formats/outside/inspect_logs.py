@@ -17,7 +17,8 @@ def log(row: Row) -> Iterator[Row]:
             yield {LEFT_OUT: "ending in an error of the harness"}  # which says nothing of the model
             continue
         target, output = sample.get("target"), sample.get("output") or {}
-        choices, attachments = output.get("choices") or [{}], sample.get("attachments") or {}
+        choices = output.get("choices") or [{}]
+        attachments = sample.get("attachments") or {}
         # An agent hands in its answer through a tool, and Inspect then scores the completion.
         has_replied = any(message.get("role") == "assistant" for message in sample["messages"][-1:])
         yield {
@@ -38,5 +39,6 @@ def _attached(value: Any, attachments: dict[str, str]) -> Any:
         return {key: _attached(inner, attachments) for key, inner in value.items()}
     if isinstance(value, list):
         return [_attached(inner, attachments) for inner in value]
-    named = isinstance(value, str) and _ATTACHMENT.fullmatch(value)
-    return attachments.get(named[1], value) if named else value
+    if isinstance(value, str) and (match := _ATTACHMENT.fullmatch(value)):
+        return attachments.get(match[1], value)
+    return value

@@ -1,6 +1,7 @@
 """Label Studio's pairwise tasks: ours to import there, and its JSON export to read here."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from judgekit.formats.headers import tidy
 from judgekit.formats.outside import blind_sheet
@@ -24,15 +25,13 @@ CONFIGURATION = """\
 </View>
 """
 _SIDES = {"left": "a", "right": "b"}
-_SIDED = {
-    spelling: f"{field}_{ours}"
-    for number, (side, ours) in enumerate(_SIDES.items(), 1)
-    for field, spellings in {
-        "response": (side,),
-        "model": (f"model_{side}", f"{side}_model", f"model{number}", f"model_{number}"),
-    }.items()
-    for spelling in spellings
+_FIELDS = {
+    "left": "response_a",
+    "right": "response_b",
+    **dict.fromkeys(("model_left", "left_model", "model1", "model_1"), "model_a"),
+    **dict.fromkeys(("model_right", "right_model", "model2", "model_2"), "model_b"),
 }
+"""Names that are common in people's own projects, with our field for each."""
 
 
 def task(view: Row) -> Row:
@@ -43,7 +42,7 @@ def task(view: Row) -> Row:
 
 @dialect("Label Studio", "data", "annotations", own_keys=True)
 def tasks(row: Row) -> Iterator[Row]:
-    data = {_SIDED.get(name := tidy(key), name): value for key, value in row["data"].items()}
+    data = {_field(key): value for key, value in row["data"].items()}
     if blind_sheet.labels.keys <= data.keys():
         (data,) = blind_sheet.labels.convert(data)
     else:
@@ -51,11 +50,22 @@ def tasks(row: Row) -> Iterator[Row]:
     if data.keys().isdisjoint(("prompt_id", "question_id", "prompt", "question", "instruction")):
         data["prompt_id"] = row["id"]
     for annotation in row["annotations"]:
-        if not annotation.get("was_cancelled") and (winner := _winner(annotation["result"])):
-            who = annotation.get("completed_by")
-            who = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
-            rater = f"annotator {who}" if isinstance(who, int) else who
-            yield data | {"rater": rater, "rater_kind": "human", "winner": winner}
+        if annotation.get("was_cancelled"):
+            continue
+        if winner := _winner(annotation["result"]):
+            yield data | {"rater": _rater(annotation), "rater_kind": "human", "winner": winner}
+
+
+def _field(key: str) -> str:
+    name = tidy(key)
+    return _FIELDS.get(name, name)
+
+
+def _rater(annotation: Row) -> Any:
+    user = annotation.get("completed_by")
+    if isinstance(user, dict):
+        user = user.get("email") or user.get("id")
+    return f"annotator {user}" if isinstance(user, int) else user
 
 
 def _winner(results: list[Row]) -> str | None:

@@ -1,6 +1,7 @@
 """WildBench's tasks, model outputs, pairwise results and marks."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 from judgekit.formats.rows import dialect
@@ -29,8 +30,10 @@ def tasks(row: Row) -> Iterator[Row]:
 
 @dialect("WildBench", "chat_history", "output")
 def outputs(row: Row) -> Iterator[Row]:
-    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(row["chat_history"])]
-    for sample, output in enumerate(row["output"] if isinstance(row["output"], list) else [row["output"]]):
+    roles = cycle(("user", "assistant"))
+    messages = [{"role": next(roles), "content": text} for text in row["chat_history"]]
+    samples = row["output"] if isinstance(row["output"], list) else [row["output"]]
+    for sample, output in enumerate(samples):
         yield {
             "prompt_id": _id(row),
             "model": row.get("generator"),
@@ -44,7 +47,8 @@ def _vote(row: Row, model_a: str, model_b: str, texts: Row) -> Row:
     parsed = row.get("parsed_result") or {}
     winner, strong = _CHOICES.get(str(parsed.get("choice")).strip(), (None, False))
     if "choice" not in parsed and "extent" in row:
-        winner, strong = {model_a: "a", model_b: "b", "tie": "tie"}.get(row["winner"]), row["extent"] == 2
+        winner = {model_a: "a", model_b: "b", "tie": "tie"}.get(row["winner"])
+        strong = row["extent"] == 2
     return {
         "prompt_id": _id(row),
         "model_a": model_a,
