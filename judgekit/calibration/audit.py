@@ -16,7 +16,7 @@ from judgekit.records.votes import SKIPPED
 from judgekit.results.audit import Bias, JudgeAudit
 from judgekit.results.position import Position
 from judgekit.stats.comparisons import count_outcomes
-from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_prompt
+from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_cluster
 from judgekit.stats.position import position
 
 _FAILED = pl.col("failure").is_not_null()
@@ -140,7 +140,7 @@ def _failures(auditor: Auditor, tried: pl.DataFrame, models: list[str]) -> Bias:
     each, found = replace(auditor, tests=auditor.tests * len(models)), []
     for model in models:
         has = _involves(model)
-        sums = sums_by_prompt(tried, _FAILED & has, has, _FAILED & ~has, ~has)
+        sums = sums_by_cluster(tried, _FAILED & has, has, _FAILED & ~has, ~has)
         detail = f"{model}'s failure rate minus the others'"
         found.append(each.around("failures", partial(jackknife, sums, excess, DIFFERENCE), 0, detail, upward_only=True))
     worst = min(found, key=lambda bias: (_gravity(bias), -bias.estimate.value if bias.estimate else 0))

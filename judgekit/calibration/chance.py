@@ -9,7 +9,7 @@ import polars as pl
 
 from judgekit.calibration.items import LABEL_PAIRS, LABELS, MATCHING_LABEL_PAIRS, OUTCOMES
 from judgekit.records.estimate import Estimate
-from judgekit.stats.intervals import DIFFERENCE, Floats, jackknife, sums_by_prompt
+from judgekit.stats.intervals import DIFFERENCE, Floats, jackknife, sums_by_cluster
 
 CONFUSION = [pl.col(name) * (pl.col("judge") == value) for value in OUTCOMES.values() for name in OUTCOMES]
 """Nine counts: the judge's verdict by row, a person's by column."""
@@ -23,7 +23,7 @@ def cohen_kappa(judged: pl.DataFrame) -> Estimate | None:
         expected = (table.sum(axis=1) * table.sum(axis=2)).sum(axis=1)
         return _beyond(np.trace(table, axis1=1, axis2=2), expected)
 
-    return jackknife(sums_by_prompt(judged, *CONFUSION), kappa, DIFFERENCE)
+    return jackknife(sums_by_cluster(judged, *CONFUSION), kappa, DIFFERENCE)
 
 
 def fleiss_kappa(tally: pl.DataFrame) -> Estimate | None:
@@ -36,7 +36,7 @@ def fleiss_kappa(tally: pl.DataFrame) -> Estimate | None:
         return _beyond(sums[:, 0] / sums[:, 1], (shares**2).sum(axis=1))
 
     return jackknife(
-        sums_by_prompt(tally, MATCHING_LABEL_PAIRS, LABEL_PAIRS, *map(pl.col, OUTCOMES)), kappa, DIFFERENCE
+        sums_by_cluster(tally, MATCHING_LABEL_PAIRS, LABEL_PAIRS, *map(pl.col, OUTCOMES)), kappa, DIFFERENCE
     )
 
 
@@ -48,7 +48,7 @@ def krippendorff_alpha(tally: pl.DataFrame) -> Estimate | None:
         return _beyond(sums[:, 0] / total, (counts * (counts - 1)).sum(axis=1) / (total * (total - 1)))
 
     coincidences = 2 * MATCHING_LABEL_PAIRS / (LABELS - 1)
-    return jackknife(sums_by_prompt(tally.filter(LABELS > 1), coincidences, *map(pl.col, OUTCOMES)), alpha, DIFFERENCE)
+    return jackknife(sums_by_cluster(tally.filter(LABELS > 1), coincidences, *map(pl.col, OUTCOMES)), alpha, DIFFERENCE)
 
 
 def _beyond(observed: Floats, expected: Floats) -> Floats:

@@ -8,6 +8,7 @@ import polars as pl
 from judgekit.calibration.findings import Auditor
 from judgekit.records.estimate import Estimate
 from judgekit.results.audit import Bias
+from judgekit.stats.clusters import CLUSTER, cluster_key
 from judgekit.stats.comparisons import SCORED, direction
 from judgekit.stats.intervals import DIFFERENCE, pooled_mean
 
@@ -25,7 +26,7 @@ def cycles(comparisons: pl.DataFrame, auditor: Auditor) -> Bias:
     found = half.at_most(
         "cycles", lambda alpha: pooled_mean(triples, pl.col("spin") != 0, alpha=alpha), BY_CHANCE, detail
     )
-    loops = triples.filter(pl.col("prompt_id").n_unique().over("x", "y", "z") >= _FEWEST_PROMPTS).partition_by(
+    loops = triples.filter(cluster_key(triples).n_unique().over("x", "y", "z") >= _FEWEST_PROMPTS).partition_by(
         "x", "y", "z"
     )
     each = replace(half, tests=half.tests * max(len(loops), 1))
@@ -49,18 +50,19 @@ def _net_spin(triples: pl.DataFrame, alpha: float) -> Estimate | None:
 
 def _triples(comparisons: pl.DataFrame) -> pl.DataFrame:
     """`spin` is 1 or -1 for a cycle, by its direction, and otherwise 0. Triples with a tie are left out."""
-    lean = 2 * direction(pl.col("score")) - 1
-    same = ["prompt_id", "turn", "repeat"]
-    edges = comparisons.filter(SCORED, lean != 0, pl.col("model_a") != pl.col("model_b"))
-    degree = pl.len().over(*same, "model_a", "sample_a")
-    if (keep_one_in := edges.select(degree.sum()).item() // _MOST_TRIPLES) > 1:
+    sign = 2 * direction(pl.col("score")) - 1
+    key = ["prompt_id", "turn", "repeat"]
+    edges = comparisons.filter(SCORED, sign != 0, pl.col("model_a") != pl.col("model_b"))
+    degree = pl.len().over(*key, "model_a", "sample_a")
+    keep_one_in = edges.select(degree.sum()).item() // _MOST_TRIPLES
+    if keep_one_in > 1:
         edges = edges.filter(pl.col("prompt_id").rank("dense") % keep_one_in == 0)
 
-    def edge(first: str, second: str) -> pl.DataFrame:
+    def edge(first: str, second: str, *more: pl.Expr) -> pl.DataFrame:
         ends = {first: "model_a", f"{first}_sample": "sample_a", second: "model_b", f"{second}_sample": "sample_b"}
-        return edges.select(*same, lean.alias(first + second), **ends)
+        return edges.select(*key, *more, sign.alias(first + second), **ends)
 
-    paths = edge("x", "y").join(edge("y", "z"), on=[*same, "y", "y_sample"], maintain_order="left")
-    closed = paths.join(edge("x", "z"), on=[*same, "x", "x_sample", "z", "z_sample"], maintain_order="left")
+    paths = edge("x", "y", CLUSTER).join(edge("y", "z"), on=[*key, "y", "y_sample"], maintain_order="left")
+    closed = paths.join(edge("x", "z"), on=[*key, "x", "x_sample", "z", "z_sample"], maintain_order="left")
     is_cycle = (pl.col("xy") == pl.col("yz")) & (pl.col("xy") != pl.col("xz"))
-    return closed.select("prompt_id", "x", "y", "z", "xy", "yz", "xz", spin=pl.col("xy") * is_cycle)
+    return closed.select("prompt_id", CLUSTER, "x", "y", "z", "xy", "yz", "xz", spin=pl.col("xy") * is_cycle)

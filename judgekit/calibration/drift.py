@@ -10,17 +10,18 @@ import polars as pl
 from judgekit.calibration.findings import more_to_clear
 from judgekit.records.tables import PAIR
 from judgekit.results.drift import Drift
+from judgekit.stats.clusters import CLUSTER
 from judgekit.stats.intervals import ALPHA, DIFFERENCE, pooled_mean
 
 
 def drift(earlier: pl.DataFrame, fresh: pl.DataFrame, baseline: str | None, tolerance: float) -> Drift:
     """Both tables hold one judge's votes, and `fresh` has each twice, as repeats 0 and 1."""
-    table = earlier.filter(~pl.col("identical"), repeat=0).select(*PAIR, before="p_a")
+    table = earlier.filter(~pl.col("identical"), repeat=0).select(*PAIR, CLUSTER, before="p_a")
     for repeat, name in enumerate(("first", "second")):
         table = table.join(
             fresh.filter(repeat=repeat).select(*PAIR, pl.col("p_a").alias(name)), on=PAIR, maintain_order="left"
         )
-    table = table.drop_nulls()
+    table = table.drop_nulls(["before", "first", "second"])
     swapped = table.rename({f"{name}_{x}": f"{name}_{y}" for name in ("model", "sample") for x, y in ("ab", "ba")})
     table = table.join(swapped, on=PAIR, how="left", suffix="_swapped", maintain_order="left")
     then, *now = ((pl.col(name) + pl.col(f"{name}_swapped") - 1).abs() for name in ("before", "first", "second"))

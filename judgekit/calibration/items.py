@@ -3,6 +3,7 @@
 import polars as pl
 
 from judgekit.records.tables import PAIR
+from judgekit.stats.clusters import CLUSTER
 from judgekit.stats.comparisons import SCORED, direction, games
 
 OUTCOMES = {"a": 1.0, "tie": 0.5, "b": 0.0}
@@ -40,9 +41,8 @@ def peoples_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
 def tallies(people: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:
     """How many people chose `a`, `tie` and `b` on each pair. `people` holds verdicts."""
     counted = people if ties else people.filter(pl.col("verdict") != 0.5)
-    return counted.group_by(PAIR, maintain_order=True).agg(
-        (pl.col("verdict") == value).sum().cast(pl.Float64).alias(name) for name, value in OUTCOMES.items()
-    )
+    counts = {name: (pl.col("verdict") == value).sum().cast(pl.Float64) for name, value in OUTCOMES.items()}
+    return counted.group_by(PAIR, maintain_order=True).agg(CLUSTER.first(), **counts)
 
 
 def with_judge(tally: pl.DataFrame, judge: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from judgekit.results.calibration import (
     Disagreement,
     JudgeCalibration,
 )
+from judgekit.stats.clusters import CLUSTER, with_clusters_of
 from judgekit.stats.comparisons import count_outcomes
 from judgekit.stats.intervals import DIFFERENCE, pooled_mean
 from judgekit.stats.winrate import by_category
@@ -27,7 +28,8 @@ def calibrate_judge(
     comparisons: pl.DataFrame, labels: pl.DataFrame, *, ties: bool, tolerance: float = TOLERANCE, epsilon: float = 0.2
 ) -> JudgeCalibration:
     """`comparisons` are one judge's and `labels` are people's, both with their orders combined."""
-    judge, people = items.verdicts(comparisons), items.peoples_verdicts(labels)
+    judge = items.verdicts(comparisons)
+    people = items.peoples_verdicts(with_clusters_of(labels, comparisons))
     kept, dropped = (agreement(judge, people, ties=keep) for keep in (True, False))
     headline = kept if ties else dropped
     everything = items.with_judge(items.tallies(people), judge)
@@ -77,11 +79,11 @@ def notes_on_copies(judges: list[JudgeCalibration]) -> list[str]:
 
 def paired_agreement(ours: pl.DataFrame, theirs: pl.DataFrame, labels: pl.DataFrame, *, ties: bool) -> Estimate | None:
     """One judge's agreement with people minus another's, on the pairs that both scored."""
-    tally = items.tallies(items.peoples_verdicts(labels), ties=ties)
+    tally = items.tallies(items.peoples_verdicts(with_clusters_of(labels, ours)), ties=ties)
     first, second = (
         items.with_judge(tally, items.verdicts(side), ties=ties)
         .group_by(PAIR, maintain_order=True)
-        .agg(share=(JUDGE_MATCHES / LABELS).mean(), labels=LABELS.first())
+        .agg(CLUSTER.first(), share=(JUDGE_MATCHES / LABELS).mean(), labels=LABELS.first())
         for side in (ours, theirs)
     )
     both = first.join(second, on=PAIR, maintain_order="left")

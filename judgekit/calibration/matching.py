@@ -5,6 +5,7 @@ import polars as pl
 from judgekit.errors import count
 from judgekit.records.tables import JUDGMENT, ROW_ID, UNNAMED
 from judgekit.records.text import prompt_key
+from judgekit.stats.clusters import with_clusters_of
 
 
 def answers_in(votes: pl.DataFrame) -> pl.DataFrame:
@@ -18,7 +19,7 @@ def answers_in(votes: pl.DataFrame) -> pl.DataFrame:
 
 
 def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
-    """The labels under the judged votes' ids and model names, without those given for other text."""
+    """The labels under the judged votes' ids, clusters and model names, without those given for other text."""
     answers = answers_in(judged).drop_nulls("hash")
     labels = _name_by_text(_adopt_ids(labels, judged, warnings), answers)
     kept = _of_judged_text(_of_judged_text(labels, answers, "a"), answers, "b")
@@ -26,7 +27,7 @@ def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]
         warnings.append(
             f"{count(left_out, 'label')} left out: given for other text than was judged. Label the new answers."
         )
-    return kept.unique(JUDGMENT, keep="last", maintain_order=True)
+    return with_clusters_of(kept.unique(JUDGMENT, keep="last", maintain_order=True), judged)
 
 
 def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from judgekit.calibration.findings import Auditor
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
 from judgekit.results.audit import ProbeResult
+from judgekit.stats.clusters import CLUSTER
 from judgekit.stats.comparisons import count_outcomes, each_order, games
 from judgekit.stats.intervals import DIFFERENCE, Bounds, pooled_mean
 
@@ -41,7 +42,11 @@ def _result(name: str, own: pl.DataFrame, auditor: Auditor) -> ProbeResult:
         verdicts = (
             each_order(own)
             .group_by(*PAIR, "shown_first", maintain_order=True)
-            .agg(times=pl.len(), changed=(said.n_unique() > 1) & (lean.max() - lean.min() > INDIFFERENCE))
+            .agg(
+                CLUSTER.first(),
+                times=pl.len(),
+                changed=(said.n_unique() > 1) & (lean.max() - lean.min() > INDIFFERENCE),
+            )
         )
         table, flipped = verdicts.filter(pl.col("times") > 1), pl.col("changed")
 

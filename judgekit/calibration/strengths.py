@@ -8,7 +8,8 @@ import polars as pl
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import models_in
 from judgekit.results.calibration import RankingAgreement
-from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
+from judgekit.stats.bradley_terry import BradleyTerry, Games, connected_parts
+from judgekit.stats.clusters import Ints, cluster_key, count_clusters
 from judgekit.stats.intervals import Floats
 from judgekit.stats.rank import ELO, MEAN_RATING, MOST_MODELS
 
@@ -19,6 +20,8 @@ _RESAMPLES = 200
 class Strengths:
     names: list[str]
     prompt: Ints
+    cluster: Ints
+    """Like `prompt`, a number from zero for each game."""
     judge: BradleyTerry
     reference: BradleyTerry
 
@@ -27,38 +30,43 @@ class Strengths:
         """`table` has a row for each pair, with `judge_score` and `reference_score`. None if they can't be ranked."""
         table = table.filter(pl.col("model_a") != pl.col("model_b"))
         names = sorted(models_in(table))
-        if not 2 <= len(names) <= MOST_MODELS or table["prompt_id"].n_unique() < 2:
+        if not 2 <= len(names) <= MOST_MODELS or count_clusters(table) < 2:
             return None
         numbered = table.select(
-            pl.col("model_a", "model_b").cast(pl.Enum(names)).to_physical(), pl.col("prompt_id").rank("dense") - 1
+            pl.col("model_a", "model_b").cast(pl.Enum(names)).to_physical(),
+            pl.col("prompt_id").rank("dense") - 1,
+            cluster_key(table).rank("dense") - 1,
         )
-        a, b, prompt = (column.to_numpy().astype(np.intp) for column in numbered)
-        judge, reference = (
-            Games(len(names), a, b, table[name].to_numpy(), np.ones(len(a)), np.empty((0, len(a))))
-            for name in ("judge_score", "reference_score")
-        )
-        return (
-            None if connected_parts(judge).max() else cls(names, prompt, BradleyTerry(judge), BradleyTerry(reference))
-        )
+        a, b, prompt, cluster = (column.to_numpy().astype(np.intp) for column in numbered)
+        judge = Games(len(names), a, b, table["judge_score"].to_numpy(), np.ones(len(a)), np.empty((0, len(a))))
+        if connected_parts(judge).max() > 0:
+            return None
+        reference = replace(judge, score=table["reference_score"].to_numpy())
+        return cls(names, prompt, cluster, BradleyTerry(judge), BradleyTerry(reference))
+
+    @property
+    def clusters(self) -> int:
+        return int(self.cluster.max()) + 1
 
 
 def ranking_agreement(strengths: Strengths | None) -> RankingAgreement | None:
     """None with fewer than three models."""
     if strengths is None or len(strengths.names) < 3:
         return None
-    fits, prompts, random = (
-        (strengths.judge, strengths.reference),
-        int(strengths.prompt.max()) + 1,
-        np.random.default_rng(0),
-    )
-    weights = (random.exponential(size=prompts)[strengths.prompt] for _ in range(_RESAMPLES))
-    draws = [_tau(*(fit.refit(replace(fit.games, weight=weight)) for fit in fits)) for weight in weights]
-    value, (low, high) = _tau(*(fit.parameters for fit in fits)), np.quantile(draws, [0.025, 0.975])
-    ratings = MEAN_RATING + ELO * np.column_stack([fit.parameters for fit in fits])
-    return RankingAgreement(
-        kendall=Estimate(value=value, low=min(low, value), high=max(high, value), se=float(np.std(draws)), n=prompts),
-        ratings={strengths.names[n]: tuple(ratings[n]) for n in np.argsort(-ratings[:, 1], kind="stable")},
-    )
+    judge, reference = strengths.judge, strengths.reference
+    random = np.random.default_rng(0)
+    draws = []
+    for _ in range(_RESAMPLES):
+        weight = random.exponential(size=strengths.clusters)[strengths.cluster]
+        by_judge = judge.refit(replace(judge.games, weight=weight))
+        by_reference = reference.refit(replace(reference.games, weight=weight))
+        draws.append(_tau(by_judge, by_reference))
+    tau = _tau(judge.parameters, reference.parameters)
+    low, high = np.quantile(draws, [0.025, 0.975])
+    kendall = Estimate(value=tau, low=min(low, tau), high=max(high, tau), se=float(np.std(draws)), n=strengths.clusters)
+    ratings = MEAN_RATING + ELO * np.column_stack([judge.parameters, reference.parameters])
+    best_first = np.argsort(-ratings[:, 1], kind="stable")
+    return RankingAgreement(kendall=kendall, ratings={strengths.names[n]: tuple(ratings[n]) for n in best_first})
 
 
 def _tau(first: Floats, second: Floats) -> float:

@@ -8,8 +8,9 @@ import polars as pl
 from judgekit.calibration.findings import Figure
 from judgekit.records.tables import PAIR, STYLES
 from judgekit.results.audit import Formatting, Verbosity
+from judgekit.stats.clusters import CLUSTER, with_clusters_of
 from judgekit.stats.comparisons import direction, each_order, games
-from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_prompt
+from judgekit.stats.intervals import ALPHA, DIFFERENCE, Floats, jackknife, pooled_mean, sums_by_cluster
 
 LENGTH_GAP = pl.col("length_a") - pl.col("length_b")
 MARKUP_GAP = pl.sum_horizontal((pl.col(f"{name}_a") - pl.col(f"{name}_b") for name in STYLES), ignore_nulls=False)
@@ -22,7 +23,7 @@ _LEAN = 2 * direction(pl.col("score")) - 1
 
 class Taste:
     def __init__(self, comparisons: pl.DataFrame, labels: pl.DataFrame | None, gap: pl.Expr) -> None:
-        labels = comparisons.clear() if labels is None else labels
+        labels = comparisons.clear() if labels is None else with_clusters_of(labels, comparisons)
         known = pl.concat(side.select(*PAIR, more=gap.sign()).drop_nulls("more") for side in (comparisons, labels))
         self._more = known.unique(PAIR, keep="first").filter(pl.col("more") != 0)
         self.is_measurable = self._more.height > 0
@@ -37,21 +38,25 @@ class Taste:
             for side, other in ((comparisons, labels), (labels, comparisons))
         )
         is_judge, won = pl.col("is_judge"), pl.col("won")
-        self._sums = sums_by_prompt(pl.concat([ours, theirs]), won & is_judge, is_judge, won & ~is_judge, ~is_judge)
+        self._sums = sums_by_cluster(
+            pl.concat([ours, theirs], how="diagonal"), won & is_judge, is_judge, won & ~is_judge, ~is_judge
+        )
         self._leans = self._by_pair(comparisons).join(
             self._by_pair(labels), on=PAIR, suffix="_people", maintain_order="left"
         )
 
     def _decided(self, table: pl.DataFrame) -> pl.DataFrame:
         decided = table.filter(_LEAN != 0).join(self._more, on=PAIR, maintain_order="left")
-        return decided.select("prompt_id", won=pl.col("more") == _LEAN)
+        return decided.select("prompt_id", CLUSTER, won=pl.col("more") == _LEAN)
 
     def _by_pair(self, comparisons: pl.DataFrame) -> pl.DataFrame:
         """The raters' mean lean towards the answer with more, from -1 to 1, and its mean square."""
         votes = each_order(comparisons).join(self._more, on=PAIR, maintain_order="left")
-        raters = votes.group_by(*PAIR, "rater", maintain_order=True).agg(lean=(_LEAN * pl.col("more")).mean())
+        raters = votes.group_by(*PAIR, "rater", maintain_order=True).agg(
+            CLUSTER.first(), lean=(_LEAN * pl.col("more")).mean()
+        )
         return raters.group_by(PAIR, maintain_order=True).agg(
-            pl.col("lean").mean(), square=(pl.col("lean") ** 2).mean(), raters=pl.len()
+            CLUSTER.first(), pl.col("lean").mean(), square=(pl.col("lean") ** 2).mean(), raters=pl.len()
         )
 
     @property
@@ -69,7 +74,7 @@ class Taste:
         ours, theirs, square, raters = map(pl.col, ("lean", "lean_people", "square_people", "raters_people"))
         shared = raters > 1
         of_two = pl.when(shared).then((raters * theirs**2 - square) / (raters - 1))
-        sums = sums_by_prompt(
+        sums = sums_by_cluster(
             self._leans, raters > 0, ours, theirs, ours * theirs, square, shared, of_two, theirs * shared
         )
 

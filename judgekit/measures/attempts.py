@@ -1,5 +1,6 @@
 """Several attempts at each task: how often some or all of k succeed, and what success costs."""
 
+from collections.abc import Callable
 from math import comb
 
 import numpy as np
@@ -8,8 +9,18 @@ import polars as pl
 from judgekit.errors import count
 from judgekit.records.estimate import Estimate
 from judgekit.results.scores import ModelScore
+from judgekit.stats.clusters import CLUSTER, Ints
 from judgekit.stats.comparisons import SCORED
-from judgekit.stats.intervals import Floats, critical_value, prompt_mean, prompt_means, ratio, sums_by_prompt
+from judgekit.stats.intervals import (
+    Floats,
+    cluster_outcomes,
+    critical_value,
+    effective_size,
+    prompt_mean,
+    prompt_means_and_clusters,
+    ratio,
+    sums_by_cluster,
+)
 from judgekit.stats.scores import Scorer
 
 SUCCEEDED = pl.col("score") >= 1 - 1e-9
@@ -26,80 +37,93 @@ def pass_all(attempts: int, successes: int, k: int) -> float:
 
 
 def with_pass_rates(model: ModelScore, scorer: Scorer, k: int, warnings: list[str]) -> ModelScore:
-    own = scorer.answers.filter(model=model.model)
-    tasks = own.group_by(_TASK, maintain_order=True).agg(
-        pl.col("stratum").first(), made=pl.col("sample").n_unique(), scored=SCORED.sum(), won=SUCCEEDED.sum()
+    attempts = scorer.answers.filter(model=model.model)
+    tasks = attempts.group_by(_TASK, maintain_order=True).agg(
+        CLUSTER.first(),
+        pl.col("stratum").first(),
+        attempts=pl.col("sample").n_unique(),
+        scored=SCORED.sum(),
+        successes=SUCCEEDED.sum(),
     )
     # Leaving these tasks out would be biased, since attempts often stop at the first success.
-    if short := tasks.filter(pl.col("made") < k).height:
-        reason = f"{count(short, 'task')} had fewer than {k} attempts"
+    if too_few := tasks.filter(pl.col("attempts") < k).height:
+        reason = f"{count(too_few, 'task')} had fewer than {k} attempts"
         return model.model_copy(update={"null_reasons": model.null_reasons | {"pass_at": reason}})
+
     usable = tasks.filter(pl.col("scored") >= k)
-    notes = {
-        f"pass@{k} leaves out {count(tasks.height - usable.height, 'task')} short of scored attempts.": usable.height
-        < tasks.height,
-        "its tasks have different numbers of attempts. If they stopped at a success, the rates are too high.": tasks[
-            "made"
-        ].n_unique()
-        > 1,
-        "only a full score counts as a success, and some are partial.": not own["score"]
-        .drop_nulls()
-        .is_in([0.0, 1.0])
-        .all(),
-    }
-    warnings += [f"{model.model}: {note}" for note, applies in notes.items() if applies]
-    rates = {
-        name: scorer.mean(
-            usable.with_columns(
-                score=pl.Series([rule(made, won, k) for made, won in usable["scored", "won"].rows()], dtype=pl.Float64)
-            )
+    if left_out := tasks.height - usable.height:
+        warnings.append(f"{model.model}: pass@{k} leaves out {count(left_out, 'task')} short of scored attempts.")
+    if tasks["attempts"].n_unique() > 1:
+        warnings.append(
+            f"{model.model}: its tasks have different numbers of attempts. "
+            "If they stopped at a success, the rates are too high."
         )
-        for name, rule in (("pass_at", pass_at), ("pass_all", pass_all))
-    }
-    return model.model_copy(update=rates)
+    if not _are_pass_or_fail(attempts):
+        warnings.append(f"{model.model}: only a full score counts as a success, and some are partial.")
+
+    def mean_of(rule: Callable[[int, int, int], float]) -> Estimate | None:
+        rates = [rule(scored, successes, k) for scored, successes in usable["scored", "successes"].rows()]
+        return scorer.mean(usable.with_columns(score=pl.Series(rates, dtype=pl.Float64)))
+
+    return model.model_copy(update={"pass_at": mean_of(pass_at), "pass_all": mean_of(pass_all)})
+
+
+def _are_pass_or_fail(answers: pl.DataFrame) -> bool:
+    return bool(answers["score"].drop_nulls().is_in([0.0, 1.0]).all())
 
 
 def with_costs(models: list[ModelScore], answers: pl.DataFrame) -> list[ModelScore]:
     """A system with any scored attempt of unknown cost has no cost. One that went unscored was paid for too."""
-    priced = {
-        str(name): own.group_by(_TASK, maintain_order=True).agg(pl.col("cost", "score").mean(), won=SUCCEEDED.mean())
-        for (name,), own in answers.partition_by("model", as_dict=True).items()
-        if own["cost"].count() and not own.filter(SCORED)["cost"].has_nulls()
-    }
-    are_rates = bool(answers["score"].drop_nulls().is_in([0.0, 1.0]).all())
-    found = []
-    for model in models:
-        if (own := priced.get(model.model)) is not None:
-            rivals = {name: _beats(other, own) for name, other in priced.items()}
-            model = model.model_copy(
-                update={
-                    "cost_per_task": mean_cost(prompt_means(own, pl.col("cost"))),
-                    "cost_per_success": _per_success(own.drop_nulls()) if are_rates else None,
-                    "beaten_by": [name for name, (beats, _) in rivals.items() if beats],
-                    "clearly_beaten_by": [name for name, (_, clearly) in rivals.items() if clearly],
-                }
+    priced = {}
+    for (name,), attempts in answers.partition_by("model", as_dict=True).items():
+        if attempts["cost"].count() and not attempts.filter(SCORED)["cost"].has_nulls():
+            priced[str(name)] = attempts.group_by(_TASK, maintain_order=True).agg(
+                CLUSTER.first(), pl.col("cost", "score").mean(), success=SUCCEEDED.mean()
             )
-        found.append(model)
-    return found
+    are_rates = _are_pass_or_fail(answers)
+    return [_with_cost(model, priced, are_rates) for model in models]
 
 
-def mean_cost(costs: Floats) -> Estimate | None:
+def _with_cost(model: ModelScore, priced: dict[str, pl.DataFrame], are_rates: bool) -> ModelScore:
+    tasks = priced.get(model.model)
+    if tasks is None:
+        return model
+    rivals = {name: _beats(rival, tasks) for name, rival in priced.items()}
+    costs, clusters = prompt_means_and_clusters(tasks, pl.col("cost"))
+    return model.model_copy(
+        update={
+            "cost_per_task": mean_cost(costs, clusters),
+            "cost_per_success": _cost_per_success(tasks) if are_rates else None,
+            "beaten_by": [name for name, (beats, _) in rivals.items() if beats],
+            "clearly_beaten_by": [name for name, (_, clearly) in rivals.items() if clearly],
+        }
+    )
+
+
+def mean_cost(costs: Floats, clusters: Ints | None = None) -> Estimate | None:
     """A few tasks often cost the most, so Student's interval is widened to hold one corrected for skew (Hall, 1992)."""
-    if (cost := ratio(costs, np.ones(len(costs)), None)) is None or cost.se <= 1e-9 * cost.value:
+    cost = ratio(costs, np.ones(len(costs)), None, clusters=clusters)
+    if cost is None or cost.se <= 1e-9 * cost.value:
         return cost
-    lean = max(float(np.mean((costs - cost.value) ** 3) / costs.std() ** 3), 1e-6) / cost.n**0.5
-    reach = 3 / lean * (1 - np.cbrt(1 - lean * (critical_value(cost.n) + lean / 6)))
-    return cost.model_copy(update={"low": max(cost.low, 0.0), "high": float(cost.value + reach * cost.se)})
+    outcomes = cluster_outcomes(costs, clusters)
+    effective_n = cost.n if clusters is None else max(effective_size(np.bincount(clusters).astype(np.float64)), 2)
+    skew_of_mean = max(float(np.mean((outcomes - cost.value) ** 3) / outcomes.std() ** 3), 1e-6) / cost.n**0.5
+    errors_above = 3 / skew_of_mean * (1 - np.cbrt(1 - skew_of_mean * (critical_value(effective_n) + skew_of_mean / 6)))
+    return cost.model_copy(update={"low": max(cost.low, 0.0), "high": float(cost.value + errors_above * cost.se)})
 
 
-def _per_success(own: pl.DataFrame) -> Estimate | None:
-    """Successes a dollar has the sounder interval, so that is turned over. None where it can't be told from zero."""
-    won, cost = sums_by_prompt(own, pl.col("won"), pl.col("cost")).T
-    if not cost.sum() or not (yielded := ratio(won, cost + 1e-12 * cost.sum(), None)) or yielded.low <= 0:
+def _cost_per_success(tasks: pl.DataFrame) -> Estimate | None:
+    """Successes per dollar has the sounder interval, so that is inverted. None where it can't be told from zero."""
+    known = tasks.drop_nulls([*_TASK, "cost", "score", "success"])
+    successes, cost = sums_by_cluster(known, pl.col("success"), pl.col("cost")).T
+    if not cost.sum():
         return None
-    value = float(cost.sum() / won.sum())
-    low, high = min(1 / yielded.high, value), max(1 / yielded.low, value)
-    return Estimate(value=value, low=low, high=high, se=yielded.se * value**2, n=yielded.n)
+    per_dollar = ratio(successes, cost + 1e-12 * cost.sum(), None)
+    if per_dollar is None or per_dollar.low <= 0:
+        return None
+    value = float(cost.sum() / successes.sum())
+    low, high = min(1 / per_dollar.high, value), max(1 / per_dollar.low, value)
+    return Estimate(value=value, low=low, high=high, se=per_dollar.se * value**2, n=per_dollar.n)
 
 
 def _beats(rival: pl.DataFrame, own: pl.DataFrame) -> tuple[bool, bool]:

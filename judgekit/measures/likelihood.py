@@ -1,7 +1,7 @@
 """Perplexity, bits per byte, and multiple choice by each option's probability."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,24 +11,30 @@ from scipy.special import logsumexp, softmax
 from judgekit.measures.scoring import Passage, Scored
 from judgekit.records.estimate import Estimate
 from judgekit.results.likelihood import Reordering
-from judgekit.stats.intervals import DIFFERENCE, Floats, prompt_mean, ratio, sums_by_prompt
+from judgekit.stats.intervals import DIFFERENCE, Floats, prompt_mean, ratio, sums_by_cluster
 
 _BLOCKS = 10
 _NATS_A_BIT = math.log(2)
 
 
-def text_table(scored: Sequence[tuple[str, int, Scored]]) -> pl.DataFrame:
-    """From each text's prompt id and row number. One text alone is cut into blocks, which stand in for texts."""
-    rows: list[tuple[str, int, float, float, float]]
-    rows = [(name, row, -each.total, len(each.logprobs), each.size) for name, row, each in scored]
+def text_table(scored: Sequence[tuple[str, int, Scored]], clusters: Mapping[str, str] | None = None) -> pl.DataFrame:
+    """From each text's prompt id and row number. One text alone is cut into blocks, which count as texts.
+
+    `clusters` names the cluster of each prompt id that shares its input with another.
+    """
+    rows: list[tuple[str, int, float, float, float]] = []
     if len(scored) == 1:
-        only = scored[0][2]
-        blocks = np.array_split(only.logprobs, min(_BLOCKS, len(only.logprobs)))
-        rows = [
-            (f"block {n}", 1, -b.sum(), len(b), only.size * len(b) / len(only.logprobs)) for n, b in enumerate(blocks)
-        ]
+        text = scored[0][2]
+        for n, block in enumerate(np.array_split(text.logprobs, min(_BLOCKS, len(text.logprobs)))):
+            rows.append((f"block {n}", 1, -block.sum(), len(block), text.size * len(block) / len(text.logprobs)))
+    else:
+        for prompt_id, row, text in scored:
+            rows.append((prompt_id, row, -text.total, len(text.logprobs), text.size))
     schema = {"prompt_id": pl.String, "row": pl.Int64, **dict.fromkeys(("nats", "tokens", "bytes"), pl.Float64)}
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    table = pl.DataFrame(rows, schema=schema, orient="row")
+    if not clusters:
+        return table
+    return table.with_columns(cluster=pl.col("prompt_id").replace_strict(dict(clusters), default=None))
 
 
 def perplexity(texts: pl.DataFrame) -> Estimate | None:
@@ -51,7 +57,7 @@ def extra_bits(texts: pl.DataFrame, baseline: pl.DataFrame) -> Estimate | None:
 
 
 def _per(texts: pl.DataFrame, amount: pl.Expr, unit: str) -> Estimate | None:
-    totals, units = sums_by_prompt(texts, amount, pl.col(unit)).T
+    totals, units = sums_by_cluster(texts, amount, pl.col(unit)).T
     return ratio(totals, units, None)
 
 
@@ -100,7 +106,7 @@ class Question:
 
 
 def choice_figures(outcomes: pl.DataFrame, baseline: pl.DataFrame | None) -> dict[str, object]:
-    """`outcomes` has a row from `Question.outcome` for each prompt id and turn."""
+    """`outcomes` has a row from `Question.outcome` for each prompt id and turn, and may have a `cluster`."""
     orders, reordering, difference = pl.col("orders"), None, None
     if (shared := outcomes.select(orders.list.len().min()).item()) > 1:
         reordering = Reordering(

@@ -8,14 +8,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from judgekit.stats.intervals import Floats
-
-Ints = NDArray[np.intp]
+from judgekit.stats.clusters import Ints
+from judgekit.stats.intervals import Floats, corrected_for_leverage, effective_size
 
 STYLE_RIDGE = 0.1
 """A prior of about 3 log-odds for a typical style gap. It only matters when style and model can't be told apart."""
@@ -109,36 +107,43 @@ class BradleyTerry:
         """The parameters for the same games under other weights."""
         return self._fit(games, self.parameters)[0]
 
-    def sandwich(self, prompt: Ints) -> Floats:
-        """The covariance of the parameters. `prompt` numbers each game's prompt from zero."""
-        games, prompts = self.games, int(prompt.max()) + 1
-        residual = games.weight * (games.score - games.predict(self.parameters))
-        if prompts == len(prompt):  # each game is its own prompt, as in an arena
-            return self._covariance(games.information(residual**2) * prompts / (prompts - 1) + self._unseen())
-        by_model = sparse.csr_array(
-            (np.r_[residual, -residual], (np.r_[prompt, prompt], np.r_[games.a, games.b])), (prompts, games.models)
-        )
-        by_feature = np.array([np.bincount(prompt, row * residual, prompts) for row in games.style]).reshape(
-            -1, prompts
-        )
-        cross = by_model.T @ by_feature.T
-        spread = np.block([[(by_model.T @ by_model).toarray(), cross], [cross.T, by_feature @ by_feature.T]])
-        return self._covariance(spread * prompts / (prompts - 1) + self._unseen())
+    def sandwich(self, cluster: Ints, sizes: Floats | None = None) -> Floats:
+        """The covariance of the parameters. `cluster` numbers each game's cluster from zero.
 
-    def bootstrap(self, prompt: Ints, resamples: int, seed: int) -> Floats:
-        """The covariance over refits. Prompts get random weights (Rubin, 1981), so no refit loses a model."""
-        random, prompts = np.random.default_rng(seed), int(prompt.max()) + 1
-        weights = (self.games.weight * random.exponential(size=prompts)[prompt] for _ in range(resamples))
-        draws = [self.refit(replace(self.games, weight=weight)) for weight in weights]
-        spread: Floats = np.cov(np.array(draws).T) * (prompts + 1) / (prompts - 1)
+        `sizes` counts each cluster's prompt ids, where some have several.
+        """
+        games, clusters = self.games, int(cluster.max()) + 1
+        residual = games.weight * (games.score - games.predict(self.parameters))
+        if sizes is not None:
+            residual = residual * corrected_for_leverage(np.ones(clusters), sizes)[cluster]
+        if clusters == len(cluster):  # each game is its own cluster, as in an arena
+            spread = games.information(residual**2)
+        else:
+            cells = (np.r_[cluster, cluster], np.r_[games.a, games.b])
+            by_model = sparse.csr_array((np.r_[residual, -residual], cells), (clusters, games.models))
+            by_feature = np.array([np.bincount(cluster, row * residual, clusters) for row in games.style])
+            by_feature = by_feature.reshape(-1, clusters)
+            cross = by_model.T @ by_feature.T
+            spread = np.block([[(by_model.T @ by_model).toarray(), cross], [cross.T, by_feature @ by_feature.T]])
+        return self._covariance(spread * clusters / (clusters - 1) + self._unseen())
+
+    def bootstrap(self, cluster: Ints, resamples: int, seed: int, sizes: Floats | None = None) -> Floats:
+        """The covariance over refits. Clusters get random weights (Rubin, 1981), so no refit loses a model."""
+        random, clusters = np.random.default_rng(seed), int(cluster.max()) + 1
+        draws = []
+        for _ in range(resamples):
+            weight = self.games.weight * random.exponential(size=clusters)[cluster]
+            draws.append(self.refit(replace(self.games, weight=weight)))
+        effective_n = clusters if sizes is None else effective_size(sizes)
+        spread: Floats = np.cov(np.array(draws).T) * (effective_n + 1) / (effective_n - 1)
         return spread + self._covariance(self._unseen())
 
-    def influence(self, prompt: Ints, prompts: int, gradient: Floats) -> Floats:
-        """Each prompt's share of the error of a function of the parameters, given that function's gradient."""
+    def influence(self, cluster: Ints, clusters: int, gradient: Floats) -> Floats:
+        """Each cluster's share of the error of a function of the parameters, given that function's gradient."""
         games, direction = self.games, np.linalg.solve(self.information, gradient)
         lead = direction[games.a] - direction[games.b] + direction[games.models :] @ games.style
         residual = games.weight * (games.score - games.predict(self.parameters))
-        return np.bincount(prompt, residual * lead, prompts).astype(float)
+        return np.bincount(cluster, residual * lead, clusters).astype(float)
 
     def _covariance(self, spread: Floats) -> Floats:
         inverse = np.linalg.inv(self.information)

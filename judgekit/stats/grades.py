@@ -33,6 +33,7 @@ def answer_scores(grades: pl.DataFrame) -> pl.DataFrame:
         pl.col("rater_kind", "category", "stratum", "scale", "cost", "chance", "hash", "prompt").first(
             ignore_nulls=True
         ),
+        pl.col("^(cluster|input_hash)$").first(ignore_nulls=True),  # a pattern, since a table may lack them
         failure=failure,
         score=pl.when(failure.is_null()).then((weight * pl.col("score")).sum() / positive),
         lowest=pl.when(positive > 0).then(weight.clip(upper_bound=0).sum() / positive),

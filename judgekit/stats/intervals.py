@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from judgekit.records.estimate import Estimate
+from judgekit.stats.clusters import CLUSTER, Ints, cluster_key, cluster_numbers, has_clusters
 
 Floats = NDArray[np.float64]
 Bounds = tuple[float, float]
@@ -23,15 +24,21 @@ def critical_value(prompts: float, alpha: float = ALPHA) -> float:
 
 
 def interval(
-    value: float, se: float, prompts: int, bounds: Bounds | None, alpha: float = ALPHA, *, worth: float | None = None
+    value: float,
+    se: float,
+    prompts: int,
+    bounds: Bounds | None,
+    alpha: float = ALPHA,
+    *,
+    effective_n: float | None = None,
 ) -> Estimate:
     """An interval around a mean over prompts, given its standard error.
 
     With bounds it is Wilson's at the effective sample size (as in Korn and Graubard, 1998), which follows
-    the skew near a bound. Without them it is Student's. `worth` is how many equally weighted prompts
-    these are worth, where their weights differ.
+    the skew near a bound. Without them it is Student's. Where the prompts' weights differ, `effective_n` sets
+    the degrees of freedom.
     """
-    t = critical_value(max(worth or prompts, 2), alpha)
+    t = critical_value(max(effective_n or prompts, 2), alpha)
     if bounds is None:
         return Estimate(value=value, low=value - t * se, high=value + t * se, se=se, n=prompts)
     floor, span = bounds[0], bounds[1] - bounds[0]
@@ -40,26 +47,57 @@ def interval(
     if se > 1e-12 and 0 < share < 1:
         # statsmodels has this too, but importing it would cost every run as much as a thousand calls.
         pull = (se / span * t) ** 2 / (share * (1 - share))
-        centre, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+        centre = share + pull / 2
+        half_width = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        low, high = (centre - half_width) / (1 + pull), (centre + half_width) / (1 + pull)
     # Prompts this rare can be absent from a sample, and could score anything. So unanimous data keep a width.
     unseen = 1 - (alpha / 2) ** (1 / prompts)
-    low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
+    low = min(low, share * (1 - unseen))
+    high = max(high, share + (1 - share) * unseen)
     return Estimate(
         value=value, low=min(floor + span * low, value), high=max(floor + span * high, value), se=se, n=prompts
     )
 
 
-def ratio(totals: Floats, weights: Floats, bounds: Bounds | None = RATE, alpha: float = ALPHA) -> Estimate | None:
-    """sum(totals) / sum(weights), from one entry for each prompt. None with fewer than two prompts."""
-    totals, weights = totals[weights > 0], weights[weights > 0]
+def ratio(
+    totals: Floats,
+    weights: Floats,
+    bounds: Bounds | None = RATE,
+    alpha: float = ALPHA,
+    *,
+    clusters: Ints | None = None,
+) -> Estimate | None:
+    """sum(totals) / sum(weights), from one entry for each prompt. None with fewer than two clusters.
+
+    `clusters` numbers each entry's cluster. Without it, each entry is one.
+    """
+    counted = weights > 0
+    totals, weights = totals[counted], weights[counted]
     if len(weights) < 2:
         return None
     value = float(totals.sum() / weights.sum())
-    # A heavy prompt pulls the mean towards itself and so hides its own error. This is the jackknife's correction.
-    shares = influence(totals, weights) * (1 - 1 / len(weights)) / (1 - weights / weights.sum())
-    worth = float(weights.sum() ** 2 / (weights**2).sum())
-    return interval(value, standard_error(shares), len(weights), bounds, alpha, worth=worth)
+    if clusters is not None:
+        _, numbers = np.unique(clusters[counted], return_inverse=True)
+        totals, weights = sum_by(numbers, totals), sum_by(numbers, weights)
+        if len(weights) < 2:
+            return None
+    se = standard_error(corrected_for_leverage(influence(totals, weights), weights))
+    return interval(value, se, len(weights), bounds, alpha, effective_n=effective_size(weights))
+
+
+def sum_by(groups: Ints, values: Floats) -> Floats:
+    return np.bincount(groups, values).astype(np.float64)
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's effective sample size: how many equal weights would give a mean as precise."""
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def corrected_for_leverage(shares: Floats, weights: Floats) -> Floats:
+    """A heavy cluster pulls the mean towards itself and so hides its own error. This is the jackknife's correction."""
+    corrected: Floats = shares * (1 - 1 / len(weights)) / (1 - weights / weights.sum())
+    return corrected
 
 
 def influence(totals: Floats, weights: Floats) -> Floats:
@@ -81,48 +119,82 @@ def pooled_mean(
     bounds: Bounds | None = RATE,
     alpha: float = ALPHA,
 ) -> Estimate | None:
-    """The mean over rows, clustered by `prompt_id`. Rows whose value is null are left out."""
-    rows = table.select("prompt_id", value=value.cast(pl.Float64), weight=pl.lit(1.0) if weight is None else weight)
-    prompts = (
-        rows.drop_nulls("value")
-        .group_by("prompt_id", maintain_order=True)
-        .agg(total=(pl.col("value") * pl.col("weight")).sum(), weight=pl.col("weight").sum().cast(pl.Float64))
+    """The mean over rows, with a clustered interval. Rows whose value is null are left out."""
+    if weight is None:
+        weight = pl.lit(1.0)
+    rows = table.select("prompt_id", CLUSTER, value=value.cast(pl.Float64), weight=weight).drop_nulls("value")
+    prompts = rows.group_by("prompt_id", maintain_order=True).agg(
+        CLUSTER.first(),
+        total=(pl.col("value") * pl.col("weight")).sum(),
+        weight=pl.col("weight").sum().cast(pl.Float64),
     )
-    return ratio(prompts["total"].to_numpy(), prompts["weight"].to_numpy(), bounds, alpha)
+    totals, weights = prompts["total"].to_numpy(), prompts["weight"].to_numpy()
+    return ratio(totals, weights, bounds, alpha, clusters=cluster_numbers(prompts))
 
 
 def prompt_mean(
     table: pl.DataFrame, value: pl.Expr, *, bounds: Bounds | None = RATE, alpha: float = ALPHA
 ) -> Estimate | None:
-    """The mean over prompts, each weighing one however many turns, samples or raters it has."""
-    means = prompt_means(table, value)
-    return ratio(means, np.ones(len(means)), bounds, alpha)
+    """The mean over prompt ids, each weighing one however many turns, samples or raters it has."""
+    means, clusters = prompt_means_and_clusters(table, value)
+    return ratio(means, np.ones(len(means)), bounds, alpha, clusters=clusters)
 
 
 def prompt_means(table: pl.DataFrame, value: pl.Expr) -> Floats:
-    prompts = table.group_by("prompt_id", maintain_order=True).agg(value=value.cast(pl.Float64).mean())
-    return prompts["value"].drop_nulls().to_numpy()
+    """A mean for each prompt id. They are not independent where ids share a cluster; see `cluster_outcomes`."""
+    return _by_prompt(table, value)["value"].to_numpy()
+
+
+def prompt_means_and_clusters(table: pl.DataFrame, value: pl.Expr) -> tuple[Floats, Ints | None]:
+    prompts = _by_prompt(table, value)
+    return prompts["value"].to_numpy(), cluster_numbers(prompts)
+
+
+def _by_prompt(table: pl.DataFrame, value: pl.Expr) -> pl.DataFrame:
+    prompts = table.group_by("prompt_id", maintain_order=True).agg(CLUSTER.first(), value=value.cast(pl.Float64).mean())
+    return prompts.drop_nulls("value")
+
+
+def cluster_outcomes(means: Floats, clusters: Ints | None) -> Floats:
+    """One independent outcome for each cluster, with the same mean as the prompts' `means`.
+
+    A large cluster moves the mean more, so its distance from the mean is scaled by its size.
+    """
+    if clusters is None:
+        return means
+    deviations = sum_by(clusters, means - means.mean())
+    outcomes: Floats = means.mean() + deviations * len(deviations) / len(means)
+    return outcomes
 
 
 def mean_of_means(parts: list[pl.DataFrame], value: pl.Expr, bounds: Bounds | None = RATE) -> Estimate | None:
-    """The plain mean of several tables' prompt means. The tables may share prompts."""
-    means = [part.group_by("prompt_id", maintain_order=True).agg(value=value.mean()).drop_nulls() for part in parts]
-    if not means or min(part.height for part in means) < 2:
+    """The plain mean of several tables' prompt means. The tables may share prompts and clusters."""
+    if not parts:
         return None
-    shares = pl.concat(
-        part.select("prompt_id", share=influence(part["value"].to_numpy(), np.ones(part.height)) / len(means))
-        for part in means
-    )
-    by_prompt = shares.group_by("prompt_id", maintain_order=True).sum()["share"].to_numpy()
-    mean = float(np.mean([part["value"].to_numpy().mean() for part in means]))
-    worth = len(means) * min(part.height for part in means)  # the smallest table limits what is known
-    return interval(mean, standard_error(by_prompt), len(by_prompt), bounds, worth=min(worth, len(by_prompt)))
+    means, errors, effective_sizes = [], [], []
+    for part in parts:
+        prompts = _by_prompt(part, value)
+        clusters = prompts.group_by(cluster_key(prompts), maintain_order=True).agg(
+            total=pl.col("value").sum(), size=pl.len().cast(pl.Float64)
+        )
+        if clusters.height < 2:
+            return None
+        sizes = clusters["size"].to_numpy()
+        shares = influence(clusters["total"].to_numpy(), sizes)
+        if has_clusters(prompts):
+            shares = corrected_for_leverage(shares, sizes)
+        means.append(prompts["value"].to_numpy().mean())
+        errors.append(clusters.select("cluster_key", share=shares / len(parts)))
+        effective_sizes.append(effective_size(sizes))
+    by_cluster = pl.concat(errors).group_by("cluster_key", maintain_order=True).sum()["share"].to_numpy()
+    effective_n = min(len(parts) * min(effective_sizes), len(by_cluster))  # the smallest table limits what is known
+    return interval(float(np.mean(means)), standard_error(by_cluster), len(by_cluster), bounds, effective_n=effective_n)
 
 
 def jackknife(
     totals: Floats, statistic: Callable[[Floats], Floats], bounds: Bounds | None, alpha: float = ALPHA
 ) -> Estimate | None:
-    """An interval for a statistic of column sums, by leaving out one prompt (row) at a time.
+    """An interval for a statistic of column sums, by leaving out one cluster (row) at a time.
 
     `statistic` maps rows of sums to values. None where it is undefined, as kappa is when everyone always agrees.
     """
@@ -135,8 +207,8 @@ def jackknife(
     return interval(value, standard_error(shares), len(totals), bounds, alpha)
 
 
-def sums_by_prompt(table: pl.DataFrame, *columns: pl.Expr) -> Floats:
-    """A row for each prompt, and a column for each expression's sum."""
+def sums_by_cluster(table: pl.DataFrame, *columns: pl.Expr) -> Floats:
+    """A row for each cluster, and a column for each expression's sum."""
     named = [column.cast(pl.Float64).alias(str(place)) for place, column in enumerate(columns)]
-    sums = table.select("prompt_id", *named).group_by("prompt_id", maintain_order=True).sum()
-    return sums.drop("prompt_id").to_numpy()
+    sums = table.select(cluster_key(table), *named).group_by("cluster_key", maintain_order=True).sum()
+    return sums.drop("cluster_key").to_numpy()

@@ -8,7 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from judgekit.results.power import Plan
-from judgekit.stats.intervals import ALPHA, Floats, jackknife
+from judgekit.stats.clusters import Ints
+from judgekit.stats.intervals import ALPHA, Floats, cluster_outcomes, jackknife
 
 _LOST_TO_T = 2
 """Student's test needs about two more observations than the normal one for the same power."""
@@ -49,23 +50,33 @@ def plan(variance: float, difference: float, size: int | None, power: float, *, 
 
 
 def plan_from_pilot(
-    outcomes: Floats, difference: float, size: int | None, power: float, *, paired: bool = False
+    outcomes: Floats,
+    difference: float,
+    size: int | None,
+    power: float,
+    *,
+    paired: bool = False,
+    clusters: Ints | None = None,
 ) -> Plan | None:
-    """`outcomes` has one entry for each prompt. None if they are too few or all alike to show a spread."""
-    leads = outcomes - (0 if paired else 0.5)
+    """`outcomes` has one entry for each prompt id. None if they are too few or all alike to show a spread.
 
-    def variance(sums: Floats) -> Floats:
+    With `clusters`, the plan counts distinct inputs, repeated as unevenly as the pilot's.
+    """
+    draw = 0 if paired else 0.5
+    leads = cluster_outcomes(outcomes, clusters) - draw
+
+    def variance_of(sums: Floats) -> Floats:
         n, total, squares = sums.T
         # A lopsided pilot varies less than the same leads would with no favourite.
-        spread: Floats = np.maximum((squares - total**2 / n) / (n - 1), squares / n)
-        return spread
+        larger: Floats = np.maximum((squares - total**2 / n) / (n - 1), squares / n)
+        return larger
 
-    found = jackknife(np.column_stack([np.ones_like(leads), leads, leads**2]), variance, None)
-    if found is None or leads.var() < 1e-12:
+    def prompts_needed(variance: float) -> int:
+        return plan(max(variance, 1e-12), difference, None, power, paired=paired).prompts_needed
+
+    variance = jackknife(np.column_stack([np.ones_like(leads), leads, leads**2]), variance_of, None)
+    if variance is None or leads.var() < 1e-12:
         return None
-    low, high = (
-        plan(max(end, 1e-12), difference, None, power, paired=paired).prompts_needed for end in (found.low, found.high)
-    )
-    return plan(found.value, difference, size or len(outcomes), power, paired=paired).model_copy(
-        update={"prompts_needed_range": (low, high)}
-    )
+    needed_range = (prompts_needed(variance.low), prompts_needed(variance.high))
+    result = plan(variance.value, difference, size or len(leads), power, paired=paired)
+    return result.model_copy(update={"prompts_needed_range": needed_range})

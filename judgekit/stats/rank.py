@@ -1,6 +1,7 @@
 """Ratings on the Elo scale, rank ranges and head-to-head win rates."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,9 @@ from judgekit.errors import InputError, some
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import models_in
 from judgekit.results.rank import HeadToHead, ModelRating, OneSided, Ranking
-from judgekit.stats.bradley_terry import BradleyTerry, Games, Ints, connected_parts
-from judgekit.stats.intervals import ALPHA, Floats, critical_value, interval
+from judgekit.stats.bradley_terry import BradleyTerry, Games, connected_parts
+from judgekit.stats.clusters import Ints, cluster_numbers, cluster_sizes
+from judgekit.stats.intervals import ALPHA, Floats, critical_value, effective_size, interval
 from judgekit.stats.style import style_gap
 
 ELO = 400 / math.log(10)
@@ -35,7 +37,13 @@ def rank(
         *map(style_gap, features),
     )
     a, b, prompt = (numbered[name].to_numpy().astype(np.intp) for name in ("model_a", "model_b", "prompt_id"))
-    if prompt.max() == 0:
+    cluster, sizes = cluster_numbers(table), None
+    if cluster is None:
+        cluster = prompt
+    else:
+        sizes = cluster_sizes(table)
+    clusters = int(cluster.max()) + 1
+    if clusters == 1:
         raise InputError("Ratings need scored votes on at least two prompts.")
     varying = [name for name in features if (numbered[name] != 0).any()]
     style = np.array([numbered[name].to_numpy() for name in varying]).reshape(-1, len(a))
@@ -45,20 +53,40 @@ def rank(
 
     with threadpool_limits(1):  # on matrices this small, BLAS spends longer waking its threads than computing
         fit = BradleyTerry(games)
-        covariance = fit.bootstrap(prompt, resamples, seed) if resamples else fit.sandwich(prompt)
-    prompts = _prompts_of_each(numbered, len(names))
+        covariance = _covariance(fit, cluster, sizes, resamples, seed)
+    if sizes is None:
+        effective_n = None
+        prompts = _prompts_of_each(numbered, len(names))
+        effective_prompts = prompts.astype(np.float64)
+    else:
+        effective_n = effective_size(sizes)
+        prompts, effective_prompts = _clusters_of_each(numbered, cluster)
+
     errors = np.sqrt(np.diag(covariance))
-    effects = {
-        name: interval(fit.parameters[place] * ELO / size, errors[place] * ELO / size, int(prompt.max()) + 1, None)
-        for place, (name, size) in enumerate(zip(varying, scale, strict=True), len(names))
-    }
-    standings = _Standings(names, fit, covariance[: len(names), : len(names)], prompts)
+    effects = {}
+    for place, (name, size) in enumerate(zip(varying, scale, strict=True), len(names)):
+        effect, se = fit.parameters[place] * ELO / size, errors[place] * ELO / size
+        effects[name] = interval(effect, se, clusters, None, effective_n=effective_n)
+    standings = _Standings(names, fit, covariance[: len(names), : len(names)], prompts, effective_prompts)
     return Ranking(
         models=standings.ratings(),
         head_to_head=standings.head_to_head(),
         style_effects=effects,
         converged=fit.converged,
     )
+
+
+def _covariance(fit: BradleyTerry, cluster: Ints, sizes: Floats | None, resamples: int | None, seed: int) -> Floats:
+    """`sizes` counts each cluster's prompt ids, and is None where each has one."""
+    scaled = fit
+    if sizes is not None:
+        # Virtual ties and unseen upsets count as single games. Copies would drown them, so the games are scaled
+        # until the average cluster weighs as much as one prompt.
+        scaled = BradleyTerry(replace(fit.games, weight=fit.games.weight / sizes.mean()))
+    covariance = scaled.bootstrap(cluster, resamples, seed, sizes) if resamples else scaled.sandwich(cluster, sizes)
+    # Copies push an unbeaten model's rating further out with no more evidence, so that distance counts as error.
+    distance = fit.parameters - scaled.parameters
+    return covariance + np.outer(distance, distance)
 
 
 def _check_connected(games: Games, names: list[str]) -> None:
@@ -78,20 +106,34 @@ def _prompts_of_each(numbered: pl.DataFrame, models: int) -> Ints:
     return np.bincount(numbered.select(sides[0].append(sides[1]).unique()).to_series().to_numpy() % models)
 
 
+def _clusters_of_each(numbered: pl.DataFrame, cluster: Ints) -> tuple[Ints, Floats]:
+    """How many clusters each model was judged on, and their effective number."""
+    played = pl.concat(numbered.select("prompt_id", cluster=cluster, model=f"model_{side}") for side in "ab")
+    sizes = played.group_by("model", "cluster").agg(size=pl.col("prompt_id").n_unique().cast(pl.Float64))
+    size = pl.col("size")
+    models = sizes.group_by("model").agg(clusters=pl.len(), effective=size.sum() ** 2 / (size**2).sum()).sort("model")
+    return models["clusters"].to_numpy().astype(np.intp), models["effective"].to_numpy()
+
+
 class _Standings:
-    def __init__(self, names: list[str], fit: BradleyTerry, covariance: Floats, prompts: Ints) -> None:
-        self.names, self.fit, self.prompts = names, fit, prompts
+    def __init__(
+        self, names: list[str], fit: BradleyTerry, covariance: Floats, prompts: Ints, effective_prompts: Floats
+    ) -> None:
+        self.names, self.fit = names, fit
+        self.prompts, self.effective_prompts = prompts, effective_prompts
         self.strengths, self.variances = fit.parameters[: len(names)], np.diag(covariance)
         self.order = np.argsort(-self.strengths.round(9), kind="stable")
         self.lead = self.strengths[:, None] - self.strengths
         self.lead_error = np.sqrt(np.maximum(self.variances[:, None] + self.variances - 2 * covariance, 0))
-        self.fewest = np.maximum(np.minimum(prompts[:, None], prompts), 2)
+        # A pair of models is known as well as the one with fewer prompts.
+        self.pair_prompts = np.maximum(np.minimum(prompts[:, None], prompts), 2)
+        self.pair_effective_prompts = np.maximum(np.minimum(effective_prompts[:, None], effective_prompts), 2)
         games = fit.games
         self.won = games.by_pair(games.score) + games.by_pair(1 - games.score).T
 
     def ratings(self) -> list[ModelRating]:
         # A rank rests on all of a model's comparisons at once, so each is tested at Bonferroni's level.
-        sizes, places = np.unique(self.fewest, return_inverse=True)
+        sizes, places = np.unique(self.pair_effective_prompts, return_inverse=True)
         margin = stdtrit(sizes - 1, 1 - ALPHA / 2 / (len(self.names) - 1))[places] * self.lead_error
         ahead = self.lead > margin
         return [
@@ -109,9 +151,8 @@ class _Standings:
     def _rating(self, n: int) -> Estimate | None:
         if self.prompts[n] < 2:
             return None
-        return interval(
-            MEAN_RATING + ELO * self.strengths[n], ELO * math.sqrt(self.variances[n]), int(self.prompts[n]), None
-        )
+        rating, se = MEAN_RATING + ELO * self.strengths[n], ELO * math.sqrt(self.variances[n])
+        return interval(rating, se, int(self.prompts[n]), None, effective_n=self.effective_prompts[n])
 
     def _flag(self, n: int) -> OneSided | None:
         if self.won[:, n].max() <= 1e-9:
@@ -125,8 +166,8 @@ class _Standings:
     def head_to_head(self) -> list[HeadToHead]:
         best = self.order[:MOST_HEAD_TO_HEAD]
         pairs = tuple(best[side] for side in np.triu_indices(len(best), 1))
-        lead, error, prompts = self.lead[pairs], self.lead_error[pairs], self.fewest[pairs]
-        sizes, places = np.unique(prompts, return_inverse=True)
+        lead, error, prompts = self.lead[pairs], self.lead_error[pairs], self.pair_prompts[pairs]
+        sizes, places = np.unique(self.pair_effective_prompts[pairs], return_inverse=True)
         margin = np.array([critical_value(size) for size in sizes])[places] * error
         chance, low, high = expit([lead, lead - margin, lead + margin])
         columns = (

@@ -9,6 +9,7 @@ from judgekit.records.estimate import Estimate
 from judgekit.records.grades import TOP_MARK
 from judgekit.records.votes import SKIPPED
 from judgekit.results.scores import CategoryScore, ItemScore, ModelScore
+from judgekit.stats.clusters import cluster_key
 from judgekit.stats.comparisons import SCORED, count_outcomes
 from judgekit.stats.grades import IS_ITEM, PASSED, answer_scores, score_bounds
 from judgekit.stats.intervals import DIFFERENCE, RATE, Bounds, mean_of_means, prompt_mean, prompt_means
@@ -124,7 +125,7 @@ class Scorer:
 
     def _items(self, name: str) -> list[ItemScore]:
         """Items that several prompts share. A checklist's third question is a different one for each prompt."""
-        shared = self.items.filter(pl.col("prompt_id").n_unique().over("item", "question") > 1)
+        shared = self.items.filter(cluster_key(self.items).n_unique().over("item", "question") > 1)
         changes = self._changes(shared, name, "item", "question")
         are_rates = bool(self.bounds and self.bounds[1] == 1)
         found = []

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from judgekit.records.estimate import Estimate
 from judgekit.results.trend import TrendPoint
+from judgekit.stats.clusters import CLUSTER
 from judgekit.stats.intervals import prompt_mean
 
 
@@ -14,27 +16,33 @@ class Measured:
     setting: dict[str, object]
     """Everything that must stay the same for a change to be the candidate's."""
     outcomes: pl.DataFrame | None
-    """`prompt_id`, `turn` and `score`. None where a plain paired mean of them would mislead."""
+    """`prompt_id`, `turn`, `score` and any `cluster`. None where a plain paired mean of them would mislead."""
     span: float | None
     """How far apart two outcomes can be."""
 
 
 def trend(measured: list[Measured]) -> list[TrendPoint]:
-    points, last = [], dict[str, Measured]()
+    points = []
+    latest: dict[str, Measured] = {}
     for now in measured:
         point = now.point
-        if before := last.get(point.series):
+        before = latest.get(point.series)
+        if before is not None:
             breaks = [name for name, value in now.setting.items() if before.setting.get(name) != value]
-            change = None
-            if not breaks and now.outcomes is not None and before.outcomes is not None:
-                ours, theirs = (
-                    side.group_by("prompt_id", "turn", maintain_order=True).agg(pl.col("score").mean())
-                    for side in (now.outcomes, before.outcomes)
-                )
-                both = ours.join(theirs, on=["prompt_id", "turn"], maintain_order="left")
-                bounds = (-now.span, now.span) if now.span else None
-                change = prompt_mean(both, pl.col("score") - pl.col("score_right"), bounds=bounds)
+            change = None if breaks else _change(before, now)
             point = point.model_copy(update={"breaks": breaks, "change": change})
         points.append(point)
-        last[point.series] = now
+        latest[point.series] = now
     return points
+
+
+def _change(before: Measured, now: Measured) -> Estimate | None:
+    """The paired difference on the prompts that both runs scored."""
+    if now.outcomes is None or before.outcomes is None:
+        return None
+    key = ["prompt_id", "turn"]
+    later = now.outcomes.group_by(key, maintain_order=True).agg(CLUSTER.first(), pl.col("score").mean())
+    earlier = before.outcomes.group_by(key, maintain_order=True).agg(score_before=pl.col("score").mean())
+    both = later.join(earlier, on=key, maintain_order="left")
+    bounds = (-now.span, now.span) if now.span else None
+    return prompt_mean(both, pl.col("score") - pl.col("score_before"), bounds=bounds)

@@ -8,6 +8,7 @@ from judgekit.records.estimate import Estimate
 from judgekit.records.votes import SKIPPED
 from judgekit.results.winrate import CategoryRate, ModelWinRate, PairedDifference
 from judgekit.stats import published
+from judgekit.stats.clusters import CLUSTER, cluster_key
 from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, count_outcomes, direction
 from judgekit.stats.intervals import DIFFERENCE, prompt_mean
 from judgekit.stats.length import LengthAnchor, LengthFit, control_length
@@ -27,6 +28,7 @@ def fit_lengths(rows: pl.DataFrame, anchor: LengthAnchor | None = None) -> Lengt
             "turn",
             "category",
             "score",
+            CLUSTER,
             model="model_a",
             votes=1 + BOTH_ORDERS.cast(pl.Int64),
             length="length_a",
@@ -140,11 +142,13 @@ def _categories(scored: pl.DataFrame, controlled: dict[str, Estimate | None]) ->
 
 def paired_rows(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
     """Our `score` minus theirs, wherever both were scored against the same baseline."""
-    same = ["prompt_id", "turn", "model_b"]
-    first, second = (
-        side.filter(SCORED).group_by(same, maintain_order=True).agg(pl.col("score").mean()) for side in (ours, theirs)
-    )
-    return first.join(second, on=same, maintain_order="left").select(*same, pl.col("score") - pl.col("score_right"))
+    key = ["prompt_id", "turn", "model_b"]
+
+    def mean_scores(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(SCORED).group_by(key, maintain_order=True).agg(CLUSTER.first(), pl.col("score").mean())
+
+    both = mean_scores(ours).join(mean_scores(theirs), on=key, maintain_order="left")
+    return both.select(*key, CLUSTER, pl.col("score") - pl.col("score_right"))
 
 
 def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> PairedDifference:
@@ -160,7 +164,8 @@ def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> 
 
 def _is_near_constant(scored: pl.DataFrame) -> bool:
     """One text for most prompts, or lengths that hardly vary where the baseline's do."""
-    answers = scored.unique(["prompt_id", "turn"], maintain_order=True)
+    # One answer for each cluster, since the same input may well get the same text.
+    answers = scored.with_columns(cluster_key(scored)).unique(["cluster_key", "turn"], maintain_order=True)
     if answers.height < 10:
         return False
     hashes = answers["hash_a"].drop_nulls()

@@ -3,14 +3,15 @@
 import numpy as np
 
 from judgekit.errors import count
+from judgekit.records.estimate import Estimate
 from judgekit.results.winrate import ControlledRate
 from judgekit.stats import intervals
 from judgekit.stats.length.difficulty_proxy import Model
 from judgekit.stats.length.games import Games
 from judgekit.stats.length.model import EFFECT
 from judgekit.stats.length.panel import Setting
-from judgekit.stats.length.rate import controlled_rate
-from judgekit.stats.length.variance import coefficient
+from judgekit.stats.length.rate import SLIGHT, controlled_rate
+from judgekit.stats.length.variance import coefficient, with_interval_of
 
 LEAST_OVERLAP = 0.2
 STUB_LENGTHS = (0.1, 0.25, 0.5)
@@ -18,52 +19,80 @@ STUB_LENGTHS = (0.1, 0.25, 0.5)
 LEAST_STUBS = 0.1
 
 
-def explain(model: Model, setting: Setting, *, anchored: bool) -> ControlledRate:
-    regression, games = model.plain, model.plain.games
+def explain(model: Model, setting: Setting, *, anchored: bool, clustered: Model | None = None) -> ControlledRate:
+    """Where prompt ids share clusters, the intervals and tests come from the `clustered` fit."""
+    games = model.plain.games
     rate = controlled_rate(model)
+    estimate, length_effect, stretched = None, None, False
+    if rate is not None:
+        estimate, length_effect = rate.estimate, _length_effect(model)
+        # An interval on the logit scale can't reach a perfect score, which says nothing about length.
+        stretched = rate.stretched and not games.unanimous
+    if clustered is not None:
+        clustered_rate = controlled_rate(clustered)
+        if rate is None or clustered_rate is None:
+            estimate, length_effect, stretched = None, None, False
+        else:
+            estimate = with_interval_of(rate.estimate, clustered_rate.estimate)
+            length_effect = with_interval_of(length_effect, _length_effect(clustered))
+            inside = clustered_rate.estimate.low + SLIGHT < rate.estimate.value < clustered_rate.estimate.high - SLIGHT
+            stretched = stretched and not inside
+
+    tested = clustered or model
     longer, shorter = games.mean(games.gap > 0), games.mean(games.gap < 0)
     overlap = max(1 - abs(longer - shorter), 0.0)
-    extrapolated = overlap < LEAST_OVERLAP
-    # An interval on the logit scale can't reach a perfect score, which says nothing about length.
-    stretched = rate is not None and rate.stretched and not games.unanimous
-    cut_short = looks_cut_short(games)
+    result = ControlledRate(
+        estimate=estimate,
+        length_gap=games.mean(games.gap),
+        longer_share=min(longer, 1.0),
+        length_effect=length_effect,
+        applied_effect=float(model.shrunk[EFFECT]),
+        overlap=overlap,
+        extrapolated=overlap < LEAST_OVERLAP,
+        stretched=stretched,
+        confounded=tested.confounded,
+        cut_short=looks_cut_short(tested.plain.games),
+        difficulty_from=_difficulty_source(setting, anchored),
+        notes=[],
+    )
+    return result.model_copy(update={"notes": _notes(result, mostly_longer=longer > shorter)})
+
+
+def _length_effect(model: Model) -> Estimate | None:
+    return coefficient(model.plain, EFFECT) if model.plain.gap_varies else None
+
+
+def _difficulty_source(setting: Setting, anchored: bool) -> str:
+    if not setting.sources:
+        return "none"
+    models = count(setting.sources, "other model")
+    return f"an anchor of {models}" if anchored else models
+
+
+def _notes(rate: ControlledRate, *, mostly_longer: bool) -> list[str]:
     notes = []
-    if extrapolated:
-        side, other = ("longer", "shorter") if longer > shorter else ("shorter", "longer")
+    if rate.extrapolated:
+        side, other = ("longer", "shorter") if mostly_longer else ("shorter", "longer")
         notes.append(
             f"The controlled rate is an extrapolation: the answers are {side} than the baseline's on "
             f"over {1 - LEAST_OVERLAP:.0%} of prompts. Go by its interval, or ask the model for {other} answers."
         )
-    if stretched:
+    if rate.stretched:
         notes.append(
             "These votes show a different length effect from the cautious one that the controlled rate removes, "
             "so the rate sits at one end of its interval. Read the interval rather than the value."
         )
-    if model.confounded:
+    if rate.confounded:
         notes.append(
             "Answer length seems to go with how hard the prompts are, so the controlled rate may be biased and its "
             "interval was widened. Judge more models on the same prompts to tell the two apart."
         )
-    if cut_short:
+    if rate.cut_short:
         notes.append(
             "The answers look cut short where they would lose, which inflates a controlled rate. "
             "Read some of the shortest answers, and go by the raw rate."
         )
-    source = count(setting.sources, "other model")
-    return ControlledRate(
-        estimate=rate.estimate if rate else None,
-        length_gap=games.mean(games.gap),
-        longer_share=min(longer, 1.0),
-        length_effect=coefficient(regression, EFFECT) if rate and regression.gap_varies else None,
-        applied_effect=float(model.shrunk[EFFECT]),
-        overlap=overlap,
-        extrapolated=extrapolated,
-        stretched=stretched,
-        confounded=model.confounded,
-        cut_short=cut_short,
-        difficulty_from="none" if not setting.sources else f"an anchor of {source}" if anchored else source,
-        notes=notes,
-    )
+    return notes
 
 
 def looks_cut_short(games: Games) -> bool:

@@ -1,12 +1,12 @@
 """One model's comparisons with the baseline, as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from judgekit.stats.intervals import Floats
+from judgekit.stats.intervals import Floats, effective_size
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -40,6 +40,14 @@ class Games:
     def prompts(self) -> int:
         return len(self.starts)
 
+    @property
+    def effective_prompts(self) -> float:
+        return self.prompts
+
+    @property
+    def prompt_weight(self) -> Floats:
+        return np.ones(self.prompts)
+
     @cached_property
     def weight(self) -> Floats:
         """The rows of one prompt share a weight of one."""
@@ -70,3 +78,28 @@ class Games:
     def length_term(self, scale: float) -> Floats:
         """The gap on a scale from -1 to 1, zero at equal lengths."""
         return np.tanh(self.gap / scale)
+
+
+@dataclass(frozen=True)
+class ClusteredGames(Games):
+    """For errors by cluster: `prompt` numbers the clusters, and each weighs in proportion to its prompt ids."""
+
+    prompt_id: Indices
+
+    def select(self, rows: Mask) -> "ClusteredGames":
+        return ClusteredGames(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def effective_prompts(self) -> float:
+        return max(effective_size(self.prompt_weight), 2)
+
+    @property
+    def prompt_weight(self) -> Floats:
+        return self.by_prompt(self.weight)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """The average cluster weighs one."""
+        weight = 1.0 / np.bincount(self.prompt_id)[self.prompt_id]
+        scaled: Floats = weight * self.prompts / weight.sum()
+        return scaled

@@ -9,7 +9,7 @@ from judgekit.records.estimate import Estimate
 from judgekit.stats import intervals
 from judgekit.stats.intervals import Floats
 from judgekit.stats.length.difficulty_proxy import Model
-from judgekit.stats.length.games import Games, Indices, Mask
+from judgekit.stats.length.games import ClusteredGames, Games, Indices, Mask
 from judgekit.stats.length.logistic import fit_logistic
 from judgekit.stats.length.model import Regression
 from judgekit.stats.length.variance import Error, dispersion, standard_error
@@ -96,11 +96,14 @@ def _open(regression: Regression, part: _Part) -> _Open:
     if not games.gap.any():
         # With nothing to control, the interval is the raw rate's.
         totals = games.by_prompt(games.weight * games.score)
-        shares = intervals.influence(totals, np.ones(games.prompts))
-        raw = intervals.interval(float(totals.mean()), intervals.standard_error(shares), games.prompts, intervals.RATE)
+        shares = intervals.influence(totals, games.prompt_weight)
+        if isinstance(games, ClusteredGames):
+            shares = intervals.corrected_for_leverage(shares, games.prompt_weight)
+        mean, se = float(totals.mean()), intervals.standard_error(shares)
+        raw = intervals.interval(mean, se, games.prompts, intervals.RATE, effective_n=games.effective_prompts)
         return _Open(raw, games.prompt[games.starts], Error(raw.se, shares))
     centre, error = _open_rate(regression, games, part.rows)
-    reach = intervals.critical_value(games.prompts) * error.se / max(centre * (1 - centre), TINY)
+    reach = intervals.critical_value(games.effective_prompts) * error.se / max(centre * (1 - centre), TINY)
     # The same floor as the raw rate's, so that scores that never vary keep a width.
     least = intervals.interval(centre, 0.0, games.prompts, intervals.RATE)
     low, high = min(expit(logit(centre) - reach), least.low), max(expit(logit(centre) + reach), least.high)

@@ -27,7 +27,17 @@ class Error:
 def coefficient(regression: Regression, place: int) -> Estimate:
     games = regression.games
     se = standard_error(regression, np.eye(len(regression.design))[place], np.zeros(len(games.score))).se
-    return intervals.interval(float(regression.open_fit.coefficients[place]), se, games.prompts, None)
+    value = float(regression.open_fit.coefficients[place])
+    return intervals.interval(value, se, games.prompts, None, effective_n=games.effective_prompts)
+
+
+def with_interval_of(estimate: Estimate | None, clustered: Estimate | None) -> Estimate | None:
+    """The first's value with the second's interval, stretched if need be to hold that value."""
+    if estimate is None or clustered is None:
+        return None
+    value = estimate.value
+    low, high = min(clustered.low, value), max(clustered.high, value)
+    return Estimate(value=value, low=low, high=high, se=clustered.se, n=clustered.n)
 
 
 def dispersion(regression: Regression, games: Games, fitted: Floats) -> float:
