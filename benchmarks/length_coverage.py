@@ -23,8 +23,8 @@ from scipy.stats import spearmanr
 
 from judgekit.records.estimate import Estimate
 from judgekit.stats.length import control_length
-from judgekit.stats.length.difficulty_proxy import Model, fit_model, longer_length
-from judgekit.stats.length.games import Games
+from judgekit.stats.length.difficulty_proxy import ModelFits, fit_model, longer_length
+from judgekit.stats.length.games import LengthGames
 from judgekit.stats.length.logistic import fit_logistic
 from judgekit.stats.length.panel import Panel
 from judgekit.stats.length.rate import controlled_rate, difference
@@ -97,14 +97,14 @@ class World:
         """The first model's rate on part of the population."""
         return float(self._expected(self._strengths[0])[prompts].mean())
 
-    def draw(self, rng: np.random.Generator, prompts: int) -> tuple[list[Games], np.ndarray, np.ndarray]:
+    def draw(self, rng: np.random.Generator, prompts: int) -> tuple[list[LengthGames], np.ndarray, np.ndarray]:
         """Each model's games, the prompts' true ease, and their places in the population."""
         drawn = rng.integers(len(self.baseline), size=prompts)
         ease = self._tracked[drawn] + self._rest * rng.standard_normal(prompts)
         scores = rng.binomial(2, expit(self._odds[:, drawn] + ease)) / 2
         number, votes = np.arange(prompts), np.full(prompts, 2.0)
         models = [
-            Games(number, number, score, votes, length[drawn], self.baseline[drawn])
+            LengthGames(number, number, score, votes, length[drawn], self.baseline[drawn])
             for score, length in zip(scores, self.lengths, strict=True)
         ]
         return models, ease, drawn
@@ -114,13 +114,13 @@ def standardised(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / (values.std() or 1)
 
 
-def fit_models(models: Sequence[Games]) -> list[Model]:
+def fit_models(models: Sequence[LengthGames]) -> list[ModelFits]:
     """The steps of `control_length`, without its tables."""
     panel = Panel(models, int(models[0].item[-1]) + 1)
     return [fit_model(fit, panel.setting(index).prior) for index, fit in enumerate(panel.regressions)]
 
 
-def unpenalised(games: Games, ease: np.ndarray | None) -> float:
+def unpenalised(games: LengthGames, ease: np.ndarray | None) -> float:
     """The plain regression's estimate. Given the true ease, it is a stricter yardstick than with a fitted one."""
     columns = [np.ones(len(games.score)), games.length_term(games.length_scale())]
     design = np.stack(columns if ease is None else [*columns, ease])
@@ -199,13 +199,15 @@ def stand_ins(population: Population, runs: int) -> list[dict]:
     return rows
 
 
-def _adjusted_models(samples: Sequence[Games], category: np.ndarray) -> dict[str, Model]:
-    def always(model: Model, *columns: np.ndarray) -> Model:
-        return replace(model, plain=replace(model.plain, stand_ins=tuple(map(standardised, columns))), confounded=False)
+def _adjusted_models(samples: Sequence[LengthGames], category: np.ndarray) -> dict[str, ModelFits]:
+    def always(model: ModelFits, *columns: np.ndarray) -> ModelFits:
+        return replace(
+            model, plain=replace(model.plain, difficulty_proxies=tuple(map(standardised, columns))), confounded=False
+        )
 
     games = samples[0]
     fields = ("prompt", "item", "score", "votes", "length", "baseline_length")
-    pooled = Games(*(np.stack([getattr(sample, name) for sample in samples]).T.ravel() for name in fields))
+    pooled = LengthGames(*(np.stack([getattr(sample, name) for sample in samples]).T.ravel() for name in fields))
     (one,), (several,) = fit_models([games]), fit_models([pooled])
     usual = pooled.by_prompt(pooled.length_term(several.plain.scale))[pooled.prompt]
     return {

@@ -77,15 +77,21 @@ class BradleyTerry:
         models, features = games.models, len(games.style)
         won = games.by_pair(games.weight * games.score) + games.by_pair(games.weight * (1 - games.score)).T
         self.met = won + won.T
-        groups, self.group = connected_components(won > 1e-9, connection="strong")
-        a, b = np.nonzero(np.triu(self.met) * (self.group[:, None] != self.group))
-        border = np.minimum(self.group[a], self.group[b]) * groups + np.maximum(self.group[a], self.group[b])
-        share = self.met[a, b] / np.bincount(border, self.met[a, b])[border]
-        self.virtual = Games(models, a, b, np.full(len(a), 0.5), share, np.zeros((features, len(a))))
+        _, self.group = connected_components(won > 1e-9, connection="strong")
+        self.virtual = self._virtual_ties()
         self.ridge = np.diag(np.r_[np.zeros(models), np.full(features, STYLE_RIDGE)])
         # Adding a constant to every strength changes nothing; this pins their sum.
         self.pin = np.pad(np.full((models, models), 1 / models), (0, features))
         self.parameters, self.information, self.converged = self._fit(games, np.zeros(models + features))
+
+    def _virtual_ties(self) -> Games:
+        """One tie for each two groups that met, shared among their pairs of models by how often those met."""
+        a, b = np.nonzero(np.triu(self.met) * (self.group[:, None] != self.group))
+        lower, higher = np.minimum(self.group[a], self.group[b]), np.maximum(self.group[a], self.group[b])
+        group_pair = lower * (self.group.max() + 1) + higher
+        share = self.met[a, b] / np.bincount(group_pair, self.met[a, b])[group_pair]
+        no_style = np.zeros((len(self.games.style), len(a)))
+        return Games(self.games.models, a, b, np.full(len(a), 0.5), share, no_style)
 
     def _fit(self, games: Games, start: Floats) -> tuple[Floats, Floats, bool]:
         parameters, parts = start.copy(), (games.summed(), self.virtual)

@@ -11,7 +11,6 @@ from judgekit.records.votes import SKIPPED, Combine, Counts
 
 SCORED = pl.col("failure").is_null()
 BOTH_ORDERS = pl.col("p_forward").is_not_null() & pl.col("p_backward").is_not_null()
-_BY_ORDER = ("p", "strong", "explanation")
 
 
 def direction(score: pl.Expr) -> pl.Expr:
@@ -44,34 +43,41 @@ def as_cast(votes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _oriented(votes: pl.DataFrame) -> pl.DataFrame:
+    """Puts the models in alphabetical order, and each vote's outcome in the columns of the order it was shown in."""
     a, b = pl.col("model_a"), pl.col("model_b")
     votes = votes.with_columns(swapped=(a > b) | ((a == b) & (pl.col("sample_a") > pl.col("sample_b"))))
     swapped = pl.col("swapped")
-    by_order = {"p": pl.when(swapped).then(1 - pl.col("p_a")).otherwise("p_a")}
+    outcomes = {
+        "p": pl.when(swapped).then(1 - pl.col("p_a")).otherwise("p_a"),
+        "strong": pl.col("strong"),
+        "explanation": pl.col("explanation"),
+    }
+    by_order = {}
+    for name, outcome in outcomes.items():
+        by_order[f"{name}_forward"] = pl.when(~swapped).then(outcome)
+        by_order[f"{name}_backward"] = pl.when(swapped).then(outcome)
     return votes.with_columns(
-        *_exchange(swapped, votes),
-        *(
-            pl.when(swapped == is_backward).then(by_order.get(name, pl.col(name))).alias(f"{name}_{order}")
-            for name in _BY_ORDER
-            for order, is_backward in (("forward", False), ("backward", True))
-        ),
+        *_swap_sides(swapped, votes),
+        **by_order,
         failed=pl.when(pl.col("failure") != SKIPPED).then("failure"),
         unfinished=pl.when(pl.col("failure") == SKIPPED).then(True),
     ).drop("swapped", "p_a", "strong", "explanation", "failure")
 
 
-def _exchange(where: pl.Expr, table: pl.DataFrame) -> list[pl.Expr]:
-    present = [name for name in SIDED if any(table[f"{name}_{side}"].null_count() < table.height for side in "ab")]
-    return [
-        pl.when(where).then(f"{name}_{other}").otherwise(f"{name}_{side}").alias(f"{name}_{side}")
-        for name in present
-        for side, other in ("ab", "ba")
-    ]
+def _swap_sides(where: pl.Expr, table: pl.DataFrame) -> list[pl.Expr]:
+    swaps = []
+    for name in SIDED:
+        a, b = f"{name}_a", f"{name}_b"
+        if table[a].count() or table[b].count():  # swapping two empty columns would only take time
+            swaps.append(pl.when(where).then(b).otherwise(a).alias(a))
+            swaps.append(pl.when(where).then(a).otherwise(b).alias(b))
+    return swaps
 
 
 def _merge_orders(table: pl.DataFrame) -> pl.DataFrame:
     if has_one_vote_a_prompt(table):
         return table
+    # Grouping takes time for each column, so the empty ones are left out and put back.
     empty = [name for name in table.columns if name not in JUDGMENT and table[name].null_count() == table.height]
     merged = table.drop(empty).group_by(JUDGMENT, maintain_order=True).first(ignore_nulls=True)
     return merged.with_columns(pl.lit(None, table.schema[name]).alias(name) for name in empty).select(table.columns)
@@ -80,12 +86,13 @@ def _merge_orders(table: pl.DataFrame) -> pl.DataFrame:
 def turned(comparisons: pl.DataFrame) -> pl.DataFrame:
     """The same comparisons from model_b's side."""
     return comparisons.with_columns(
-        *_exchange(pl.lit(True), comparisons),
-        *(
-            (1 - pl.col(f"p_{other}") if name == "p" else pl.col(f"{name}_{other}")).alias(f"{name}_{order}")
-            for name in _BY_ORDER
-            for order, other in (("forward", "backward"), ("backward", "forward"))
-        ),
+        *_swap_sides(pl.lit(True), comparisons),
+        p_forward=1 - pl.col("p_backward"),
+        p_backward=1 - pl.col("p_forward"),
+        strong_forward="strong_backward",
+        strong_backward="strong_forward",
+        explanation_forward="explanation_backward",
+        explanation_backward="explanation_forward",
         score=1 - pl.col("score"),
     )
 
@@ -93,30 +100,31 @@ def turned(comparisons: pl.DataFrame) -> pl.DataFrame:
 def against(comparisons: pl.DataFrame, baselines: list[str]) -> pl.DataFrame:
     """The comparisons between a baseline and another model, with that model as model_a.
 
-    A baseline that meets itself scores a half, whatever was said.
+    A baseline that meets itself scores a half, whatever the verdict.
     """
-    a, b = (pl.col(f"model_{side}").is_in(baselines) for side in "ab")
-    half = {name: pl.when(pl.col(name).is_not_null()).then(0.5) for name in ("score", "p_forward", "p_backward")}
-    itself = comparisons.filter(a, pl.col("model_a") == pl.col("model_b")).with_columns(**half)
-    return pl.concat([comparisons.filter(~a & b), turned(comparisons.filter(a & ~b)), itself])
+    a_is_baseline, b_is_baseline = pl.col("model_a").is_in(baselines), pl.col("model_b").is_in(baselines)
+    candidate_first = comparisons.filter(~a_is_baseline & b_is_baseline)
+    baseline_first = comparisons.filter(a_is_baseline & ~b_is_baseline)
+    ties = {name: pl.when(pl.col(name).is_not_null()).then(0.5) for name in ("score", "p_forward", "p_backward")}
+    against_itself = comparisons.filter(a_is_baseline, pl.col("model_a") == pl.col("model_b")).with_columns(**ties)
+    return pl.concat([candidate_first, turned(baseline_first), against_itself])
 
 
 def each_order(comparisons: pl.DataFrame) -> pl.DataFrame:
     """A row for each judged order of the scored comparisons, with that order's own `score` and `strong`."""
     scored = comparisons.filter(SCORED)
-    return pl.concat(
-        scored.with_columns(score=f"p_{order}", strong=f"strong_{order}", shown_first=order == "forward").drop_nulls(
-            "score"
-        )
-        for order in ("forward", "backward")
-    )
+    forward = scored.with_columns(score="p_forward", strong="strong_forward", shown_first=True)
+    backward = scored.with_columns(score="p_backward", strong="strong_backward", shown_first=False)
+    return pl.concat([forward.drop_nulls("score"), backward.drop_nulls("score")])
 
 
 def games(comparisons: pl.DataFrame) -> pl.DataFrame:
     """What counts as one outcome: a scored comparison, or under `--combine none` each of its orders."""
     if comparisons["separate_games"].any():
         return each_order(comparisons)
-    return comparisons.filter(SCORED) if comparisons["failure"].null_count() < comparisons.height else comparisons
+    if not comparisons["failure"].count():
+        return comparisons  # spares copying a large table
+    return comparisons.filter(SCORED)
 
 
 def count_outcomes(table: pl.DataFrame) -> Counts:

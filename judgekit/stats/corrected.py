@@ -20,7 +20,7 @@ from judgekit.stats.intervals import RATE, Floats, effective_size, influence, in
 FEWEST_PROMPTS = 10
 _UNSEEN_DISAGREEMENTS = 1.0
 """A few labels may hold no disagreement at all. This many prompts' worth is assumed, so that they aren't proof."""
-_LOOKS_CHOSEN = 0.01
+_NOT_RANDOM_ALPHA = 0.01
 
 _LABELLED = pl.col("label").is_not_null()
 _WEIGHT = pl.col("weight")
@@ -47,7 +47,7 @@ def correct(rows: pl.DataFrame, labels: pl.DataFrame, target_width: float) -> Co
         judge_weight=judge_weight,
         labels_worth=round(labelled * (alone.se / best.se) ** 2) if judge_weight else labelled,
         more_labels_needed=_more_labels(table, best, judge_weight, target_width),
-        not_random=_differences(table, terms.effective_n) if labelled < table.height else [],
+        not_random=_traits_that_differ(table, terms.effective_n) if labelled < table.height else [],
     )
 
 
@@ -119,10 +119,14 @@ def _more_labels(table: pl.DataFrame, best: Estimate, judge_weight: float, targe
         inverse = 1 / labelled - best.se**2 * (1 - (target_width / width) ** 2) / spread
     else:
         inverse = target_width / width / labelled  # unanimous labels, whose interval shrinks with their number
-    return math.ceil(1 / inverse) - labelled if inverse >= 1 / table.height else None
+    if inverse < 1 / table.height:
+        return None  # labelling every pair would not be enough
+    needed: int = math.ceil(1 / inverse)
+    return needed - labelled
 
 
-def _differences(table: pl.DataFrame, effective_n: float) -> list[str]:
+def _traits_that_differ(table: pl.DataFrame, effective_n: float) -> list[str]:
+    """The ways in which the labelled pairs are unlike a random draw of the judged ones."""
     traits = {
         "the judge's verdict": pl.col("score"),
         "how decided the judge is": (pl.col("score") - 0.5).abs(),
@@ -131,13 +135,16 @@ def _differences(table: pl.DataFrame, effective_n: float) -> list[str]:
     }
     categories = table["category"].drop_nulls().value_counts(sort=True).head(10)["category"]
     traits |= {f'the share in category "{name}"': pl.col("category").eq_missing(name) for name in categories}
-    found = []
+    differing = []
     for name, trait in traits.items():
         values = table.with_columns(trait=trait.cast(pl.Float64))
         shift, error = _all_minus_labelled(values, pl.col("trait"))
         # A sample that happens to be uniform shows too little spread, so that of a random draw is the floor.
         if_random = values["trait"].to_numpy().var() * (1 / table["label"].count() - 1 / table.height)
         se = max(standard_error(error), math.sqrt(if_random))
-        if se > 1e-12 and 2 * stdtr(max(effective_n - 1, 1), -abs(shift) / se) < _LOOKS_CHOSEN / len(traits):
-            found.append(name)
-    return found
+        if se <= 1e-12:
+            continue
+        p_value = 2 * stdtr(max(effective_n - 1, 1), -abs(shift) / se)
+        if p_value < _NOT_RANDOM_ALPHA / len(traits):
+            differing.append(name)
+    return differing

@@ -29,18 +29,20 @@ def outlook(
     """
 
     def width(n: int) -> float:
-        # The anytime interval is widened by rare falls all the way, so the outcomes are taken to be such.
-        moved = min(max(round(n * (spread / span) ** 2 / 2), 1), n // 2)
-        if anytime and (
-            found := anytime_interval(np.repeat([span, -span, 0], [moved, moved, n - 2 * moved]), (-span, span))
-        ):
-            return found.value - found.low
+        if anytime:
+            # Rare outcomes at the ends of the range widen the anytime interval most, so those are assumed.
+            at_each_end = min(max(round(n * (spread / span) ** 2 / 2), 1), n // 2)
+            outcomes = np.repeat([span, -span, 0], [at_each_end, at_each_end, n - 2 * at_each_end])
+            estimate = anytime_interval(outcomes, (-span, span))
+            if estimate is not None:
+                return estimate.value - estimate.low
         return max(1.96 * spread / math.sqrt(n), span * (1 - math.pow(ALPHA / 2, 1 / n)))
 
-    widths = [(width(n), spread / math.sqrt(n)) for n in parts or [prompts]]
+    # How far below a draw the interval's low end falls, for each part that must pass.
+    shortfalls = [NormalDist(width(n), spread / math.sqrt(n)) for n in parts or [prompts]]
 
     def chance(margin: float) -> float:
-        return math.prod(NormalDist(*each).cdf(margin) for each in widths)
+        return math.prod(shortfall.cdf(margin) for shortfall in shortfalls)
 
     return Outlook(
         prompts=prompts,
@@ -57,4 +59,6 @@ def more_prompts(estimate: Estimate, distance: float) -> int:
 
 
 def prompts_to_add(prompts: int, growth: float) -> int:
-    return max(10, int(float(f"{math.ceil(prompts * (growth - 1) / 10) * 10:.2g}")))
+    """At least ten, in tens, to two significant figures."""
+    in_tens = math.ceil(prompts * (growth - 1) / 10) * 10
+    return max(10, int(float(f"{in_tens:.2g}")))

@@ -18,10 +18,11 @@ def answer_scores(grades: pl.DataFrame) -> pl.DataFrame:
     positive points. An answer with a failed or missing item has failed. A grade without an item outranks them.
     """
     key = [*ANSWER, "rater"]
-    weight, positive = pl.col("weight"), pl.col("weight").clip(0).sum()
-    asked = pl.col("item").drop_nulls().n_unique().over("prompt_id", "turn", "rater")
+    weight = pl.col("weight")
+    positive = weight.clip(lower_bound=0).sum()
+    items_asked = pl.col("item").drop_nulls().n_unique().over("prompt_id", "turn", "rater")
     rows = grades.filter(~IS_ITEM | IS_ITEM.all().over(key)).with_columns(
-        expected=pl.when(IS_ITEM).then(asked).otherwise(1)
+        expected=pl.when(IS_ITEM).then(items_asked).otherwise(1)
     )
     failure = pl.coalesce(
         pl.col("failure").filter(pl.col("failure") != SKIPPED).first(),
@@ -46,4 +47,6 @@ def score_bounds(grades: pl.DataFrame, answers: pl.DataFrame) -> Bounds | None:
         return 1.0, float(grades["scale"].drop_nulls()[0])
     if not grades["score"].drop_nulls().is_between(0, 1).all():
         return None
-    return (float(answers["lowest"].fill_null(0).to_numpy().min()), 1.0) if answers.height else RATE
+    if answers.is_empty():
+        return RATE
+    return float(answers["lowest"].fill_null(0).to_numpy().min()), 1.0

@@ -207,6 +207,11 @@ def jackknife(
     return interval(value, standard_error(shares), len(totals), bounds, alpha)
 
 
+def difference_of_ratios(sums: Floats) -> Floats:
+    """A statistic for `jackknife`: the first column over the second, minus the third over the fourth."""
+    return sums[:, 0] / sums[:, 1] - sums[:, 2] / sums[:, 3]
+
+
 def sums_by_cluster(table: pl.DataFrame, *columns: pl.Expr) -> Floats:
     """A row for each cluster, and a column for each expression's sum."""
     named = [column.cast(pl.Float64).alias(str(place)) for place, column in enumerate(columns)]

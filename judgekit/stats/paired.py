@@ -17,17 +17,13 @@ _RESAMPLES = 4000
 _NO_CHANGE = 1e-9
 
 
-def score_changes(ours: pl.DataFrame, theirs: pl.DataFrame, *keys: str) -> pl.DataFrame:
+def score_changes(candidate: pl.DataFrame, baseline: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """`before`, `after` and their difference as `score`, wherever both models were scored."""
-    same = ["prompt_id", "turn", *keys]
-    about = pl.col("category", "stratum", "prompt").first(ignore_nulls=True)
-    after = (
-        ours.filter(SCORED)
-        .group_by(same, maintain_order=True)
-        .agg(about, CLUSTER.first(), after=pl.col("score").mean())
-    )
-    before = theirs.filter(SCORED).group_by(same).agg(before=pl.col("score").mean())
-    both = after.join(before, on=same, nulls_equal=True, maintain_order="left")
+    key = ["prompt_id", "turn", *keys]
+    details = [pl.col("category", "stratum", "prompt").first(ignore_nulls=True), CLUSTER.first()]
+    after = candidate.filter(SCORED).group_by(key, maintain_order=True).agg(*details, after=pl.col("score").mean())
+    before = baseline.filter(SCORED).group_by(key).agg(before=pl.col("score").mean())
+    both = after.join(before, on=key, nulls_equal=True, maintain_order="left")
     return both.with_columns(score=pl.col("after") - pl.col("before"))
 
 
@@ -90,12 +86,14 @@ def _mcnemar(better: int, worse: int) -> float:
 
 
 def _regressions(changes: pl.DataFrame, item_changes: pl.DataFrame | None) -> list[Regression]:
-    fallen = changes.filter(pl.col("score") < -_NO_CHANGE).sort("score", maintain_order=True).head(MOST_REGRESSIONS)
-    lost: dict[tuple[str, int], list[str]] = {}
+    largest_falls = (
+        changes.filter(pl.col("score") < -_NO_CHANGE).sort("score", maintain_order=True).head(MOST_REGRESSIONS)
+    )
+    lost_items: dict[tuple[str, int], list[str]] = {}
     if item_changes is not None:
         for name, turn, item in item_changes.filter(pl.col("score") <= -0.5).select("prompt_id", "turn", "item").rows():
-            lost.setdefault((name, turn), []).append(item)
+            lost_items.setdefault((name, turn), []).append(item)
     return [
-        Regression(**row, items=lost.get((row["prompt_id"], row["turn"]), []))
-        for row in fallen.select("prompt_id", "turn", "prompt", "before", "after").iter_rows(named=True)
+        Regression(**row, items=lost_items.get((row["prompt_id"], row["turn"]), []))
+        for row in largest_falls.select("prompt_id", "turn", "prompt", "before", "after").iter_rows(named=True)
     ]

@@ -27,9 +27,10 @@ def plan(variance: float, difference: float, size: int | None, power: float, *, 
     """The difference is from a win rate of a half, or if `paired` between two win rates."""
     from statsmodels.stats.power import NormalIndPower
 
-    test, spread, largest = NormalIndPower(), math.sqrt(variance), 1.0 if paired else 0.5
+    test, spread = NormalIndPower(), math.sqrt(variance)
+    largest = 1.0 if paired else 0.5  # the largest possible difference
 
-    def chance(difference: float, prompts: int) -> float:
+    def power_at(difference: float, prompts: int) -> float:
         usable = max(prompts - _LOST_TO_T, 1)
         # However small the spread, an interval reaches as far as an outcome too rare to have been seen.
         unseen = largest * ((ALPHA / 2) ** (-1 / prompts) - 1)
@@ -37,15 +38,15 @@ def plan(variance: float, difference: float, size: int | None, power: float, *, 
         return float(min(test.power(difference / spread, usable, ALPHA, ratio=0), clears_unseen))
 
     smallest = None
-    if size and chance(largest, size) >= power:
-        smallest = float(brentq(lambda each: chance(each, size) - power, 0, largest))
+    if size and power_at(largest, size) >= power:
+        smallest = float(brentq(lambda each: power_at(each, size) - power, 0, largest))
     return Plan(
         spread=spread,
         difference=difference,
-        prompts_needed=bisect_left(range(2**62), power, lo=2, key=lambda prompts: chance(difference, prompts)),
+        prompts_needed=bisect_left(range(2**62), power, lo=2, key=lambda prompts: power_at(difference, prompts)),
         size=size,
         smallest_detectable=smallest,
-        power_at_size=chance(difference, size) if size else None,
+        power_at_size=power_at(difference, size) if size else None,
     )
 
 

@@ -90,20 +90,24 @@ def _covariance(fit: BradleyTerry, cluster: Ints, sizes: Floats | None, resample
 
 
 def _check_connected(games: Games, names: list[str]) -> None:
-    parts = connected_parts(games)
-    if parts.max():
-        listed = "; ".join(f"({some(np.array(names)[parts == part])})" for part in range(min(parts.max() + 1, 8)))
+    group_of = connected_parts(games)
+    groups = group_of.max() + 1
+    if groups > 1:
+        listed = "; ".join(f"({some(np.array(names)[group_of == group])})" for group in range(min(groups, 8)))
         raise InputError(
-            f"The models fall into {parts.max() + 1} groups that are not connected by any scored vote, so one scale "
+            f"The models fall into {groups} groups that are not connected by any scored vote, so one scale "
             f"can't hold them: {listed}. Judge some pairs across the groups, or rank each alone."
         )
 
 
 def _prompts_of_each(numbered: pl.DataFrame, models: int) -> Ints:
-    if numbered["prompt_id"].max() == numbered.height - 1:
+    """How many prompts each model was judged on."""
+    if numbered["prompt_id"].max() == numbered.height - 1:  # each game has its own prompt
         return np.bincount(np.r_[numbered["model_a"].to_numpy(), numbered["model_b"].to_numpy()])
-    sides = [pl.col("prompt_id").cast(pl.Int64) * models + pl.col(f"model_{side}") for side in "ab"]
-    return np.bincount(numbered.select(sides[0].append(sides[1]).unique()).to_series().to_numpy() % models)
+    # A prompt and a model are packed into one integer, which is quicker to deduplicate than two columns.
+    side_a, side_b = (pl.col("prompt_id").cast(pl.Int64) * models + pl.col(f"model_{side}") for side in "ab")
+    distinct = numbered.select(side_a.append(side_b).unique()).to_series().to_numpy()
+    return np.bincount(distinct % models)
 
 
 def _clusters_of_each(numbered: pl.DataFrame, cluster: Ints) -> tuple[Ints, Floats]:
@@ -165,30 +169,21 @@ class _Standings:
 
     def head_to_head(self) -> list[HeadToHead]:
         best = self.order[:MOST_HEAD_TO_HEAD]
-        pairs = tuple(best[side] for side in np.triu_indices(len(best), 1))
-        lead, error, prompts = self.lead[pairs], self.lead_error[pairs], self.pair_prompts[pairs]
+        higher, lower = np.triu_indices(len(best), 1)
+        pairs = (best[higher], best[lower])
+        lead, error = self.lead[pairs], self.lead_error[pairs]
         sizes, places = np.unique(self.pair_effective_prompts[pairs], return_inverse=True)
         margin = np.array([critical_value(size) for size in sizes])[places] * error
         chance, low, high = expit([lead, lead - margin, lead + margin])
-        columns = (
-            *pairs,
-            chance,
-            low,
-            high,
-            error * chance * (1 - chance),
-            prompts,
-            self.won[pairs],
-            self.fit.met[pairs].round(6),
-        )
+        se = error * chance * (1 - chance)
+        prompts, won, games = self.pair_prompts[pairs], self.won[pairs], self.fit.met[pairs].round(6)
         return [
             HeadToHead(
                 model=self.names[model],
-                opponent=self.names[other],
-                predicted=Estimate(value=value, low=low, high=high, se=se, n=n),
-                observed=won / met if met else None,
-                games=met,
+                opponent=self.names[opponent],
+                predicted=Estimate(value=chance[n], low=low[n], high=high[n], se=se[n], n=int(prompts[n])),
+                observed=won[n] / games[n] if games[n] else None,
+                games=games[n],
             )
-            for model, other, value, low, high, se, n, won, met in zip(
-                *(column.tolist() for column in columns), strict=True
-            )
+            for n, (model, opponent) in enumerate(zip(*pairs, strict=True))
         ]

@@ -35,65 +35,76 @@ class Scorer:
         self.range = self.bounds or _range_seen(self.grades["score"])
         self.span = self.range[1] - self.range[0]
         self.strata = sorted(self.answers["stratum"].drop_nulls().unique())
-        items = self.grades.filter(IS_ITEM)
-        self.items = items.with_columns(score=PASSED) if self.bounds and self.bounds[1] == 1 else items
+        self._are_rates = self.bounds is not None and self.bounds[1] == 1
+        self.items = self.grades.filter(IS_ITEM)
+        if self._are_rates:
+            self.items = self.items.with_columns(score=PASSED)
 
     def models(self) -> list[ModelScore]:
-        found = [self._model(name) for name in self.answers["model"].unique(maintain_order=True)]
-        return sorted(found, key=lambda model: (model.score is None, -model.score.value if model.score else 0))
-
-    def _bounds(self, change: bool) -> Bounds:
-        return (-self.span, self.span) if change else self.range
+        """Best first, and those without a score last."""
+        models = [self._model(name) for name in self.answers["model"].unique(maintain_order=True)]
+        return sorted(models, key=lambda model: -model.score.value if model.score else math.inf)
 
     def mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+        """The mean of `score`, which with `change` is a difference between two scores."""
+        known_bounds = self._range_of(change) if self.bounds else None
         if self.anytime:
-            return anytime_mean(table, _SCORE, bounds=self.bounds and self._bounds(change))
+            return anytime_mean(table, _SCORE, bounds=known_bounds)
         if not self.strata:
-            return self._plain(table, change=change)
-        parts = [table.filter(stratum=name) for name in self.strata]
-        whole = mean_of_means(parts, _SCORE, self.bounds and self._bounds(change))
-        # A small stratum with no miss shows no spread. Squaring and adding the strata's own widths allows for that.
-        each = [found for part in parts if (found := self._plain(part, change=change))]
-        below = math.hypot(*(part.value - part.low for part in each)) / len(parts)
-        above = math.hypot(*(part.high - part.value for part in each)) / len(parts)
-        return whole and _widened(whole, whole.value - below, whole.value + above)
+            return self._unstratified_mean(table, change=change)
+        strata = [table.filter(stratum=name) for name in self.strata]
+        overall = mean_of_means(strata, _SCORE, known_bounds)
+        if overall is None:
+            return None
+        # A small stratum where everything passed shows no spread. Adding the strata's widths in squares allows for it.
+        means = [self._unstratified_mean(stratum, change=change) for stratum in strata]
+        below = math.hypot(*(mean.value - mean.low for mean in means if mean)) / len(strata)
+        above = math.hypot(*(mean.high - mean.value for mean in means if mean)) / len(strata)
+        return _widened(overall, overall.value - below, overall.value + above)
 
-    def _plain(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+    def _range_of(self, change: bool) -> Bounds:
+        return (-self.span, self.span) if change else self.range
+
+    def _unstratified_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         """On an unknown scale Student's interval misses rare low scores, so one for the range seen is added."""
-        found = prompt_mean(table, _SCORE, bounds=self._bounds(change))
-        student = None if self.bounds else prompt_mean(table, _SCORE, bounds=None)
-        return _widened(found, student.low, student.high) if found and student else found
+        bounded = prompt_mean(table, _SCORE, bounds=self._range_of(change))
+        if self.bounds or bounded is None:
+            return bounded
+        student = prompt_mean(table, _SCORE, bounds=None)
+        assert student is not None
+        return _widened(bounded, student.low, student.high)
 
     def _model(self, name: str) -> ModelScore:
-        own = self.answers.filter(model=name)
-        scored, counts = own.filter(SCORED), count_outcomes(own)
+        answers = self.answers.filter(model=name)
+        scored, counts = answers.filter(SCORED), count_outcomes(answers)
+        null_reasons = {}
         score = self._clipped(self.mean(scored))
+        if score is None:
+            where = " in some category" if self.strata else ""
+            null_reasons["score"] = f"fewer than two prompts were scored{where}"
+
+        difference, paired = None, None
         changes = self._changes(self.answers, name)
-        difference = None if changes is None else self.mean(changes, change=True)
-        reasons = (
-            {} if score else {"score": "fewer than two prompts were scored" + " in some category" * bool(self.strata)}
-        )
-        if changes is not None and difference is None:
-            reasons["difference"] = "fewer than two prompts were scored for both models"
-        result = ModelScore(
+        if changes is not None:
+            difference = self.mean(changes, change=True)
+            if difference is None:
+                null_reasons["difference"] = "fewer than two prompts were scored for both models"
+            item_changes = self._changes(self.items, name, "item")
+            paired = paired_details(changes, item_changes, plain=not (self.anytime or self.strata))
+
+        return ModelScore(
             model=name,
             score=score,
             difference=difference,
-            chance=float(prompt_means(scored, pl.col("chance")).mean())
-            if 0 < scored["chance"].count() == scored.height
-            else None,
+            paired=paired,
+            chance=_score_by_chance(scored),
             wb_score=_rescaled(score, 2, -10) if self.bounds == (1, TOP_MARK) else None,
             counts=counts,
-            failure_bounds=self._failure_bounds(own) if counts.failed else None,
-            null_reasons=reasons,
+            failure_bounds=self._failure_bounds(answers) if counts.failed else None,
+            categories=[] if self.anytime else self._categories(scored, changes),
+            items=[] if self.anytime else self._items(name),
+            null_reasons=null_reasons,
         )
-        if changes is not None:
-            item_changes = self._changes(self.items, name, "item")
-            paired = paired_details(changes, item_changes, plain=not (self.anytime or self.strata))
-            result = result.model_copy(update={"paired": paired})
-        if self.anytime:
-            return result
-        return result.model_copy(update={"categories": self._categories(scored, changes), "items": self._items(name)})
 
     def _changes(self, table: pl.DataFrame, name: str, *keys: str) -> pl.DataFrame | None:
         if self.baseline is None or name == self.baseline:
@@ -106,43 +117,53 @@ class Scorer:
             return score
         return score.model_copy(update={name: max(getattr(score, name), 0.0) for name in ("value", "low", "high")})
 
-    def _failure_bounds(self, own: pl.DataFrame) -> tuple[float, float] | None:
+    def _failure_bounds(self, answers: pl.DataFrame) -> tuple[float, float] | None:
+        """The score if every failed answer had the lowest score, and if it had the highest."""
         if self.bounds is None or self.strata:
             return None
-        tried = own.filter(pl.col("failure").ne_missing(SKIPPED))
-        low, high = (max(float(prompt_means(tried, _SCORE.fill_null(end)).mean()), 0.0) for end in self.bounds)
-        return low, high
+        tried = answers.filter(pl.col("failure").ne_missing(SKIPPED))
+        low, high = (float(prompt_means(tried, _SCORE.fill_null(end)).mean()) for end in self.bounds)
+        return max(low, 0.0), max(high, 0.0)
 
     def _categories(self, scored: pl.DataFrame, changes: pl.DataFrame | None) -> list[CategoryScore]:
-        return [
-            CategoryScore(
-                category=name,
-                score=self._clipped(self._plain(part)),
-                difference=None if changes is None else self._plain(changes.filter(category=name), change=True),
-            )
-            for name, part in by_category(scored)
-        ]
+        categories = []
+        for name, answers in by_category(scored):
+            score = self._clipped(self._unstratified_mean(answers))
+            difference = None
+            if changes is not None:
+                difference = self._unstratified_mean(changes.filter(category=name), change=True)
+            categories.append(CategoryScore(category=name, score=score, difference=difference))
+        return categories
 
     def _items(self, name: str) -> list[ItemScore]:
         """Items that several prompts share. A checklist's third question is a different one for each prompt."""
         shared = self.items.filter(cluster_key(self.items).n_unique().over("item", "question") > 1)
         changes = self._changes(shared, name, "item", "question")
-        are_rates = bool(self.bounds and self.bounds[1] == 1)
-        found = []
-        for part in shared.filter(SCORED, model=name).partition_by("item", "question")[:MOST_ITEMS]:
-            item, question, miss = part.select("item", "question", "miss").row(0)
-            passed = prompt_mean(part, _SCORE, bounds=RATE) if are_rates else self._plain(part)
+        results = []
+        for grades in shared.filter(SCORED, model=name).partition_by("item", "question")[:MOST_ITEMS]:
+            item, question, miss = grades.select("item", "question", "miss").row(0)
+            passed = self._item_mean(grades)
             difference = None
             if changes is not None:
-                same = changes.filter(pl.col("question").eq_missing(question), item=item)
-                difference = (
-                    prompt_mean(same, _SCORE, bounds=DIFFERENCE) if are_rates else self._plain(same, change=True)
-                )
+                item_changes = changes.filter(pl.col("question").eq_missing(question), item=item)
+                difference = self._item_mean(item_changes, change=True)
             missed = _rescaled(passed, -1, 1) if miss else None
-            found.append(
+            results.append(
                 ItemScore(item=item, question=question, passed=passed, difference=difference, miss=miss, missed=missed)
             )
-        return found
+        return results
+
+    def _item_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+        if not self._are_rates:
+            return self._unstratified_mean(table, change=change)
+        return prompt_mean(table, _SCORE, bounds=DIFFERENCE if change else RATE)
+
+
+def _score_by_chance(scored: pl.DataFrame) -> float | None:
+    """What guessing would score. None unless that is known for every answer."""
+    if scored.is_empty() or scored["chance"].has_nulls():
+        return None
+    return float(prompt_means(scored, pl.col("chance")).mean())
 
 
 def _range_seen(scores: pl.Series) -> Bounds:

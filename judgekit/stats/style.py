@@ -15,14 +15,14 @@ FEATURES = {None: (), "length": ("length",), "style": ("length", *STYLES)}
 
 def with_style_counts(table: pl.DataFrame) -> pl.DataFrame:
     """Count headers, list items and bold spans outside code, where there is text and no count yet."""
-    return table.with_columns(
-        pl.col(f"{name}_{side}").fill_null(
-            pl.col(f"response_{side}").str.replace_all(_FENCED_CODE, "").str.count_matches(pattern)
-        )
-        for name, pattern in _MARKUP.items()
-        for side in "ab"
-        if table[f"{name}_{side}"].has_nulls()
-    )
+    counts = []
+    for side in "ab":
+        prose = pl.col(f"response_{side}").str.replace_all(_FENCED_CODE, "")
+        for name, pattern in _MARKUP.items():
+            column = f"{name}_{side}"
+            if table[column].has_nulls():
+                counts.append(pl.col(column).fill_null(prose.str.count_matches(pattern)))
+    return table.with_columns(counts)
 
 
 def style_gap(name: str) -> pl.Expr:

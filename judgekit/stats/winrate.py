@@ -10,7 +10,7 @@ from judgekit.results.winrate import CategoryRate, ModelWinRate, PairedDifferenc
 from judgekit.stats import published
 from judgekit.stats.clusters import CLUSTER, cluster_key
 from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, count_outcomes, direction
-from judgekit.stats.intervals import DIFFERENCE, prompt_mean
+from judgekit.stats.intervals import DIFFERENCE, prompt_mean, prompt_means
 from judgekit.stats.length import LengthAnchor, LengthFit, control_length
 from judgekit.stats.sequential import anytime_mean
 
@@ -50,39 +50,52 @@ def win_rates(
     by_model = {str(key[0]): part for key, part in rows.partition_by("model_a", as_dict=True).items()}
     baselines = rows["model_b"].unique().to_list()
     results = []
-    for model, own in by_model.items():
-        more: dict[str, object] = {}
+    for model, model_rows in by_model.items():
+        extras: dict[str, object] = {}
         if versus is not None and model != versus:
-            more["versus"] = _paired(own, by_model[versus], fit)
+            extras["versus"] = _paired(model_rows, by_model[versus], fit)
         if "wb-reward" in scores:
-            more["wb_reward"] = published.wb_reward(own, baselines, length_margin)
+            extras["wb_reward"] = published.wb_reward(model_rows, baselines, length_margin)
         if "arena-hard" in scores:
-            more["arena_hard_score"] = published.arena_hard_score(own)
-        results.append(_model_rate(model, own, fit).model_copy(update=more))
-    return sorted(results, key=_standing)
+            extras["arena_hard_score"] = published.arena_hard_score(model_rows)
+        results.append(_model_rate(model, model_rows, fit).model_copy(update=extras))
+    return sorted(results, key=_best_first)
 
 
 def after_early_stop(result: ModelWinRate, rows: pl.DataFrame) -> ModelWinRate:
     """Only what stays valid when the data decided where to stop."""
     reason = "the run could stop early, after which only the raw win rate's interval is valid"
-    lost = dict.fromkeys(("lc_win_rate", "length", "versus", "wb_reward", "arena_hard_score"))
-    kept: dict[str, object] = {
-        "win_rate": anytime_mean(rows.filter(SCORED), pl.col("score")),
-        "categories": [],
-        "length_curve": [],
-    }
-    return result.model_copy(update=lost | kept | {"null_reasons": result.null_reasons | {"lc_win_rate": reason}})
+    return result.model_copy(
+        update={
+            "win_rate": anytime_mean(rows.filter(SCORED), pl.col("score")),
+            "lc_win_rate": None,
+            "length": None,
+            "length_curve": [],
+            "versus": None,
+            "wb_reward": None,
+            "arena_hard_score": None,
+            "categories": [],
+            "null_reasons": result.null_reasons | {"lc_win_rate": reason},
+        }
+    )
 
 
-def _standing(result: ModelWinRate) -> tuple[float, str]:
-    best = result.lc_win_rate or result.win_rate
-    return -best.value if best else 1.0, result.model
+def _best_first(result: ModelWinRate) -> tuple[float, str]:
+    rate = result.lc_win_rate or result.win_rate
+    if rate is None:
+        return 1.0, result.model
+    return -rate.value, result.model
 
 
 def _model_rate(model: str, rows: pl.DataFrame, fit: LengthFit | None) -> ModelWinRate:
     scored, counts = rows.filter(SCORED), count_outcomes(rows)
     raw = prompt_mean(scored, pl.col("score"))
-    length = fit.models.get(model) if fit else None
+    length, length_curve, controlled_categories = None, [], {}
+    if fit is not None and model in fit.models:
+        length = fit.models[model]
+        controlled_categories = fit.categories(model)
+        if raw is not None:
+            length_curve = fit.curve(model)
     outcomes = scored.select(direction(pl.col("score"))).to_series()
     reasons = {}
     if raw is None:
@@ -106,31 +119,30 @@ def _model_rate(model: str, rows: pl.DataFrame, fit: LengthFit | None) -> ModelW
         failure_bounds=_failure_bounds(rows) if counts.failed else None,
         has_lengths=bool(rows["length_a"].count() or rows["length_b"].count()),
         length=length,
-        length_curve=fit.curve(model) if fit and length and raw else [],
-        categories=_categories(scored, fit.categories(model) if fit and length else {}),
+        length_curve=length_curve,
+        categories=_categories(scored, controlled_categories),
         near_constant=_is_near_constant(scored),
         null_reasons=reasons,
     )
 
 
 def _failure_bounds(rows: pl.DataFrame) -> tuple[float, float]:
+    """The win rate if every failure were a loss, and if it were a win."""
     tried = rows.filter(pl.col("failure").ne_missing(SKIPPED))
-    low, high = (
-        tried.group_by("prompt_id").agg(pl.col("score").fill_null(outcome).mean())["score"].to_numpy().mean()
-        for outcome in (0.0, 1.0)
-    )
-    return float(low), float(high)
+
+    def win_rate(failure_score: float) -> float:
+        return float(prompt_means(tried, pl.col("score").fill_null(failure_score)).mean())
+
+    return win_rate(0.0), win_rate(1.0)
 
 
 def by_category(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
     """Nothing where there is one category, or so many that they must be something else."""
-    labelled = table.drop_nulls("category")
     if not 1 < table["category"].n_unique() <= MOST_CATEGORIES:
         return []
-    return sorted(
-        ((str(key[0]), part) for key, part in labelled.partition_by("category", as_dict=True).items()),
-        key=lambda entry: entry[0],
-    )
+    parts = table.drop_nulls("category").partition_by("category", as_dict=True)
+    by_name = {str(name): part for (name,), part in parts.items()}
+    return [(name, by_name[name]) for name in sorted(by_name)]
 
 
 def _categories(scored: pl.DataFrame, controlled: dict[str, Estimate | None]) -> list[CategoryRate]:
@@ -155,10 +167,10 @@ def _paired(ours: pl.DataFrame, theirs: pl.DataFrame, fit: LengthFit | None) -> 
     model, other = ours["model_a"][0], theirs["model_a"][0]
     raw = prompt_mean(paired_rows(ours, theirs), pl.col("score"), bounds=DIFFERENCE)
     # The fit pools each candidate's baselines, so its rates differ wherever those do.
-    is_like_with_like = raw and set(ours["model_b"].unique()) == set(theirs["model_b"].unique())
-    controlled = (
-        fit.difference(model, other) if is_like_with_like and fit and {model, other} <= fit.models.keys() else None
-    )
+    same_baselines = set(ours["model_b"].unique()) == set(theirs["model_b"].unique())
+    controlled = None
+    if raw and same_baselines and fit and model in fit.models and other in fit.models:
+        controlled = fit.difference(model, other)
     return PairedDifference(model=other, difference=raw, lc_difference=controlled)
 
 
@@ -172,5 +184,8 @@ def _is_near_constant(scored: pl.DataFrame) -> bool:
     if len(hashes) and hashes.unique_counts().to_numpy().max() > answers.height / 2:
         return True
     lengths = pl.col("length_a", "length_b")
-    ours, theirs = answers.select(((lengths - lengths.median()).abs() <= 0.02 * lengths.median()).mean()).row(0)
-    return ours is not None and theirs is not None and bool(ours > 0.8 and theirs < 0.5)
+    is_near_median = (lengths - lengths.median()).abs() <= 0.02 * lengths.median()
+    candidate_share, baseline_share = answers.select(is_near_median.mean()).row(0)
+    if candidate_share is None or baseline_share is None:
+        return False
+    return bool(candidate_share > 0.8 and baseline_share < 0.5)

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from judgekit.stats.length import difficulty
 from judgekit.stats.length.difficulty import Difficulty, fit_difficulty
-from judgekit.stats.length.games import Games
+from judgekit.stats.length.games import LengthGames
 from judgekit.stats.length.logistic import fit_logistic
-from judgekit.stats.length.model import EFFECT, Regression
+from judgekit.stats.length.model import EFFECT, LengthRegression
 from judgekit.stats.length.panel import Panel
 from judgekit.stats.length.variance import coefficient
 
@@ -25,7 +25,7 @@ def random_games(rng, prompt):
     length, baseline = rng.uniform(100, 900, (2, len(prompt)))
     luck = rng.standard_normal(prompt.max() + 1)[prompt]
     score = rng.binomial(2, expit(np.tanh((length - baseline) / 300) + luck)) / 2
-    return Games(prompt, prompt, score, np.full(len(prompt), 2.0), length, baseline)
+    return LengthGames(prompt, prompt, score, np.full(len(prompt), 2.0), length, baseline)
 
 
 def test_the_plain_fit_is_statsmodels():
@@ -66,8 +66,8 @@ def test_firths_correction_maximises_the_penalised_likelihood_of_separable_score
 def test_the_effects_error_is_statsmodels_clustered_one():
     rng = np.random.default_rng(1)
     games = random_games(rng, np.arange(2000))
-    games = Games(*(np.repeat(column, 3) for column in vars(games).values()))
-    regression = Regression(games, 300, Difficulty.unknown(2000))
+    games = LengthGames(*(np.repeat(column, 3) for column in vars(games).values()))
+    regression = LengthRegression(games, 300, Difficulty.unknown(2000))
     model = sm.GLM(games.score, regression.design.T, sm.families.Binomial())
 
     theirs = model.fit(cov_type="cluster", cov_kwds={"groups": games.prompt})

@@ -86,9 +86,9 @@ class LengthAnchor(Record):
     def _places(self, items: Sequence[Item]) -> Indices:
         known = {item: place for place, item in enumerate(self.items)}
         advice = "Use the prompts that the anchor was saved on, or save a new anchor."
-        if strangers := [item for item in items if item not in known]:
-            names = some(f'"{prompt_id}" (turn {turn})' for prompt_id, turn in strangers)
-            raise InputError(f"The anchor lacks {count(len(strangers), 'prompt')} of these votes: {names}. {advice}")
+        if unknown := [item for item in items if item not in known]:
+            names = some(f'"{prompt_id}" (turn {turn})' for prompt_id, turn in unknown)
+            raise InputError(f"The anchor lacks {count(len(unknown), 'prompt')} of these votes: {names}. {advice}")
         if len(items) < (1 - MOST_MISSING) * len(known):
             raise InputError(f"These votes cover only {len(items):,} of the anchor's {len(known):,} prompts. {advice}")
         return np.array([known[item] for item in items], dtype=np.intp)

@@ -1,8 +1,8 @@
 """How hard each prompt is, from the scores of several models.
 
-logit P(win) = strength[model] + effect[model] * length term + trend * usual[item] + own[item], where `usual`
-is the models' mean length term on the item. The trend is Mundlak's device: without it, shrinking `own` hands
-to the length effects whatever difficulty goes with length.
+logit P(win) = strength[model] + effect[model] * length term + trend * usual[item] + item_ease[item], where
+`usual` is the models' mean length term on the item. The trend is Mundlak's device: without it, shrinking `item_ease`
+hands to the length effects whatever difficulty goes with length.
 
 statsmodels would need a dense column for each prompt. Here the prompts' diagonal block is solved directly.
 """
@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from judgekit.stats.intervals import Floats
-from judgekit.stats.length.games import Games
+from judgekit.stats.length.games import LengthGames
 from judgekit.stats.length.logistic import LONGEST_MOVE, MOST_STEPS
 
 ITEM_RIDGE = 0.5
@@ -41,7 +41,7 @@ class Difficulty:
         return cls(np.zeros(items), np.zeros(items))
 
 
-def fit_difficulty(models: Sequence[Games], scales: Sequence[float], items: int) -> Difficulty:
+def fit_difficulty(models: Sequence[LengthGames], scales: Sequence[float], items: int) -> Difficulty:
     if not models:
         return Difficulty.unknown(items)
     count = len(models)
@@ -55,7 +55,7 @@ def fit_difficulty(models: Sequence[Games], scales: Sequence[float], items: int)
 
     seen = np.bincount(item, weight, items)
     usual = np.bincount(item, weight * (term - term.mean()), items) / np.where(seen > 0, seen, 1)
-    # On an item that only one model has, the usual term is that model's own, and can't be told from its effect.
+    # On an item that only one model has, the usual term is that model's, and can't be told from its effect.
     shared = np.bincount(np.concatenate([np.unique(games.item) for games in models])).max() > 1
     if not shared or np.abs(usual).max() < 1e-9:
         usual[:] = 0
@@ -65,36 +65,36 @@ def fit_difficulty(models: Sequence[Games], scales: Sequence[float], items: int)
     size = 2 * count + 1
     prior = np.diag(np.append(np.full(2 * count, FAINT_RIDGE), TREND_RIDGE))
     prior[count:-1, count:-1] += EFFECT_RIDGE * (np.eye(count) - 1 / count)
-    own_places = place[:, starts]
+    model_places = place[:, starts]
     cell = (place * items + item).ravel()
     dense = count * items <= 4 * len(item)
 
-    coefficients, own = np.zeros(size), np.zeros(items)
+    coefficients, item_ease = np.zeros(size), np.zeros(items)
     for _ in range(MOST_STEPS):
-        fitted = expit(np.einsum("ij,ij->j", coefficients[place], columns) + own[item])
+        fitted = expit(np.einsum("ij,ij->j", coefficients[place], columns) + item_ease[item])
         pull, variance = weight * (score - fitted), weight * fitted * (1 - fitted)
         weighted = columns * variance
         item_information = np.bincount(item, variance, items) + ITEM_RIDGE
-        item_pull = np.bincount(item, pull, items) - ITEM_RIDGE * own
+        item_pull = np.bincount(item, pull, items) - ITEM_RIDGE * item_ease
         information = prior.copy()
         blocks = np.add.reduceat(weighted[:, None] * columns, starts, axis=2)
-        np.add.at(information, (own_places[:, None], own_places), blocks)
+        np.add.at(information, (model_places[:, None], model_places), blocks)
         if dense:
             cross = np.bincount(cell, weighted.ravel(), size * items).reshape(size, items)
         else:
             cross = sparse.csr_array((weighted.ravel(), np.divmod(cell, items)), shape=(size, items))
         scaled = cross * (1 / item_information)
         information = information - scaled @ cross.T
-        gradient = np.bincount(own_places.ravel(), np.add.reduceat(columns * pull, starts, axis=1).ravel())
+        gradient = np.bincount(model_places.ravel(), np.add.reduceat(columns * pull, starts, axis=1).ravel())
         step = np.linalg.solve(information, gradient - prior @ coefficients - scaled @ item_pull)
-        own_step = item_pull / item_information - scaled.T @ step
-        move = max(np.abs(step).max(), np.abs(own_step).max())
+        item_step = item_pull / item_information - scaled.T @ step
+        move = max(np.abs(step).max(), np.abs(item_step).max())
         damping = min(1.0, LONGEST_MOVE / max(move, TOLERANCE))
-        coefficients, own = coefficients + damping * step, own + damping * own_step
+        coefficients, item_ease = coefficients + damping * step, item_ease + damping * item_step
         if move < TOLERANCE:
             break
 
     dispersion = min(1.0, float(pull @ pull + 1) / float(variance.sum() + 1))
     covariance = np.linalg.inv(information)[-1]
     shift = covariance * np.sqrt(dispersion / covariance[-1])
-    return Difficulty(coefficients[-1] * usual + own, shift[-1] * usual - scaled.T @ shift)
+    return Difficulty(coefficients[-1] * usual + item_ease, shift[-1] * usual - scaled.T @ shift)

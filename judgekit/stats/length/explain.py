@@ -6,8 +6,8 @@ from judgekit.errors import count
 from judgekit.records.estimate import Estimate
 from judgekit.results.winrate import ControlledRate
 from judgekit.stats import intervals
-from judgekit.stats.length.difficulty_proxy import Model
-from judgekit.stats.length.games import Games
+from judgekit.stats.length.difficulty_proxy import ModelFits
+from judgekit.stats.length.games import LengthGames
 from judgekit.stats.length.model import EFFECT
 from judgekit.stats.length.panel import Setting
 from judgekit.stats.length.rate import SLIGHT, controlled_rate
@@ -19,7 +19,9 @@ STUB_LENGTHS = (0.1, 0.25, 0.5)
 LEAST_STUBS = 0.1
 
 
-def explain(model: Model, setting: Setting, *, anchored: bool, clustered: Model | None = None) -> ControlledRate:
+def explain(
+    model: ModelFits, setting: Setting, *, anchored: bool, clustered: ModelFits | None = None
+) -> ControlledRate:
     """Where prompt ids share clusters, the intervals and tests come from the `clustered` fit."""
     games = model.plain.games
     rate = controlled_rate(model)
@@ -58,7 +60,7 @@ def explain(model: Model, setting: Setting, *, anchored: bool, clustered: Model 
     return result.model_copy(update={"notes": _notes(result, mostly_longer=longer > shorter)})
 
 
-def _length_effect(model: Model) -> Estimate | None:
+def _length_effect(model: ModelFits) -> Estimate | None:
     return coefficient(model.plain, EFFECT) if model.plain.gap_varies else None
 
 
@@ -95,7 +97,7 @@ def _notes(rate: ControlledRate, *, mostly_longer: bool) -> list[str]:
     return notes
 
 
-def looks_cut_short(games: Games) -> bool:
+def looks_cut_short(games: LengthGames) -> bool:
     """Whether many short answers nearly all lose, and either the rest mostly win or the short ones share one length.
 
     A model that is merely brief wins some of its short answers, and loses most of its long ones too.

@@ -12,10 +12,10 @@ from judgekit.results.winrate import ControlledRate
 from judgekit.stats.clusters import CLUSTER, cluster_numbers
 from judgekit.stats.length import rate
 from judgekit.stats.length.anchor import Item, LengthAnchor
-from judgekit.stats.length.difficulty_proxy import Model, fit_model
+from judgekit.stats.length.difficulty_proxy import ModelFits, fit_model
 from judgekit.stats.length.explain import explain
-from judgekit.stats.length.games import ClusteredGames, Games
-from judgekit.stats.length.model import Regression
+from judgekit.stats.length.games import ClusteredGames, LengthGames
+from judgekit.stats.length.model import LengthRegression
 from judgekit.stats.length.panel import Panel, Setting
 from judgekit.stats.length.variance import with_interval_of
 
@@ -35,7 +35,7 @@ def control_length(games: pl.DataFrame, *, anchor: LengthAnchor | None = None) -
 
 @dataclass(frozen=True)
 class _Fitted:
-    model: Model
+    model: ModelFits
     setting: Setting
     category: pl.Series
 
@@ -98,7 +98,10 @@ class LengthFit:
 
 
 def _fit_models(
-    table: pl.DataFrame, to_arrays: Callable[[pl.DataFrame], Games], items: pl.DataFrame, anchor: LengthAnchor | None
+    table: pl.DataFrame,
+    to_arrays: Callable[[pl.DataFrame], LengthGames],
+    items: pl.DataFrame,
+    anchor: LengthAnchor | None,
 ) -> tuple[LengthAnchor | Panel, dict[str, _Fitted]]:
     """Where the models' settings came from, and each model's fit."""
     parts = {str(name): part for (name,), part in table.partition_by("model", as_dict=True).items()}
@@ -109,7 +112,7 @@ def _fit_models(
         regressions = source.regressions
     else:
         settings = source.settings(list(parts), items.rows())
-        regressions = [Regression(g, s.scale, s.difficulty) for g, s in zip(models, settings, strict=True)]
+        regressions = [LengthRegression(g, s.scale, s.difficulty) for g, s in zip(models, settings, strict=True)]
     fitted = {
         name: _Fitted(fit_model(regression, setting.prior), setting, part["category"])
         for (name, part), regression, setting in zip(parts.items(), regressions, settings, strict=True)
@@ -146,9 +149,9 @@ def _numbered(games: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _arrays(part: pl.DataFrame) -> Games:
+def _arrays(part: pl.DataFrame) -> LengthGames:
     prompt, item = (part[name].to_numpy().astype(np.intp) for name in ("prompt", "item"))
-    return Games(prompt, item, *(part[name].to_numpy() for name in NUMBERS))
+    return LengthGames(prompt, item, *(part[name].to_numpy() for name in NUMBERS))
 
 
 def _clustered_arrays(part: pl.DataFrame) -> ClusteredGames:

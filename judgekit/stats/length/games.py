@@ -16,7 +16,7 @@ LEAST_SCALE = 0.05
 
 
 @dataclass(frozen=True)
-class Games:
+class LengthGames:
     """One entry for each scored comparison, sorted by prompt. All models number prompts and items alike."""
 
     prompt: Indices
@@ -27,9 +27,9 @@ class Games:
     length: Floats
     baseline_length: Floats
 
-    def select(self, rows: Mask) -> "Games":
+    def select(self, rows: Mask) -> "LengthGames":
         columns = (self.score, self.votes, self.length, self.baseline_length)
-        return Games(self.prompt[rows], self.item[rows], *(column[rows] for column in columns))
+        return LengthGames(self.prompt[rows], self.item[rows], *(column[rows] for column in columns))
 
     @cached_property
     def starts(self) -> Indices:
@@ -81,7 +81,7 @@ class Games:
 
 
 @dataclass(frozen=True)
-class ClusteredGames(Games):
+class ClusteredGames(LengthGames):
     """For errors by cluster: `prompt` numbers the clusters, and each weighs in proportion to its prompt ids."""
 
     prompt_id: Indices

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from judgekit.stats.intervals import Floats
 from judgekit.stats.length.difficulty import Difficulty
-from judgekit.stats.length.games import Games
+from judgekit.stats.length.games import LengthGames
 from judgekit.stats.length.logistic import Logistic, fit_logistic
 
 EFFECT, DOUBT = 1, 3
@@ -32,27 +32,29 @@ class EffectPrior:
 
 
 @dataclass(frozen=True)
-class Regression:
-    games: Games
+class LengthRegression:
+    games: LengthGames
     scale: float
     difficulty: Difficulty
-    stand_ins: tuple[Floats, ...] = ()
+    difficulty_proxies: tuple[Floats, ...] = ()
     """Further columns that may carry difficulty, one value for each row. They come last."""
 
     @cached_property
     def _columns(self) -> list[tuple[Floats, float]]:
         """Each column of the open fit, with its prior's precision."""
         games = self.games
-        own = [(np.ones(len(games.score)), 0.0), (games.length_term(self.scale), OPEN_RIDGE)]
+        strength_and_length = [(np.ones(len(games.score)), 0.0), (games.length_term(self.scale), OPEN_RIDGE)]
         if games.unanimous:
-            return own
+            return strength_and_length
+        covariates = []
         ease = self.difficulty.ease[games.item]
-        others = [(ease, LOADING_RIDGE)] if self.has_trend or ease.any() else []
+        if self.has_trend or ease.any():
+            covariates.append((ease, LOADING_RIDGE))
         if self.has_trend:
             # The doubt is in standard errors, so a prior of variance one carries the trend's error into this fit.
-            others.append((self.difficulty.doubt[games.item], 1.0))
-        others += [(column, OPEN_RIDGE) for column in self.stand_ins]
-        return own + [(column - games.mean(column), ridge) for column, ridge in others]
+            covariates.append((self.difficulty.doubt[games.item], 1.0))
+        covariates += [(column, OPEN_RIDGE) for column in self.difficulty_proxies]
+        return strength_and_length + [(column - games.mean(column), ridge) for column, ridge in covariates]
 
     @cached_property
     def design(self) -> Floats:

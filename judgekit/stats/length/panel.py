@@ -8,9 +8,9 @@ import numpy as np
 
 from judgekit.stats.intervals import Floats
 from judgekit.stats.length.difficulty import Difficulty, fit_difficulty
-from judgekit.stats.length.games import Games
+from judgekit.stats.length.games import LengthGames
 from judgekit.stats.length.logistic import Logistic
-from judgekit.stats.length.model import EFFECT, EffectPrior, Regression
+from judgekit.stats.length.model import EFFECT, EffectPrior, LengthRegression
 
 EFFECT_SPREAD = 0.2
 """The prior standard deviation of one model's length effect around the judge's."""
@@ -32,13 +32,13 @@ class Setting:
 class Panel:
     """Models judged against one baseline."""
 
-    def __init__(self, models: Sequence[Games], items: int) -> None:
+    def __init__(self, models: Sequence[LengthGames], items: int) -> None:
         self._models, self._items = models, items
         self._scales = [games.length_scale() for games in models]
         self._informative = [index for index, games in enumerate(models) if not games.unanimous]
         self._sources = [self._neighbours(index) for index in range(len(models))]
         self.regressions = [
-            Regression(games, scale, self._difficulty(sources))
+            LengthRegression(games, scale, self._difficulty(sources))
             for games, scale, sources in zip(models, self._scales, self._sources, strict=True)
         ]
 
@@ -70,12 +70,12 @@ class Panel:
         The curves are drawn first at the open fits and then at the shrunk ones, where they are used.
         """
         evidence = np.zeros((len(self._models), 2))
-        telling = [index for index in self._informative if self.regressions[index].gap_varies]
-        for index in telling:
+        with_varying_gap = [index for index in self._informative if self.regressions[index].gap_varies]
+        for index in with_varying_gap:
             regression = self.regressions[index]
             evidence[index] = _without(EffectPrior(0, regression.open_ridge[EFFECT]), regression.open_fit)
-        priors = [_prior(evidence, index) for index in telling]
-        for index, prior in zip(telling, priors, strict=True):
+        priors = [_prior(evidence, index) for index in with_varying_gap]
+        for index, prior in zip(with_varying_gap, priors, strict=True):
             evidence[index] = _without(prior, self.regressions[index].shrunk_fit(prior))
         return evidence
 

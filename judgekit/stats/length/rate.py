@@ -8,10 +8,10 @@ from scipy.special import expit, logit
 from judgekit.records.estimate import Estimate
 from judgekit.stats import intervals
 from judgekit.stats.intervals import Floats
-from judgekit.stats.length.difficulty_proxy import Model
-from judgekit.stats.length.games import ClusteredGames, Games, Indices, Mask
+from judgekit.stats.length.difficulty_proxy import ModelFits
+from judgekit.stats.length.games import ClusteredGames, Indices, LengthGames, Mask
 from judgekit.stats.length.logistic import fit_logistic
-from judgekit.stats.length.model import Regression
+from judgekit.stats.length.model import LengthRegression
 from judgekit.stats.length.variance import Error, dispersion, standard_error
 
 TINY = 1e-12
@@ -28,14 +28,14 @@ class Rate:
 
 @dataclass(frozen=True)
 class _Open:
-    """What one open fit says."""
+    """The result of one open fit."""
 
     estimate: Estimate
     prompts: Indices
     error: Error
 
 
-def controlled_rate(model: Model, rows: Mask | None = None) -> Rate | None:
+def controlled_rate(model: ModelFits, rows: Mask | None = None) -> Rate | None:
     """The rate on the chosen rows, which get their own strength and share the model's other coefficients."""
     part = _Part.of(model.regression.games, rows)
     if part is None:
@@ -44,7 +44,7 @@ def controlled_rate(model: Model, rows: Mask | None = None) -> Rate | None:
     return _span(_value(model, part), [_open(fit, part).estimate for fit in fits])
 
 
-def difference(first: Model, second: Model) -> Estimate | None:
+def difference(first: ModelFits, second: ModelFits) -> Estimate | None:
     """The first's rate minus the second's, on the prompts that both have."""
     games, others = first.regression.games, second.regression.games
     left = _Part.of(games, np.isin(games.prompt, others.prompt))
@@ -60,12 +60,12 @@ def difference(first: Model, second: Model) -> Estimate | None:
 
 @dataclass(frozen=True)
 class _Part:
-    games: Games
+    games: LengthGames
     rows: Mask | None
     """None for all of the model's rows."""
 
     @classmethod
-    def of(cls, games: Games, rows: Mask | None) -> "_Part | None":
+    def of(cls, games: LengthGames, rows: Mask | None) -> "_Part | None":
         """None with fewer than two prompts."""
         if rows is not None and not rows.any():
             return None
@@ -81,7 +81,7 @@ def _span(value: float, opened: list[Estimate]) -> Rate:
     return Rate(estimate, stretched=not low - SLIGHT <= value <= high + SLIGHT)
 
 
-def _value(model: Model, part: _Part) -> float:
+def _value(model: ModelFits, part: _Part) -> float:
     regression, games = model.regression, part.games
     if games.unanimous:
         return float(games.score[0])
@@ -91,7 +91,7 @@ def _value(model: Model, part: _Part) -> float:
     return games.mean(expit(model.shrunk @ regression.level_design[:, part.rows] + shift))
 
 
-def _open(regression: Regression, part: _Part) -> _Open:
+def _open(regression: LengthRegression, part: _Part) -> _Open:
     games = part.games
     if not games.gap.any():
         # With nothing to control, the interval is the raw rate's.
@@ -134,14 +134,14 @@ def _correlation(first: _Open, second: _Open) -> float:
     return float(shared / norms) if norms > TINY**2 else 0.0
 
 
-def _shift(part: Games, log_odds: Floats, firth: float) -> float:
+def _shift(part: LengthGames, log_odds: Floats, firth: float) -> float:
     """What to add to the log-odds for them to fit these rows."""
     ones = np.ones((1, len(log_odds)))
     fit = fit_logistic(ones, part.score, part.weight, ridge=np.zeros(1), firth=firth, offset=log_odds)
     return float(fit.coefficients[0])
 
 
-def _open_rate(regression: Regression, part: Games, rows: Mask | None) -> tuple[float, Error]:
+def _open_rate(regression: LengthRegression, part: LengthGames, rows: Mask | None) -> tuple[float, Error]:
     """The open fit's rate on the rows, and its error."""
     chosen = slice(None) if rows is None else rows
     design, level_design = regression.design[:, chosen], regression.level_design[:, chosen]
@@ -162,5 +162,5 @@ def _open_rate(regression: Regression, part: Games, rows: Mask | None) -> tuple[
     information = max(float(variance.sum()), TINY)
     gain = slope.sum() / information
     direct[rows] = gain * part.weight * (part.score - fitted) * part.prompts / (part.prompts - 1)
-    own = dispersion(regression, part, fitted) * gain**2 * information
-    return centre, standard_error(regression, gradient - gain * (design @ variance), sampling, direct, own)
+    direct_variance = dispersion(regression, part, fitted) * gain**2 * information
+    return centre, standard_error(regression, gradient - gain * (design @ variance), sampling, direct, direct_variance)

@@ -11,8 +11,8 @@ import numpy as np
 from judgekit.records.estimate import Estimate
 from judgekit.stats import intervals
 from judgekit.stats.intervals import Floats
-from judgekit.stats.length.games import Games
-from judgekit.stats.length.model import DOUBT, Regression
+from judgekit.stats.length.games import LengthGames
+from judgekit.stats.length.model import DOUBT, LengthRegression
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Error:
     """How far the figure would move if the difficulties' trend were off by one standard error."""
 
 
-def coefficient(regression: Regression, place: int) -> Estimate:
+def coefficient(regression: LengthRegression, place: int) -> Estimate:
     games = regression.games
     se = standard_error(regression, np.eye(len(regression.design))[place], np.zeros(len(games.score))).se
     value = float(regression.open_fit.coefficients[place])
@@ -40,7 +40,7 @@ def with_interval_of(estimate: Estimate | None, clustered: Estimate | None) -> E
     return Estimate(value=value, low=low, high=high, se=clustered.se, n=clustered.n)
 
 
-def dispersion(regression: Regression, games: Games, fitted: Floats) -> float:
+def dispersion(regression: LengthRegression, games: LengthGames, fitted: Floats) -> float:
     """Observed over binomial variance. One vote's worth of prior keeps it up when wins or losses are rare."""
     residuals = games.by_prompt(games.weight * (games.score - fitted))
     expected = float(games.weight @ (fitted * (1 - fitted))) * max(1 - len(regression.design) / games.prompts, 0.0)
@@ -48,12 +48,16 @@ def dispersion(regression: Regression, games: Games, fitted: Floats) -> float:
 
 
 def standard_error(
-    regression: Regression, gradient: Floats, sampling: Floats, direct: Floats | float = 0.0, own: float = 0.0
+    regression: LengthRegression,
+    gradient: Floats,
+    sampling: Floats,
+    direct: Floats | float = 0.0,
+    direct_variance: float = 0.0,
 ) -> Error:
     """The larger of the clustered HC2 and quasi-binomial standard errors.
 
     `gradient` is the figure's in the coefficients, and `sampling` each row's share of the error of drawing these
-    prompts. `direct` and `own` are any further error from the scores, as shares and as a quasi-binomial variance.
+    prompts. Any further error from the scores is `direct` as shares, and `direct_variance` as a quasi-binomial one.
     """
     games, fit = regression.games, regression.open_fit
     direction = fit.covariance @ gradient
@@ -63,6 +67,6 @@ def standard_error(
     from_prior = float(direction**2 @ regression.open_ridge)
     from_scores = float(gradient @ direction) - from_prior
     drawn = games.by_prompt(sampling)
-    quasi = dispersion(regression, games, fit.fitted) * from_scores + own + float(drawn @ drawn)
+    quasi = dispersion(regression, games, fit.fitted) * from_scores + direct_variance + float(drawn @ drawn)
     se = float(np.sqrt(max(float(shares @ shares), quasi) + from_prior * regression.noise))
     return Error(se, shares, float(direction[DOUBT] * regression.noise) if regression.has_trend else 0.0)
