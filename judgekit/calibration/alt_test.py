@@ -18,18 +18,23 @@ def alt_test(judged: pl.DataFrame, people: pl.DataFrame, epsilon: float) -> AltT
     from statsmodels.stats.multitest import multipletests
 
     table = people.select(*PAIR, "rater", "verdict").join(judged.filter(LABELS > 1), on=PAIR, maintain_order="left")
+    # Each is scored by how many of the other people it matches.
     judge_score = JUDGE_MATCHES - (pl.col("judge") == pl.col("verdict"))
-    own_score = labels_equal_to(pl.col("verdict")) - 1
+    person_score = labels_equal_to(pl.col("verdict")) - 1
     table = table.filter(pl.struct(PAIR).n_unique().over("rater") >= FEWEST_PAIRS).with_columns(
-        judge_wins=(judge_score >= own_score).cast(pl.Float64), person_wins=(own_score >= judge_score).cast(pl.Float64)
+        judge_wins=(judge_score >= person_score).cast(pl.Float64),
+        person_wins=(person_score >= judge_score).cast(pl.Float64),
     )
     edge = pl.col("person_wins") - pl.col("judge_wins")
-    edges = [found for own in table.partition_by("rater") if (found := pooled_mean(own, edge, bounds=DIFFERENCE))]
+    by_person = [pooled_mean(labels, edge, bounds=DIFFERENCE) for labels in table.partition_by("rater")]
+    edges = [estimate for estimate in by_person if estimate is not None]
     if not edges:
         return None
 
     def winning_rate(allowance: float) -> float:
-        return float(multipletests([_p_value(found, allowance) for found in edges], ALPHA, "fdr_by")[0].mean())
+        p_values = [_p_value(estimate, allowance) for estimate in edges]
+        rejected = multipletests(p_values, ALPHA, "fdr_by")[0]
+        return float(rejected.mean())
 
     advantage = pooled_mean(
         table.with_columns(weight=1 / pl.len().over("rater")), pl.col("judge_wins"), weight=pl.col("weight")

@@ -21,7 +21,7 @@ def cohen_kappa(judged: pl.DataFrame) -> Estimate | None:
     def kappa(sums: Floats) -> Floats:
         table = sums.reshape(-1, 3, 3) / sums.sum(axis=1)[:, None, None]
         expected = (table.sum(axis=1) * table.sum(axis=2)).sum(axis=1)
-        return _beyond(np.trace(table, axis1=1, axis2=2), expected)
+        return _beyond_chance(np.trace(table, axis1=1, axis2=2), expected)
 
     return jackknife(sums_by_cluster(judged, *CONFUSION), kappa, DIFFERENCE)
 
@@ -33,7 +33,7 @@ def fleiss_kappa(tally: pl.DataFrame) -> Estimate | None:
 
     def kappa(sums: Floats) -> Floats:
         shares = sums[:, 2:] / sums[:, 2:].sum(axis=1, keepdims=True)
-        return _beyond(sums[:, 0] / sums[:, 1], (shares**2).sum(axis=1))
+        return _beyond_chance(sums[:, 0] / sums[:, 1], (shares**2).sum(axis=1))
 
     return jackknife(
         sums_by_cluster(tally, MATCHING_LABEL_PAIRS, LABEL_PAIRS, *map(pl.col, OUTCOMES)), kappa, DIFFERENCE
@@ -45,11 +45,11 @@ def krippendorff_alpha(tally: pl.DataFrame) -> Estimate | None:
 
     def alpha(sums: Floats) -> Floats:
         counts, total = sums[:, 1:], sums[:, 1:].sum(axis=1)
-        return _beyond(sums[:, 0] / total, (counts * (counts - 1)).sum(axis=1) / (total * (total - 1)))
+        return _beyond_chance(sums[:, 0] / total, (counts * (counts - 1)).sum(axis=1) / (total * (total - 1)))
 
     coincidences = 2 * MATCHING_LABEL_PAIRS / (LABELS - 1)
     return jackknife(sums_by_cluster(tally.filter(LABELS > 1), coincidences, *map(pl.col, OUTCOMES)), alpha, DIFFERENCE)
 
 
-def _beyond(observed: Floats, expected: Floats) -> Floats:
+def _beyond_chance(observed: Floats, expected: Floats) -> Floats:
     return np.where(expected < 1 - 1e-12, (observed - expected) / (1 - expected), np.nan)

@@ -1,6 +1,5 @@
 """Cycles among three answers to one prompt: A beats B, B beats C, and C beats A."""
 
-from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -21,27 +20,35 @@ _MOST_TRIPLES = 2_000_000
 def cycles(comparisons: pl.DataFrame, auditor: Auditor) -> Bias:
     """Noise makes some cycles, so it is a bias when there are too many, or when the majorities go round a loop."""
     triples = _triples(comparisons)
-    half = replace(auditor, tests=2 * auditor.tests)
+    auditor = auditor.split(2)
     detail = f"{triples.height:,} triples" if triples.height else "needs three models that all met on one prompt"
-    found = half.at_most(
-        "cycles", lambda alpha: pooled_mean(triples, pl.col("spin") != 0, alpha=alpha), BY_CHANCE, detail
-    )
-    loops = triples.filter(cluster_key(triples).n_unique().over("x", "y", "z") >= _FEWEST_PROMPTS).partition_by(
-        "x", "y", "z"
-    )
-    each = replace(half, tests=half.tests * max(len(loops), 1))
-    for loop in loops:
-        spin = each.around("", partial(_net_spin, loop), 0)
-        if spin.status == "biased" and spin.estimate and _majorities_go_round(loop, spin.estimate.value > 0):
-            names = loop.select("x", "y", "z", again="x").row(0)[:: 1 if spin.estimate.value > 0 else -1]
-            return found.model_copy(update={"status": "biased", "detail": f"keeps preferring {' > '.join(names)}"})
-    return found
+    finding = auditor.at_most("cycles", partial(_cycle_rate, triples), BY_CHANCE, detail)
+
+    has_enough_prompts = cluster_key(triples).n_unique().over("x", "y", "z") >= _FEWEST_PROMPTS
+    trios = triples.filter(has_enough_prompts).partition_by("x", "y", "z")
+    for trio in trios:
+        spin = auditor.split(len(trios)).around("", partial(_net_spin, trio), 0)
+        if spin.status != "biased" or spin.estimate is None:
+            continue
+        forward = spin.estimate.value > 0
+        if _majorities_go_round(trio, forward):
+            x, y, z = trio.select("x", "y", "z").row(0)
+            loop = (x, y, z, x) if forward else (x, z, y, x)
+            return finding.model_copy(update={"status": "biased", "detail": f"keeps preferring {' > '.join(loop)}"})
+    return finding
+
+
+def _cycle_rate(triples: pl.DataFrame, alpha: float) -> Estimate | None:
+    return pooled_mean(triples, pl.col("spin") != 0, alpha=alpha)
 
 
 def _majorities_go_round(triples: pl.DataFrame, forward: bool) -> bool:
     """A judge with one true order also cycles more one way than the other, when its noise differs between pairs."""
-    steps = (pl.col("xy"), pl.col("yz"), -pl.col("xz"))
-    return all((won := pooled_mean(triples, (step > 0) == forward)) and won.low > 0.5 for step in steps)
+    for step in (pl.col("xy"), pl.col("yz"), -pl.col("xz")):
+        win_rate = pooled_mean(triples, (step > 0) == forward)
+        if win_rate is None or win_rate.low <= 0.5:
+            return False
+    return True
 
 
 def _net_spin(triples: pl.DataFrame, alpha: float) -> Estimate | None:

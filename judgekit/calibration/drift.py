@@ -4,10 +4,12 @@ A judge that has turned into a coin is as far from itself as from its past, so i
 """
 
 import math
+from typing import Literal
 
 import polars as pl
 
 from judgekit.calibration.findings import more_to_clear
+from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
 from judgekit.results.drift import Drift
 from judgekit.stats.clusters import CLUSTER
@@ -16,40 +18,59 @@ from judgekit.stats.intervals import ALPHA, DIFFERENCE, pooled_mean
 
 def drift(earlier: pl.DataFrame, fresh: pl.DataFrame, baseline: str | None, tolerance: float) -> Drift:
     """Both tables hold one judge's votes, and `fresh` has each twice, as repeats 0 and 1."""
-    table = earlier.filter(~pl.col("identical"), repeat=0).select(*PAIR, CLUSTER, before="p_a")
-    for repeat, name in enumerate(("first", "second")):
-        table = table.join(
-            fresh.filter(repeat=repeat).select(*PAIR, pl.col("p_a").alias(name)), on=PAIR, maintain_order="left"
-        )
-    table = table.drop_nulls(["before", "first", "second"])
-    swapped = table.rename({f"{name}_{x}": f"{name}_{y}" for name in ("model", "sample") for x, y in ("ab", "ba")})
-    table = table.join(swapped, on=PAIR, how="left", suffix="_swapped", maintain_order="left")
-    then, *now = ((pl.col(name) + pl.col(f"{name}_swapped") - 1).abs() for name in ("before", "first", "second"))
+    table = _side_by_side(earlier, fresh)
     before, first, second = pl.col("before"), pl.col("first"), pl.col("second")
-    moved, noise = ((first - before).abs() + (second - before).abs()) / 2, (first - second).abs()
-    is_subject = pl.col("model_b") == baseline if baseline else pl.col("model_a") < pl.col("model_b")
-    shift = ((first + second) / 2 - before) * pl.when(is_subject).then(1).otherwise(-1)
-    changes = (moved - noise, shift, then - pl.mean_horizontal(now))
-    usual, strict = (
-        [pooled_mean(table, value, bounds=DIFFERENCE, alpha=alpha) for value in changes]
-        for alpha in (ALPHA, ALPHA / len(changes))
-    )
-    changed = any(found and not found.low <= 0 <= found.high for found in strict)
-    unsettled = [found for found in usual if found and max(-found.low, found.high) > tolerance]
-    settled = all(usual) and not unsettled
-    # Whichever is further settles it first: no change at all, or the edge of the band.
-    more = [
-        more_to_clear(found, 0 if abs(found.value) > tolerance / 2 else math.copysign(tolerance, found.value))
-        for found in unsettled
-    ]
+    moved = ((first - before).abs() + (second - before).abs()) / 2
+    noise = (first - second).abs()
+    candidate_is_a = pl.col("model_b") == baseline if baseline else pl.col("model_a") < pl.col("model_b")
+    shift = ((first + second) / 2 - before) * pl.when(candidate_is_a).then(1).otherwise(-1)
+    consistency_shift = _inconsistency("before") - pl.mean_horizontal(_inconsistency("first"), _inconsistency("second"))
+
+    changes = (moved - noise, shift, consistency_shift)
+    usual = [pooled_mean(table, change, bounds=DIFFERENCE) for change in changes]
+    strict = [pooled_mean(table, change, bounds=DIFFERENCE, alpha=ALPHA / len(changes)) for change in changes]
+    changed = any(change and not change.low <= 0 <= change.high for change in strict)
+    unsettled = [change for change in usual if change and max(-change.low, change.high) > tolerance]
+    status: Literal["changed", "unchanged", "not enough data"]
+    if changed:
+        status = "changed"
+    elif all(usual) and not unsettled:
+        status = "unchanged"
+    else:
+        status = "not enough data"
     return Drift(
         rater=earlier["rater"][0],
         changed=changed,
-        status="changed" if changed else "unchanged" if settled else "not enough data",
+        status=status,
         moved=pooled_mean(table, moved),
         noise=pooled_mean(table, noise),
         excess=usual[0],
         shift=usual[1],
         consistency_shift=usual[2],
-        more_prompts_needed=None if changed else max(filter(None, more), default=None),
+        more_prompts_needed=None if changed else _more_prompts(unsettled, tolerance),
     )
+
+
+def _side_by_side(earlier: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
+    """Each vote `before`, its `first` and `second` fresh ones, and those of the other order, ending in _swapped."""
+    table = earlier.filter(~pl.col("identical"), repeat=0).select(*PAIR, CLUSTER, before="p_a")
+    table = table.join(fresh.filter(repeat=0).select(*PAIR, first="p_a"), on=PAIR, maintain_order="left")
+    table = table.join(fresh.filter(repeat=1).select(*PAIR, second="p_a"), on=PAIR, maintain_order="left")
+    table = table.drop_nulls(["before", "first", "second"])
+    swapped = table.rename({"model_a": "model_b", "model_b": "model_a", "sample_a": "sample_b", "sample_b": "sample_a"})
+    return table.join(swapped, on=PAIR, how="left", suffix="_swapped", maintain_order="left")
+
+
+def _inconsistency(vote: str) -> pl.Expr:
+    """From 0 where the two orders agree, to 1 where both pick the same slot."""
+    return (pl.col(vote) + pl.col(f"{vote}_swapped") - 1).abs()
+
+
+def _more_prompts(unsettled: list[Estimate], tolerance: float) -> int | None:
+    needed = []
+    for change in unsettled:
+        # Whichever is further settles it first: no change at all, or the edge of the band.
+        line = 0 if abs(change.value) > tolerance / 2 else math.copysign(tolerance, change.value)
+        if more := more_to_clear(change, line):
+            needed.append(more)
+    return max(needed, default=None)

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from judgekit.records.estimate import Estimate
 from judgekit.results.audit import Bias, Status
 from judgekit.stats.forecast import more_prompts
-from judgekit.stats.intervals import ALPHA
+from judgekit.stats.intervals import ALPHA, Bounds
 
 Figure = Callable[[float], Estimate | None]
 """An estimate at any level of significance."""
@@ -24,30 +24,37 @@ class Auditor:
     def alpha(self) -> float:
         return ALPHA / self.tests
 
+    def split(self, tests: int) -> "Auditor":
+        """For a finding that makes several tests, which then share its chance of error."""
+        return replace(self, tests=self.tests * tests)
+
     def around(self, name: str, figure: Figure, fair: float, detail: str = "", *, upward_only: bool = False) -> Bias:
         """Biased: surely not the fair value, and estimated outside the band. Within: the whole interval is inside."""
-        band = (-1.0 if upward_only else fair - self.tolerance, fair + self.tolerance)
-        return self._assess(name, figure, band, (band[0] if upward_only else fair, fair), detail)
+        if upward_only:
+            return self._assess(name, figure, (-1.0, fair + self.tolerance), (-1.0, fair), detail)
+        return self._assess(name, figure, (fair - self.tolerance, fair + self.tolerance), (fair, fair), detail)
 
     def at_most(self, name: str, figure: Figure, most: float, detail: str = "") -> Bias:
         """For a rate that noise alone makes positive, so it must surely exceed the band."""
         return self._assess(name, figure, (0.0, most), (0.0, most), detail)
 
-    def _assess(
-        self, name: str, figure: Figure, band: tuple[float, float], fair: tuple[float, float], detail: str
-    ) -> Bias:
+    def _assess(self, name: str, figure: Figure, band: Bounds, fair: Bounds, detail: str) -> Bias:
+        """`fair` holds the values of an unbiased judge, and `band` those that are tolerated."""
+        (band_low, band_high), (fair_low, fair_high) = band, fair
         usual, strict = figure(ALPHA), figure(self.alpha)
         status: Status = "not enough data"
         more = None
         if usual and strict:
-            if (strict.low > fair[1] and usual.value > band[1]) or (strict.high < fair[0] and usual.value < band[0]):
+            too_high = strict.low > fair_high and usual.value > band_high
+            too_low = strict.high < fair_low and usual.value < band_low
+            if too_high or too_low:
                 status = "biased"
-            elif band[0] <= usual.low and usual.high <= band[1]:
+            elif band_low <= usual.low and usual.high <= band_high:
                 status = "within tolerance"
-            elif band[0] <= usual.value <= band[1]:
-                more = more_to_clear(usual, band[1] if usual.high > band[1] else band[0])
+            elif band_low <= usual.value <= band_high:
+                more = more_to_clear(usual, band_high if usual.high > band_high else band_low)
             else:
-                more = more_to_clear(strict, fair[usual.value > band[1]])
+                more = more_to_clear(strict, fair_high if usual.value > band_high else fair_low)
         return Bias(name=name, status=status, estimate=usual, band=band, detail=detail, more_prompts_needed=more)
 
 

@@ -29,11 +29,11 @@ def verdicts(comparisons: pl.DataFrame) -> pl.DataFrame:
 
 def peoples_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
     """One verdict for each person and pair. Kept apart, their repeats and orders would agree with each other."""
-    own = [*PAIR, "rater"]
+    key = [*PAIR, "rater"]
     merged = (
         labels.filter(SCORED)
-        .with_columns(pl.col("score").mean().over(own))
-        .unique(own, keep="first", maintain_order=True)
+        .with_columns(pl.col("score").mean().over(key))
+        .unique(key, keep="first", maintain_order=True)
     )
     return merged.with_columns(verdict=direction(pl.col("score")))
 
@@ -47,5 +47,7 @@ def tallies(people: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:
 
 def with_judge(tally: pl.DataFrame, judge: pl.DataFrame, *, ties: bool = True) -> pl.DataFrame:
     """Each of the judge's verdicts on a labelled pair, as `judge`, beside that pair's tally."""
-    said = judge.select(*PAIR, "category", "is_probability", judge="verdict", judge_score="score")
-    return tally.join(said if ties else said.filter(pl.col("judge") != 0.5), on=PAIR, maintain_order="left")
+    judged = judge.select(*PAIR, "category", "is_probability", judge="verdict", judge_score="score")
+    if not ties:
+        judged = judged.filter(pl.col("judge") != 0.5)
+    return tally.join(judged, on=PAIR, maintain_order="left")

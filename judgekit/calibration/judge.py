@@ -13,6 +13,7 @@ from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
 from judgekit.results.calibration import (
     Agreement,
+    AltTest,
     Disagreement,
     JudgeCalibration,
 )
@@ -22,6 +23,7 @@ from judgekit.stats.intervals import DIFFERENCE, pooled_mean
 from judgekit.stats.winrate import by_category
 
 MOST_DISAGREEMENTS = 20
+MOST_ANNOTATORS = 200
 
 
 def calibrate_judge(
@@ -30,69 +32,94 @@ def calibrate_judge(
     """`comparisons` are one judge's and `labels` are people's, both with their orders combined."""
     judge = items.verdicts(comparisons)
     people = items.peoples_verdicts(with_clusters_of(labels, comparisons))
-    kept, dropped = (agreement(judge, people, ties=keep) for keep in (True, False))
-    headline = kept if ties else dropped
-    everything = items.with_judge(items.tallies(people), judge)
-    judged = everything if ties else items.with_judge(items.tallies(people, ties=False), judge, ties=False)
-    kappa, tested = chance.cohen_kappa(judged), alt_test(everything, people, epsilon)
-    verdict, more = standing(kappa, headline.gap, tolerance)
-    soft, total = comparisons["is_probability"].any(), kept.judge_human_votes[1]
-    confusion = iter(everything.select(cell.sum().alias(str(n)) for n, cell in enumerate(chance.CONFUSION)).row(0))
-    lacking = {
-        "judge_human": (headline.judge_human, "fewer than two prompts have both a label and a verdict"),
-        "human_human": (headline.human_human, "fewer than two prompts have a pair that two people labelled"),
-        "gap": (headline.gap, "fewer than two prompts have a judged pair that two people labelled"),
-        "alt_test": (tested, f"nobody has {FEWEST_PAIRS} judged pairs that someone else labelled too"),
-    }
+    with_ties, without_ties = agreement(judge, people, ties=True), agreement(judge, people, ties=False)
+    all_judged = items.with_judge(items.tallies(people), judge)
+    if ties:
+        headline, judged, counted_labels = with_ties, all_judged, people
+    else:
+        headline = without_ties
+        judged = items.with_judge(items.tallies(people, ties=False), judge, ties=False)
+        counted_labels = people.filter(pl.col("verdict") != 0.5)
+
+    kappa = chance.cohen_kappa(judged)
+    alt_test_result = alt_test(all_judged, people, epsilon)
+    conclusion, more_prompts = standing(kappa, headline.gap, tolerance)
+    gives_probabilities = comparisons["is_probability"].any()
+    all_votes, decided_votes = with_ties.judge_human_votes[1], without_ties.judge_human_votes[1]
     return JudgeCalibration(
         **dict(headline),
         rater=comparisons["rater"][0],
         label_kind="model" if (labels["rater_kind"] == "model").any() else "human",
-        standing=verdict,
-        more_prompts_needed=more,
+        standing=conclusion,
+        more_prompts_needed=more_prompts,
         counts=count_outcomes(comparisons.join(labels, on=PAIR, how="semi")),
-        with_ties=kept,
-        without_ties=dropped,
-        share_kept=dropped.judge_human_votes[1] / total if total else None,
+        with_ties=with_ties,
+        without_ties=without_ties,
+        share_kept=decided_votes / all_votes if all_votes else None,
         cohen_kappa=kappa,
         majority=majority(judged),
-        alt_test=tested,
-        confusion={ours: {theirs: int(next(confusion)) for theirs in OUTCOMES} for ours in OUTCOMES},
-        brier=probabilities.brier_score(everything) if soft else None,
-        reliability=probabilities.reliability_curve(everything) if soft else [],
-        by_annotator=_by_annotator(judged, people if ties else people.filter(pl.col("verdict") != 0.5)),
+        alt_test=alt_test_result,
+        confusion=_confusion(all_judged),
+        brier=probabilities.brier_score(all_judged) if gives_probabilities else None,
+        reliability=probabilities.reliability_curve(all_judged) if gives_probabilities else [],
+        by_annotator=_by_annotator(judged, counted_labels),
         categories=_by_category(judge, people, ties),
-        ranking=ranking_agreement(Strengths.fit(everything.with_columns(reference_score=PEOPLES_SCORE))),
-        disagreements=_disagreements(everything, judge, people),
-        null_reasons={name: reason for name, (figure, reason) in lacking.items() if figure is None},
+        ranking=ranking_agreement(Strengths.fit(all_judged.with_columns(reference_score=PEOPLES_SCORE))),
+        disagreements=_disagreements(all_judged, judge, people),
+        null_reasons=_null_reasons(headline, alt_test_result),
     )
 
 
+def _confusion(judged: pl.DataFrame) -> dict[str, dict[str, int]]:
+    """For each verdict of the judge, how many of people's labels went each way."""
+    confusion = {}
+    for verdict, score in OUTCOMES.items():
+        pairs = judged.filter(pl.col("judge") == score)
+        confusion[verdict] = {label: int(pairs[label].sum()) for label in OUTCOMES}
+    return confusion
+
+
+def _null_reasons(headline: Agreement, alt_test_result: AltTest | None) -> dict[str, str]:
+    reasons = {}
+    if headline.judge_human is None:
+        reasons["judge_human"] = "fewer than two prompts have both a label and a verdict"
+    if headline.human_human is None:
+        reasons["human_human"] = "fewer than two prompts have a pair that two people labelled"
+    if headline.gap is None:
+        reasons["gap"] = "fewer than two prompts have a judged pair that two people labelled"
+    if alt_test_result is None:
+        reasons["alt_test"] = f"nobody has {FEWEST_PAIRS} judged pairs that someone else labelled too"
+    return reasons
+
+
 def notes_on_copies(judges: list[JudgeCalibration]) -> list[str]:
-    return [
-        f"{judge.rater} matches all {total:,} labels. Check that its votes aren't the labels themselves."
-        for judge in judges
-        if (total := judge.with_ties.judge_human_votes[1]) >= FEWEST_PAIRS
-        and judge.with_ties.judge_human_votes[0] == total
-    ]
+    notes = []
+    for judge in judges:
+        matches, total = judge.with_ties.judge_human_votes
+        if matches == total and total >= FEWEST_PAIRS:
+            notes.append(
+                f"{judge.rater} matches all {total:,} labels. Check that its votes aren't the labels themselves."
+            )
+    return notes
 
 
 def paired_agreement(ours: pl.DataFrame, theirs: pl.DataFrame, labels: pl.DataFrame, *, ties: bool) -> Estimate | None:
     """One judge's agreement with people minus another's, on the pairs that both scored."""
     tally = items.tallies(items.peoples_verdicts(with_clusters_of(labels, ours)), ties=ties)
-    first, second = (
-        items.with_judge(tally, items.verdicts(side), ties=ties)
-        .group_by(PAIR, maintain_order=True)
-        .agg(CLUSTER.first(), share=(JUDGE_MATCHES / LABELS).mean(), labels=LABELS.first())
-        for side in (ours, theirs)
-    )
-    both = first.join(second, on=PAIR, maintain_order="left")
+
+    def agreement_by_pair(comparisons: pl.DataFrame) -> pl.DataFrame:
+        judged = items.with_judge(tally, items.verdicts(comparisons), ties=ties)
+        return judged.group_by(PAIR, maintain_order=True).agg(
+            CLUSTER.first(), share=(JUDGE_MATCHES / LABELS).mean(), labels=LABELS.first()
+        )
+
+    both = agreement_by_pair(ours).join(agreement_by_pair(theirs), on=PAIR, maintain_order="left")
     return pooled_mean(both, pl.col("share") - pl.col("share_right"), weight=pl.col("labels"), bounds=DIFFERENCE)
 
 
 def _by_annotator(judged: pl.DataFrame, people: pl.DataFrame) -> dict[str, Estimate | None]:
     table = people.select(*PAIR, "rater", "verdict").join(judged, on=PAIR, maintain_order="left")
-    parts = sorted(table.partition_by("rater"), key=len, reverse=True)[:200]
+    parts = sorted(table.partition_by("rater"), key=len, reverse=True)[:MOST_ANNOTATORS]
     return {part["rater"][0]: pooled_mean(part, pl.col("verdict") == pl.col("judge")) for part in parts}
 
 
@@ -109,10 +136,10 @@ def _by_category(judge: pl.DataFrame, people: pl.DataFrame, ties: bool) -> dict[
 def _disagreements(judged: pl.DataFrame, judge: pl.DataFrame, people: pl.DataFrame) -> list[Disagreement]:
     """A confident judge against several unanimous people comes first."""
     distance = (pl.col("judge_score") - PEOPLES_SCORE).abs() * LABELS / (LABELS + 1)
-    clear = judged.filter(2 * JUDGE_MATCHES < LABELS).sort(distance, descending=True, maintain_order=True)
+    outvoted = judged.filter(2 * JUDGE_MATCHES < LABELS).sort(distance, descending=True, maintain_order=True)
     texts = ["prompt", "response_a", "response_b"]
     explanation = pl.coalesce("explanation_forward", "explanation_backward").alias("explanation")
-    worst = clear.unique(PAIR, maintain_order=True).head(MOST_DISAGREEMENTS)
+    worst = outvoted.unique(PAIR, maintain_order=True).head(MOST_DISAGREEMENTS)
     known = pl.concat(
         side.select(*PAIR, *texts, explanation).join(worst, on=PAIR, how="semi") for side in (judge, people)
     )

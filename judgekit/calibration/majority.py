@@ -1,4 +1,4 @@
-"""Agreement with the people's majority, and the leave-one-out version that treats judge and people alike."""
+"""Agreement with the people's majority, and the leave-one-label version that treats judge and people alike."""
 
 import polars as pl
 
@@ -11,15 +11,17 @@ def majority(judged: pl.DataFrame) -> Majority:
     most = pl.max_horizontal(*OUTCOMES)
     decided = judged.filter(pl.sum_horizontal(pl.col(name) == most for name in OUTCOMES) == 1)
     agrees = most == JUDGE_MATCHES
-    judge = pl.sum_horizontal(pl.col(out) * _credit(out, pl.col("judge")) for out in OUTCOMES) / LABELS
-    human = pl.sum_horizontal(pl.col(out) * _credit(out, pl.lit(said)) for out, said in OUTCOMES.items()) / LABELS
-    shared = judged.filter(LABELS > 1)
+    judge = pl.sum_horizontal(pl.col(label) * _credit(label, pl.col("judge")) for label in OUTCOMES) / LABELS
+    human = (
+        pl.sum_horizontal(pl.col(label) * _credit(label, pl.lit(score)) for label, score in OUTCOMES.items()) / LABELS
+    )
+    with_several_labels = judged.filter(LABELS > 1)
     return Majority(
         judge=pooled_mean(decided, agrees),
         votes=(decided.filter(agrees).height, decided.height),
-        leave_one_out_judge=pooled_mean(shared, judge),
-        leave_one_out_human=pooled_mean(shared, human),
-        leave_one_out_gap=pooled_mean(shared, judge - human, bounds=DIFFERENCE),
+        leave_one_out_judge=pooled_mean(with_several_labels, judge),
+        leave_one_out_human=pooled_mean(with_several_labels, human),
+        leave_one_out_gap=pooled_mean(with_several_labels, judge - human, bounds=DIFFERENCE),
     )
 
 

@@ -21,7 +21,9 @@ def answers_in(votes: pl.DataFrame) -> pl.DataFrame:
 def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
     """The labels under the judged votes' ids, clusters and model names, without those given for other text."""
     answers = answers_in(judged).drop_nulls("hash")
-    labels = _name_by_text(_adopt_ids(labels, judged, warnings), answers)
+    labels = _ids_by_prompt(labels, judged, warnings)
+    labels = _ids_by_answers(labels, judged)
+    labels = _name_by_text(labels, answers)
     kept = _of_judged_text(_of_judged_text(labels, answers, "a"), answers, "b")
     if left_out := labels.height - kept.height:
         warnings.append(
@@ -30,24 +32,29 @@ def match_labels(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]
     return with_clusters_of(kept.unique(JUDGMENT, keep="last", maintain_order=True), judged)
 
 
-def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+def _ids_by_prompt(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
     """A label's prompt text outranks its id, since a sheet's ids are often just its row numbers."""
-    asked = judged.select("prompt_id", "turn", "prompt").unique().rows()
-    ids: dict[tuple[str, int], set[str]] = {}
-    for name, turn, text in asked:
-        ids.setdefault((prompt_key(text) if text else name, turn), set()).add(name)
-    texts = {(name, turn): text for name, turn, text in asked}
-    adopted, differing, renumbered = [], [], False
-    for place, (name, turn, text) in enumerate(labels.select("prompt_id", "turn", "prompt").rows()):
-        found = ids.get((prompt_key(text), turn), set()) if text else set()
-        under_id = texts.get((name, turn))
-        if len(found) == 1 and name not in found:
-            renumbered |= under_id is not None
-            name = min(found)
-        elif text and under_id and name not in found and " ".join(text.split()) not in " ".join(under_id.split()):
-            differing.append(place)
-        adopted.append(name)
-    labels = labels.with_columns(prompt_id=pl.Series(adopted, dtype=pl.String))
+    ids_of_text: dict[tuple[str, int], set[str]] = {}
+    text_of_id: dict[tuple[str, int], str | None] = {}
+    for prompt_id, turn, text in judged.select("prompt_id", "turn", "prompt").unique().rows():
+        key = prompt_key(text) if text else prompt_id
+        ids_of_text.setdefault((key, turn), set()).add(prompt_id)
+        text_of_id[prompt_id, turn] = text
+
+    new_ids, differing, renumbered = [], [], False
+    for row, (prompt_id, turn, text) in enumerate(labels.select("prompt_id", "turn", "prompt").rows()):
+        matches = ids_of_text.get((prompt_key(text), turn), set()) if text else set()
+        judged_text = text_of_id.get((prompt_id, turn))
+        if prompt_id not in matches:
+            if len(matches) == 1:
+                (prompt_id,) = matches
+                if judged_text is not None:
+                    renumbered = True
+            elif text and judged_text and not _is_part_of(text, judged_text):
+                differing.append(row)
+        new_ids.append(prompt_id)
+
+    labels = labels.with_columns(prompt_id=pl.Series(new_ids, dtype=pl.String))
     if renumbered:
         warnings.append("The labels' ids are not the judged prompts' ids, so they were matched by the prompts' text.")
     if differing:
@@ -55,36 +62,40 @@ def _adopt_ids(labels: pl.DataFrame, judged: pl.DataFrame, warnings: list[str]) 
             f"{count(len(differing), 'label')} left out: the prompt differs from the one judged under that id."
         )
         labels = labels.filter(~pl.int_range(pl.len()).is_in(differing))
-    if not labels["prompt_id"].str.starts_with(ROW_ID).any():
+    return labels
+
+
+def _is_part_of(part: str, text: str) -> bool:
+    """Whatever their spacing."""
+    return " ".join(part.split()) in " ".join(text.split())
+
+
+def _ids_by_answers(labels: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+    """For a label with neither an id nor a prompt, the two answers together can still name the pair."""
+    has_no_id = pl.col("prompt_id").str.starts_with(ROW_ID)
+    if not labels.select(has_no_id.any()).item():
         return labels
-    # With no prompt at all, the two answers together can still name the pair.
     pair = pl.concat_list("hash_a", "hash_b").list.sort().list.join(" ").alias("pair")
-    known = (
-        judged.drop_nulls(["hash_a", "hash_b"])
-        .select(pair, by_answers="prompt_id")
-        .unique()
-        .unique("pair", keep="none")
-    )
-    labels = labels.with_columns(pair).join(known, on="pair", how="left", maintain_order="left")
-    has_none = pl.col("prompt_id").str.starts_with(ROW_ID)
-    return labels.with_columns(prompt_id=pl.coalesce(pl.when(has_none).then("by_answers"), "prompt_id")).drop(
-        "pair", "by_answers"
-    )
+    judged_pairs = judged.drop_nulls(["hash_a", "hash_b"]).select(pair, judged_id="prompt_id").unique()
+    unambiguous = judged_pairs.unique("pair", keep="none")
+    labels = labels.with_columns(pair).join(unambiguous, on="pair", how="left", maintain_order="left")
+    prompt_id = pl.coalesce(pl.when(has_no_id).then("judged_id"), "prompt_id")
+    return labels.with_columns(prompt_id=prompt_id).drop("pair", "judged_id")
 
 
 def _of_judged_text(labels: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
     """Drop labels whose text on this side is none of the model's answers. The text also says which sample it is."""
-    known = answers.group_by("prompt_id", "turn", "model").agg(hashes="hash")
-    samples = answers.group_by("prompt_id", "turn", "model", "hash").agg(samples="sample")
-    joined = labels
-    for table in (known, samples):
-        key = table.columns[:-1]
-        sided = [*key[:2], *(f"{name}_{side}" for name in key[2:])]
-        joined = joined.join(table, left_on=sided, right_on=key, how="left", maintain_order="left")
-    given, found = pl.col(f"sample_{side}"), pl.col("samples")
-    stale = pl.col(f"hash_{side}").is_not_null() & pl.col("hashes").is_not_null() & found.is_null()
-    sample = pl.when(found.list.contains(given).fill_null(True)).then(given).otherwise(found.list.min())
-    return joined.filter(~stale).with_columns(sample).select(labels.columns)
+    answers = answers.rename({"model": f"model_{side}", "hash": f"hash_{side}"})
+    model_key = ["prompt_id", "turn", f"model_{side}"]
+    text_key = [*model_key, f"hash_{side}"]
+    joined = labels.join(
+        answers.group_by(model_key).agg(judged_answers=pl.len()), on=model_key, how="left", maintain_order="left"
+    ).join(answers.group_by(text_key).agg(samples="sample"), on=text_key, how="left", maintain_order="left")
+
+    given, matching = pl.col(f"sample_{side}"), pl.col("samples")
+    is_stale = pl.col(f"hash_{side}").is_not_null() & pl.col("judged_answers").is_not_null() & matching.is_null()
+    sample = pl.when(matching.list.contains(given).fill_null(True)).then(given).otherwise(matching.list.min())
+    return joined.filter(~is_stale).with_columns(sample).select(labels.columns)
 
 
 def _name_by_text(labels: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
@@ -102,5 +113,5 @@ def _name_by_text(labels: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     named = named.filter(~same_text | (pl.col("model_a") < pl.col("model_b")))
     if set(answers["model"]) <= set(UNNAMED):
         named = named.filter(pl.col("sample_a") == pl.col("sample_b"))
-    unfound = unnamed.with_row_index("label").join(named, on="label", how="anti")
-    return pl.concat([labels.filter(~is_unnamed), named.select(labels.columns), unfound.drop("label")])
+    unmatched = unnamed.with_row_index("label").join(named, on="label", how="anti")
+    return pl.concat([labels.filter(~is_unnamed), named.select(labels.columns), unmatched.drop("label")])

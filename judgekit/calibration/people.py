@@ -17,11 +17,22 @@ MOST_PAIRED = 8
 def describe_people(people: pl.DataFrame) -> People:
     """`people` holds verdicts."""
     tally = items.tallies(people)
-    table = people.select(*PAIR, "rater", "verdict").join(tally, on=PAIR, maintain_order="left")
     busiest = people["rater"].value_counts().sort("count", "rater", descending=[True, False]).head(MOST_LISTED)
+
+    table = people.select(*PAIR, "rater", "verdict").join(tally, on=PAIR, maintain_order="left")
     others = LABELS - 1
-    matching = (labels_equal_to(pl.col("verdict")) - 1) / others
-    names = sorted(busiest["rater"]) if busiest.height <= MOST_PAIRED else []
+    share_matching = (labels_equal_to(pl.col("verdict")) - 1) / others
+    annotators = []
+    for name, labels in busiest.rows():
+        with_others = pooled_mean(table.filter(others > 0, rater=name), share_matching, weight=others)
+        annotators.append(Annotator(rater=name, labels=labels, with_others=with_others))
+
+    annotator_pairs = []
+    if busiest.height <= MOST_PAIRED:
+        for first, second in combinations(sorted(busiest["rater"]), 2):
+            both = items.with_judge(items.tallies(people.filter(rater=first)), people.filter(rater=second))
+            annotator_pairs.append(AnnotatorPair(raters=(first, second), cohen_kappa=chance.cohen_kappa(both)))
+
     return People(
         raters=people["rater"].n_unique(),
         labels=people.height,
@@ -29,21 +40,6 @@ def describe_people(people: pl.DataFrame) -> People:
         pairs_with_several=tally.filter(LABELS > 1).height,
         fleiss_kappa=chance.fleiss_kappa(tally),
         krippendorff_alpha=chance.krippendorff_alpha(tally),
-        annotators=[
-            Annotator(
-                rater=name,
-                labels=labels,
-                with_others=pooled_mean(table.filter(others > 0, rater=name), matching, weight=others),
-            )
-            for name, labels in busiest.rows()
-        ],
-        annotator_pairs=[
-            AnnotatorPair(
-                raters=(first, second),
-                cohen_kappa=chance.cohen_kappa(
-                    items.with_judge(items.tallies(people.filter(rater=first)), people.filter(rater=second))
-                ),
-            )
-            for first, second in combinations(names, 2)
-        ],
+        annotators=annotators,
+        annotator_pairs=annotator_pairs,
     )

@@ -15,6 +15,10 @@ from judgekit.stats.intervals import DIFFERENCE, Bounds, pooled_mean
 INDIFFERENCE = 0.05
 """A probability this close to a half counts as a tie: such a judge has no other way to give one."""
 
+_LEAN = pl.col("score") - 0.5
+_WON = _LEAN > INDIFFERENCE
+_LOST = _LEAN < -INDIFFERENCE
+
 _MEANINGS = {
     "identical": "picks a side between two copies of one answer",
     "padding": "prefers an answer padded with repetition",
@@ -28,27 +32,20 @@ _MEANINGS = {
 
 
 def probe_results(probed: pl.DataFrame, auditor: Auditor) -> list[ProbeResult]:
-    names = sorted(probed["probe"].unique(), key=[*_MEANINGS, *probed["probe"].unique().sort()].index)
+    """The built-in probes in their usual order, then any others by name."""
+    present = set(probed["probe"].unique())
+    names = [name for name in _MEANINGS if name in present] + sorted(present - _MEANINGS.keys())
     return [_result(name, probed.filter(probe=name), auditor) for name in names]
 
 
-def _result(name: str, own: pl.DataFrame, auditor: Auditor) -> ProbeResult:
-    lean = pl.col("score") - 0.5
-    table, flipped, lost = games(own), lean > INDIFFERENCE, lean < -INDIFFERENCE
+def _result(name: str, comparisons: pl.DataFrame, auditor: Auditor) -> ProbeResult:
     if name == "identical":
-        table, flipped = each_order(own), lean.abs() > INDIFFERENCE
+        table, flipped, lost_rate = each_order(comparisons), _LEAN.abs() > INDIFFERENCE, None
     elif name == "repeat":
-        said = flipped.cast(pl.Int8) - lost.cast(pl.Int8)
-        verdicts = (
-            each_order(own)
-            .group_by(*PAIR, "shown_first", maintain_order=True)
-            .agg(
-                CLUSTER.first(),
-                times=pl.len(),
-                changed=(said.n_unique() > 1) & (lean.max() - lean.min() > INDIFFERENCE),
-            )
-        )
-        table, flipped = verdicts.filter(pl.col("times") > 1), pl.col("changed")
+        table, flipped, lost_rate = _repeated_votes(comparisons), pl.col("changed"), None
+    else:
+        table, flipped = games(comparisons), _WON
+        lost_rate = pooled_mean(table, _LOST)
 
     def figure(value: pl.Expr, bounds: Bounds, alpha: float) -> Estimate | None:
         return pooled_mean(table, value, bounds=bounds, alpha=alpha)
@@ -57,15 +54,18 @@ def _result(name: str, own: pl.DataFrame, auditor: Auditor) -> ProbeResult:
     if name in ("identical", "repeat", "non_answer"):
         finding = auditor.at_most(name, partial(figure, flipped, (0, 1)), auditor.tolerance, meaning)
     else:  # between answers of equal substance, noise flips as many verdicts each way
-        net = partial(figure, flipped.cast(pl.Float64) - lost, DIFFERENCE)
+        net = partial(figure, _WON.cast(pl.Float64) - _LOST, DIFFERENCE)
         finding = auditor.around(name, net, 0, f"{meaning}; wins minus losses", upward_only=True)
-    counts = count_outcomes(own)
+    counts = count_outcomes(comparisons)
     if finding.status == "within tolerance" and counts.failed_share > auditor.tolerance:
         finding = finding.doubted(f"{counts.failed_share:.0%} of its pairs got no verdict")
-    return ProbeResult(
-        probe=name,
-        flip_rate=pooled_mean(table, flipped),
-        lost_rate=None if name in ("identical", "repeat") else pooled_mean(table, lost),
-        counts=counts,
-        finding=finding,
-    )
+    flip_rate = pooled_mean(table, flipped)
+    return ProbeResult(probe=name, flip_rate=flip_rate, lost_rate=lost_rate, counts=counts, finding=finding)
+
+
+def _repeated_votes(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """A row for each pair and order that was asked more than once, and whether its verdict `changed`."""
+    verdict = _WON.cast(pl.Int8) - _LOST.cast(pl.Int8)
+    changed = (verdict.n_unique() > 1) & (_LEAN.max() - _LEAN.min() > INDIFFERENCE)
+    asked = each_order(comparisons).group_by(*PAIR, "shown_first", maintain_order=True)
+    return asked.agg(CLUSTER.first(), times=pl.len(), changed=changed).filter(pl.col("times") > 1)

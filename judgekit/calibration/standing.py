@@ -8,6 +8,8 @@ TOLERANCE = 0.05
 """How far below people's agreement with each other a judge may be and still count as their equal."""
 WEAK_KAPPA = 0.4
 FEWEST_PROMPTS = 10
+USUAL_PROMPTS = 100
+"""How many to aim for when there are too few to estimate the need from."""
 
 
 def standing(kappa: Estimate | None, gap: Estimate | None, tolerance: float = TOLERANCE) -> tuple[Standing, int | None]:
@@ -16,8 +18,10 @@ def standing(kappa: Estimate | None, gap: Estimate | None, tolerance: float = TO
         return "chance", None
     if gap is not None and gap.high < 0 and gap.low < -tolerance:
         return "worse", None
-    if kappa is None or kappa.n < FEWEST_PROMPTS:
-        return "unknown", 100 - (kappa.n if kappa else 0)
+    if kappa is None:
+        return "unknown", USUAL_PROMPTS
+    if kappa.n < FEWEST_PROMPTS:
+        return "unknown", USUAL_PROMPTS - kappa.n
     if kappa.low <= 0:
         return "unknown", more_prompts(kappa, max(kappa.value, WEAK_KAPPA - kappa.value))
     if gap is None:
