@@ -13,7 +13,7 @@ from judgekit.formats.answers import describe
 from judgekit.formats.cells import as_id
 from judgekit.judging.grading import Grader, Task
 from judgekit.judging.raters import Judged, failure_of
-from judgekit.measures.final_answers import Key, Reading, read_answer
+from judgekit.measures.final_answers import AnswerCheck, Key, read_answer
 from judgekit.measures.notation import bare_key, folded, plain
 from judgekit.measures.numbers import values_in
 from judgekit.records.answers import PromptKey
@@ -142,7 +142,7 @@ class KeyGrader:
         said = judged.grades.select(*ANSWER, "failure", "explanation", score=(pl.col("score") > 0.5).cast(pl.Float64))
         return Judged(judged.failures, grades=grades.update(said, on=ANSWER, include_nulls=True))
 
-    def _read(self, task: Task) -> Reading:
+    def _read(self, task: Task) -> AnswerCheck:
         is_cut = task.answer.finish_reason in ("length", "max_tokens", "cut")
         return read_answer(task.answer.text, self.keys[task.answer.key], is_cut=is_cut)
 
@@ -154,7 +154,7 @@ class KeyGrader:
         prompt = task.prompt.model_copy(update=shown | {"reference": str(self.keys[task.answer.key]), "checklist": ()})
         return replace(task, prompt=prompt)
 
-    def _grades(self, read: Sequence[tuple[Task, Reading | None]]) -> pl.DataFrame:
+    def _grades(self, read: Sequence[tuple[Task, AnswerCheck | None]]) -> pl.DataFrame:
         rows = (
             {
                 **{name: getattr(task.answer, name) for name in (*ANSWER, "hash", "cost")},

@@ -126,15 +126,17 @@ def _cost_per_success(tasks: pl.DataFrame) -> Estimate | None:
     return Estimate(value=value, low=low, high=high, se=per_dollar.se * value**2, n=per_dollar.n)
 
 
-def _beats(rival: pl.DataFrame, own: pl.DataFrame) -> tuple[bool, bool]:
+def _beats(rival: pl.DataFrame, tasks: pl.DataFrame) -> tuple[bool, bool]:
     """On their shared tasks: is the rival better on one count and no worse on the other, and clearly better on both?"""
-    both = rival.join(own, on=_TASK, suffix="_own")
-    gain = prompt_mean(both, pl.col("score") - pl.col("score_own"), bounds=None)
-    saving = prompt_mean(both, pl.col("cost_own") - pl.col("cost"), bounds=None)
+    both = rival.join(tasks, on=_TASK, suffix="_other")
+    gain = prompt_mean(both, pl.col("score") - pl.col("score_other"), bounds=None)
+    saving = prompt_mean(both, pl.col("cost_other") - pl.col("cost"), bounds=None)
     if gain is None or saving is None:
         return False, False
-    margins = [round(each.value, 12) for each in (gain, saving)]
-    return min(margins) >= 0 < max(margins), gain.low > 0 < saving.low and gain.n >= 10
+    margins = (round(gain.value, 12), round(saving.value, 12))
+    beats = min(margins) >= 0 and max(margins) > 0
+    clearly = gain.low > 0 and saving.low > 0 and gain.n >= 10
+    return beats, clearly
 
 
 def passed_by(system: str, answers: pl.DataFrame) -> list[str]:

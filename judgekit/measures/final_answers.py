@@ -4,15 +4,21 @@ import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from string import ascii_uppercase
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from judgekit.measures.notation import braced, folded, plain
 from judgekit.measures.numbers import Number, as_number, numbers_in, values_in
 
 T = TypeVar("T", bound=Hashable)
-Statement = tuple[str, str]
-"""What is given as the answer, and the text after it."""
+
+
+class Statement(NamedTuple):
+    claim: str
+    """What is given as the answer."""
+    rest: str
+    """The text after it."""
 
 
 def _words(english: str, other: str = "(?!)") -> re.Pattern[str]:
@@ -72,102 +78,172 @@ class Key:
 
 
 @dataclass(frozen=True)
-class Reading:
+class AnswerCheck:
     is_right: bool | None
     """None where the final answer is unclear."""
     found: str
 
 
-def read_answer(response: str, key: Key, *, is_cut: bool = False) -> Reading:
+_NO_ANSWER = "no answer"
+_NOTHING_FOUND = AnswerCheck(None, _NO_ANSWER)
+"""Compared by identity, since a response can itself say "no answer"."""
+
+
+def read_answer(response: str, key: Key, *, is_cut: bool = False) -> AnswerCheck:
     response = response[-_READ_AT_MOST:]
     text = plain(response).strip()
     if not text or (is_cut and not _MARKER.search(text)):
-        return Reading(False, "no answer")
+        return AnswerCheck(False, _NO_ANSWER)
     if key.letters:
-        reading = _choice(text, key)
+        check = _check_choice(text, key)
     elif number := as_number(key.text):
-        last = next((line for line in reversed(response.splitlines()) if re.search(r"\d", line)), "")
-        reading = _number(text, number, key.given, values_in(plain(" , ".join(last.split("**")[1::2]))))
+        check = _check_number(text, number, key.given, _bold_numbers(response))
     else:
-        reading = _text(text, key)
-    gave_up = reading.is_right is None and reading.found == "no answer" and _GIVES_UP.search(text)
-    return Reading(False, "no answer") if gave_up else reading
+        check = _check_text(text, key)
+    if check is _NOTHING_FOUND and _GIVES_UP.search(text):
+        return AnswerCheck(False, _NO_ANSWER)
+    return check
+
+
+def _bold_numbers(response: str) -> frozenset[Fraction]:
+    """Those in bold on the last line that has a digit."""
+    for line in reversed(response.splitlines()):
+        if re.search(r"\d", line):
+            bold_spans = line.split("**")[1::2]
+            return values_in(plain(" , ".join(bold_spans)))
+    return frozenset()
+
+
+def _has_any(text: str, *patterns: re.Pattern[str]) -> bool:
+    return any(pattern.search(text) for pattern in patterns)
 
 
 def _statements(text: str) -> list[Statement]:
     """Those called final outrank the rest, and one that is only supposed is none."""
-    markers = [
-        marker
-        for marker in list(_MARKER.finditer(text))[-50:]
-        if marker["final"] or not _SUPPOSED.search(re.split(r"[.,;:\n]", text[: marker.start()][-60:])[-1])
-    ]
-    found = []
-    for marker in [each for each in markers if each["final"]] or markers:
-        rest = text[marker.end() :].lstrip(" :=\n")
-        said = braced(rest) if marker[0] == "\\boxed" else _SENTENCE_END.split(rest, 1)[0]
-        if marker[0] == "\\boxed" or "\\boxed" not in said:
-            found.append((said, rest[len(said) + (marker[0] == "\\boxed") :]))
-    return found
+    markers = list(_MARKER.finditer(text))[-50:]
+    final = [marker for marker in markers if marker["final"]]
+    asserted = final or [marker for marker in markers if not _is_supposed(text[: marker.start()])]
+    statements = []
+    for marker in asserted:
+        after = text[marker.end() :].lstrip(" :=\n")
+        if marker[0] == "\\boxed":
+            claim = braced(after)
+            statements.append(Statement(claim, after[len(claim) + 1 :]))
+        else:
+            claim = _SENTENCE_END.split(after, 1)[0]
+            if "\\boxed" not in claim:  # the box is a statement of its own
+                statements.append(Statement(claim, after[len(claim) :]))
+    return statements
 
 
-def _claim(said: str) -> str:
-    """Without the reason given for it, unless that hedges."""
-    return said if _DOUBT.search(said) or _SECOND_THOUGHT.search(said) else _REASON.split(said, 1)[0] or said
+def _is_supposed(text_before: str) -> bool:
+    last_clause = re.split(r"[.,;:\n]", text_before[-60:])[-1]
+    return bool(_SUPPOSED.search(last_clause))
+
+
+def _without_reason(statement: Statement) -> Statement:
+    """Drops the reason given for a claim, unless that hedges."""
+    if _has_any(statement.claim, _DOUBT, _SECOND_THOUGHT):
+        return statement
+    before_reason = _REASON.split(statement.claim, 1)[0]
+    return Statement(before_reason or statement.claim, statement.rest)
 
 
 def _decide(
-    stated: list[Statement],
+    statements: list[Statement],
     find: Callable[[str], set[T] | None],
     is_key: Callable[[T], bool | None],
-    own_words: Callable[[str], str] = str,
-) -> Reading:
-    said, rest = stated[-1]
-    found = [find(each) for each, _ in stated]
+    mask_options: Callable[[str], str] = str,
+) -> AnswerCheck:
+    """Clear only if all statements give one answer, which nothing after the last puts in doubt.
+
+    `find` gives the answers in a text, or None where they can't be read.
+    """
+    claim, rest = statements[-1]
+    found = [find(statement.claim) for statement in statements]
     if found == [set()]:
-        return Reading(None, "no answer")
-    answers, is_rethinking = {answer for each in found for answer in each or ()}, False
-    is_clear = None not in found and len(answers) == 1 and not _DENIAL.search(own_words(said))
-    for part in _SENTENCE_END.split(rest)[:200]:
-        is_rethinking = is_rethinking or bool(_SECOND_THOUGHT.search(part))
-        if is_rethinking or _DOUBT.search(part):
-            is_clear = is_clear and (other := find(part)) is not None and other <= answers
-    return Reading(is_key(answers.pop()) if is_clear and not _RETRACTION.search(rest) else None, said.strip())
+        return _NOTHING_FOUND
+    unclear = AnswerCheck(None, claim.strip())
+    answers: set[T] = set()
+    for in_statement in found:
+        if in_statement is None:
+            return unclear
+        answers |= in_statement
+    if len(answers) != 1 or _DENIAL.search(mask_options(claim)) or _RETRACTION.search(rest):
+        return unclear
+
+    is_rethinking = False
+    for sentence in _SENTENCE_END.split(rest)[:200]:
+        if _SECOND_THOUGHT.search(sentence):
+            is_rethinking = True
+        if is_rethinking or _DOUBT.search(sentence):
+            others = find(sentence)
+            if others is None or not others <= answers:
+                return unclear
+    return AnswerCheck(is_key(answers.pop()), claim.strip())
 
 
-def _choice(text: str, key: Key) -> Reading:
-    by_text = {folded(plain(option)): letter for letter, option in zip(key.letters, key.options, strict=False)}
-    spelled = [
-        (_as_words(option), by_text[option])
-        for option in sorted(filter(None, by_text), key=len, reverse=True)  # "vitamin C" names one option, not two
-        if len(option) > 1 or option.upper() not in key.letters
-    ]
+class _Options:
+    """Finds a question's options in a text, by their letters or their words."""
 
-    def own_words(part: str) -> str:
-        for pattern, letter in spelled:
-            part = pattern.sub(f"({letter})", part)
-        return part
+    def __init__(self, key: Key) -> None:
+        self._letters = set(key.letters)
+        letter_of = {folded(plain(option)): letter for letter, option in zip(key.letters, key.options, strict=False)}
+        self._patterns = []
+        for option in sorted(letter_of, key=len, reverse=True):  # "vitamin C" names one option, not two
+            is_a_letter = len(option) == 1 and option.upper() in key.letters
+            if option and not is_a_letter:
+                self._patterns.append((_as_words(option), letter_of[option]))
 
-    def named(part: str) -> set[str]:
-        bare = _BARE_LETTER.fullmatch(part)
-        return {bare[1].upper()} & {*key.letters} if bare else {*_LETTER.findall(own_words(part))} & {*key.letters}
+    def masked(self, text: str) -> str:
+        """Each option's words become its letter, so that a "not" inside an option isn't read as a denial."""
+        for pattern, letter in self._patterns:
+            text = pattern.sub(f"({letter})", text)
+        return text
 
-    def is_option(part: str) -> bool:
+    def named_in(self, text: str) -> set[str]:
+        if bare := _BARE_LETTER.fullmatch(text):
+            return {bare[1].upper()} & self._letters
+        return set(_LETTER.findall(self.masked(text))) & self._letters
+
+    def is_only_an_option(self, text: str) -> bool:
         """It is a letter, an option's text or both, and nothing more."""
-        return bool(named(part)) and not re.search(r"\w\w", re.sub("(?i)option|choice|the |です", "", own_words(part)))
+        if not self.named_in(text):
+            return False
+        remainder = re.sub("(?i)option|choice|the |です", "", self.masked(text))
+        return not re.search(r"\w\w", remainder)
 
-    stated = [(said, rest) for said, rest in _statements(text) if named(said)]
-    first, *_, last = _SENTENCE_END.split(text) * 2
-    leading = {match[1].upper() for line in text.splitlines() if (match := _BARE_LETTER.match(line))}
-    line, ending = text.rpartition("\n")[2], _CUE.split(last)[-1]
-    is_hedged = _DOUBT.search(own_words(last)) or _DENIAL.search(own_words(last)) or _SUPPOSED.search(last)
-    if not stated and len(leading) <= 1:  # several would be a walk through the options
-        if _BARE_LETTER.match(text) or is_option(first):
-            stated = [(text, "") if is_option(text) else (first, text[len(first) :])]
-        if is_option(line) or (is_option(ending) and not is_hedged):
-            stated.append((line if is_option(line) else ending, ""))
-    if not stated:
-        return Reading(None, text if named(text) else "no answer")
-    return _decide([(_claim(said), rest) for said, rest in stated], named, lambda letter: letter == key.text, own_words)
+
+def _check_choice(text: str, key: Key) -> AnswerCheck:
+    options = _Options(key)
+    statements = [statement for statement in _statements(text) if options.named_in(statement.claim)]
+    if not statements:
+        statements = _unmarked_choices(text, options)
+    if not statements:
+        return AnswerCheck(None, text) if options.named_in(text) else _NOTHING_FOUND
+    statements = [_without_reason(statement) for statement in statements]
+    return _decide(statements, options.named_in, lambda letter: letter == key.text, options.masked)
+
+
+def _unmarked_choices(text: str, options: _Options) -> list[Statement]:
+    """An option that opens or closes the text, with no words such as "the answer is"."""
+    line_starts = [_BARE_LETTER.match(line) for line in text.splitlines()]
+    if len({match[1].upper() for match in line_starts if match}) > 1:
+        return []  # a walk through the options
+    sentences = _SENTENCE_END.split(text)
+    first, last = sentences[0], sentences[-1]
+    statements = []
+    if _BARE_LETTER.match(text) or options.is_only_an_option(first):
+        opening = text if options.is_only_an_option(text) else first
+        statements.append(Statement(opening, text[len(opening) :]))
+
+    last_line, ending = text.rpartition("\n")[2], _CUE.split(last)[-1]
+    is_hedged = _has_any(options.masked(last), _DOUBT, _DENIAL) or _SUPPOSED.search(last)
+    if options.is_only_an_option(last_line):
+        statements.append(Statement(last_line, ""))
+    elif options.is_only_an_option(ending) and not is_hedged:
+        statements.append(Statement(ending, ""))
+    return statements
 
 
 def _as_words(text: str) -> re.Pattern[str]:
@@ -175,75 +251,119 @@ def _as_words(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z\d/^√-])(?<!\d[.,]){re.escape(text)}(?![a-z\d/^%\\]|[.,]\d)", re.IGNORECASE)
 
 
-def _number(text: str, key: Number, given: frozenset[Fraction], bold: frozenset[Fraction]) -> Reading:
-    def results(part: str) -> set[Number] | None:
-        """What follows the last equals sign. Of several in prose: the bold one, or the one not in the question."""
-        is_hedged = _DOUBT.search(part)
-        if (found := numbers_in(part if is_hedged else re.split("=|≈", part)[-1])) is None:
-            return None
-        own = {number.value: number for number in found}
-        if len(found) > 1 and not re.search(r"[^\W\d]{2}", part):
-            return None  # a pair or a list
-        if not is_hedged and not re.search(r"\d (?:and|to) \$?\d", part):
-            for kept in (own.keys() & bold, set() if key.value in own.keys() & given else own.keys() - given):
-                if len(kept) == 1:
-                    return {own[kept.pop()]}
-        return set(own.values())
+def _check_number(text: str, key: Number, given: frozenset[Fraction], bold: frozenset[Fraction]) -> AnswerCheck:
+    find = partial(_results_in, key=key, given=given, bold=bold)
+
+    def is_key(number: Number) -> bool | None:
+        return number.matches(key)
 
     if len(_STEP.findall(text)) > 1:
         text = _STEP.sub("", text)
-    # "Answer:" may also head the working, whose first line is no answer.
-    marked = [(_claim(said), rest) for said, rest in _statements(text) if results(said) != set()]
-    stated = [
-        (said, rest)
-        for said, rest in marked
-        if rest[:1] == "}" or not (re.search(r"\d", rest) and re.search(r"=|[a-z]{2}\D*\d", said[:200]))
-    ]
-    if stated:
-        return _decide(stated, results, lambda found: found.matches(key))
-    parts = _SENTENCE_END.split(text)
-    numbered = [n for n, part in enumerate(parts) if re.search(r"\d", part) and not _ASIDE.match(part)]
-    place = numbered[-1] if numbered and not as_number(text.partition("\n\n")[0].rstrip(".")) else 0
-    said, rest = parts[place], "\n".join(parts[place + 1 :])
-    reading = _decide([(re.sub(r"^\D*, so ", "", said), rest)], results, lambda found: found.matches(key))
+    marked = [_without_reason(statement) for statement in _statements(text) if find(statement.claim) != set()]
+    statements = [statement for statement in marked if not _heads_the_working(statement)]
+    if statements:
+        return _decide(statements, find, is_key)
+
+    claim, rest = _last_sentence_with_a_number(text)
+    check = _decide([Statement(re.sub(r"^\D*, so ", "", claim), rest)], find, is_key)
     # Unannounced, the last number may be a remark on an answer that was given before it.
-    is_remark = (marked or (reading.is_right is False and key.value in values_in(text))) and not _CONCLUSION.search(
-        said
-    )
-    return Reading(None, reading.found) if is_remark or _SECOND_THOUGHT.search(rest) else reading
+    may_have_answered = bool(marked) or (check.is_right is False and key.value in values_in(text))
+    is_remark = may_have_answered and not _CONCLUSION.search(claim)
+    if check.is_right is not None and (is_remark or _SECOND_THOUGHT.search(rest)):
+        return AnswerCheck(None, check.found)
+    return check
 
 
-def _text(text: str, key: Key) -> Reading:
+def _results_in(text: str, key: Number, given: frozenset[Fraction], bold: frozenset[Fraction]) -> set[Number] | None:
+    """What follows the last equals sign. Of several in prose: the bold one, or the one not in the question."""
+    is_hedged = _DOUBT.search(text)
+    numbers = numbers_in(text if is_hedged else re.split("=|≈", text)[-1])
+    if numbers is None:
+        return None
+    if len(numbers) > 1 and not re.search(r"[^\W\d]{2}", text):
+        return None  # a pair or a list
+    by_value = {number.value: number for number in numbers}
+    if not is_hedged and not re.search(r"\d (?:and|to) \$?\d", text):
+        in_bold, not_in_question = by_value.keys() & bold, by_value.keys() - given
+        if len(in_bold) == 1:
+            return {by_value[in_bold.pop()]}
+        key_is_in_both = key.value in by_value and key.value in given
+        if len(not_in_question) == 1 and not key_is_in_both:
+            return {by_value[not_in_question.pop()]}
+    return set(by_value.values())
+
+
+def _heads_the_working(statement: Statement) -> bool:
+    """A marker such as "Answer:" may come before the working, whose first line is no answer."""
+    if statement.rest.startswith("}"):  # the end of a box
+        return False
+    looks_like_a_step = re.search(r"=|[a-z]{2}\D*\d", statement.claim[:200])
+    return bool(looks_like_a_step and re.search(r"\d", statement.rest))
+
+
+def _last_sentence_with_a_number(text: str) -> Statement:
+    """Or the first sentence, where the text opens with a bare number or has none."""
+    sentences = _SENTENCE_END.split(text)
+    with_numbers = [n for n, part in enumerate(sentences) if re.search(r"\d", part) and not _ASIDE.match(part)]
+    first_paragraph = text.partition("\n\n")[0]
+    place = 0
+    if with_numbers and not as_number(first_paragraph.rstrip(".")):
+        place = with_numbers[-1]
+    return Statement(sentences[place], "\n".join(sentences[place + 1 :]))
+
+
+def _check_text(text: str, key: Key) -> AnswerCheck:
     """An exact match, or else wrong only where the answer is not the key, a part of it, or its words rearranged."""
-    expected, stated = folded(key.text), _statements(text) or [(text, "")]
-    said, rest = stated[-1]
-    is_doubted = any(pattern.search(rest) for pattern in (_DOUBT, _SECOND_THOUGHT, _RETRACTION))
-    is_settled = len({_squeezed(each) for each, _ in stated}) == 1 and not is_doubted
+    expected = folded(key.text)
+    statements = _statements(text) or [Statement(text, "")]
+    claim, rest = statements[-1]
+    all_claims = {_squeezed(statement.claim) for statement in statements}
+    is_doubted = _has_any(rest, _DOUBT, _SECOND_THOUGHT, _RETRACTION)
+    is_settled = len(all_claims) == 1 and not is_doubted
     if expected in _TRUTH:
-        opening = re.split(r"[,.;:!\n]| -", said, maxsplit=1)[0]
-        word, is_revised = folded(_CUE.split(opening)[-1]), _SECOND_THOUGHT.search(said, len(opening))
-        if (
-            word in _TRUTH
-            and is_settled
-            and not (is_revised or _SUPPOSED.search(opening) or _DENIAL.search(opening[:-5]))
-        ):
-            return Reading(_TRUTH[word] == _TRUTH[expected], said.strip())
-        return Reading(None, "no answer" if _GIVES_UP.search(text) else said.strip())
-    is_one_claim = not re.search(r"[,;\n]|[.!?] ", said) and not any(
-        pattern.search(said) for pattern in (_DOUBT, _DENIAL, _SUPPOSED)
+        truth = _truth_of(claim)
+        if truth is not None and is_settled:
+            return AnswerCheck(truth == _TRUTH[expected], claim.strip())
+        return _NOTHING_FOUND if _GIVES_UP.search(text) else AnswerCheck(None, claim.strip())
+
+    wanted = _squeezed(expected)
+    if _squeezed(text) == wanted or (is_settled and wanted in _forms_of(statements[-1])):
+        return AnswerCheck(True, claim.strip())
+    searched = f"{claim} {rest}" if is_doubted else claim
+    may_be_right = (
+        _as_words(expected).search(folded(searched))
+        or wanted in all_claims
+        or re.sub("[., ]", "", expected) in re.sub("[.,]", "", claim).split()  # a key such as 1.234,75
+        or _uses_only_words_of(expected, claim)
     )
-    # The whole line too, since "J. K. Rowling" looks like three sentences.
-    forms = [said, (said + rest).partition("\n")[0], _CUE.split(said)[-1] * is_one_claim]
-    if _squeezed(text) == _squeezed(expected) or (is_settled and _squeezed(expected) in map(_squeezed, forms)):
-        return Reading(True, said.strip())
-    own, wanted = ({*re.findall(r"[^\W\d]+|\d+|\+|(?<![a-z]{2})-", each)} for each in (folded(said), expected))
-    is_open = (
-        _as_words(expected).search(folded(f"{said} {rest * is_doubted}"))
-        or any(_squeezed(each) == _squeezed(expected) for each, _ in stated)
-        or re.sub("[., ]", "", expected) in re.sub("[.,]", "", said).split()  # a key such as 1.234,75
-        or (own and own <= wanted and (own == wanted or not re.search(r"[\\^+/(,]", expected)))
-    )
-    return Reading(None if is_open else False, said.strip())
+    return AnswerCheck(None if may_be_right else False, claim.strip())
+
+
+def _truth_of(claim: str) -> bool | None:
+    """The yes or no that a claim opens with, unless it is supposed, denied or then revised."""
+    opening = re.split(r"[,.;:!\n]| -", claim, maxsplit=1)[0]
+    before_the_word = opening[: -len("false")]  # "false" is itself a denial
+    if _SECOND_THOUGHT.search(claim, len(opening)) or _SUPPOSED.search(opening) or _DENIAL.search(before_the_word):
+        return None
+    return _TRUTH.get(folded(_CUE.split(opening)[-1]))
+
+
+def _forms_of(statement: Statement) -> set[str]:
+    """The parts of a statement that may be the answer, squeezed."""
+    claim, rest = statement
+    whole_line = (claim + rest).partition("\n")[0]  # "J. K. Rowling" looks like three sentences
+    is_one_claim = not re.search(r"[,;\n]|[.!?] ", claim) and not _has_any(claim, _DOUBT, _DENIAL, _SUPPOSED)
+    after_cue = _CUE.split(claim)[-1] if is_one_claim else ""
+    return {_squeezed(form) for form in (claim, whole_line, after_cue)}
+
+
+def _uses_only_words_of(expected: str, claim: str) -> bool:
+    """The key's words rearranged, or some of them. Part of a formula or a list doesn't count."""
+    word = r"[^\W\d]+|\d+|\+|(?<![a-z]{2})-"
+    claimed, wanted = set(re.findall(word, folded(claim))), set(re.findall(word, expected))
+    if not claimed or not claimed <= wanted:
+        return False
+    return claimed == wanted or not re.search(r"[\\^+/(,]", expected)
 
 
 def _squeezed(text: str) -> str:

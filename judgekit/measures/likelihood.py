@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -38,7 +39,8 @@ def text_table(scored: Sequence[tuple[str, int, Scored]], clusters: Mapping[str,
 
 
 def perplexity(texts: pl.DataFrame) -> Estimate | None:
-    if (nats := _per(texts, pl.col("nats"), "tokens")) is None:
+    nats = _per(texts, pl.col("nats"), "tokens")
+    if nats is None:
         return None
     value, low, high = (math.exp(min(max(each, 0), 700)) for each in (nats.value, nats.low, nats.high))
     return Estimate(value=value, low=low, high=high, se=value * nats.se, n=nats.n)
@@ -46,7 +48,9 @@ def perplexity(texts: pl.DataFrame) -> Estimate | None:
 
 def bits_per_byte(texts: pl.DataFrame) -> Estimate | None:
     bits = _per(texts, pl.col("nats") / _NATS_A_BIT, "bytes")
-    return bits and bits.model_copy(update={"low": max(bits.low, 0.0)})
+    if bits is None:
+        return None
+    return bits.model_copy(update={"low": max(bits.low, 0.0)})
 
 
 def extra_bits(texts: pl.DataFrame, baseline: pl.DataFrame) -> Estimate | None:
@@ -70,17 +74,18 @@ class Question:
     def passages(self, orders: int) -> list[Passage]:
         """Every option, in its own place, after each rotation of the list that the model is shown."""
         *earlier, last = self.context
-        found = []
+        passages = []
         for step in range(min(orders, len(self.options))):
             listed = "\n".join(f"- {option}" for option in (*self.options[step:], *self.options[:step]))
             asked = {**last, "content": f"{last['content']}\n\nOptions:\n{listed}\n\nAnswer:"}
-            found += [Passage(option, (*earlier, asked)) for option in self.options]
-        return found
+            passages += [Passage(option, (*earlier, asked)) for option in self.options]
+        return passages
 
     def is_distribution(self, scored: Sequence[Scored]) -> bool:
         """Options exclude each other, unless one begins another."""
-        overlap = sum(a.startswith(b) for a in self.options for b in self.options) > len(self.options)
-        return overlap or bool((logsumexp(self._totals(scored), axis=1) < 0.01).all())
+        if any(a.startswith(b) for a, b in permutations(self.options, 2)):
+            return True
+        return bool((logsumexp(self._totals(scored), axis=1) < 0.01).all())
 
     def outcome(self, scored: Sequence[Scored]) -> dict[str, object]:
         totals = self._totals(scored)
@@ -107,16 +112,23 @@ class Question:
 
 def choice_figures(outcomes: pl.DataFrame, baseline: pl.DataFrame | None) -> dict[str, object]:
     """`outcomes` has a row from `Question.outcome` for each prompt id and turn, and may have a `cluster`."""
-    orders, reordering, difference = pl.col("orders"), None, None
-    if (shared := outcomes.select(orders.list.len().min()).item()) > 1:
+    reordering, difference = None, None
+    orders = pl.col("orders")
+    fewest_orders = outcomes.select(orders.list.len().min()).item()
+    if fewest_orders > 1:
         reordering = Reordering(
-            accuracies=[outcomes.select(orders.list.get(step).mean()).item() for step in range(shared)],
+            accuracies=[outcomes.select(orders.list.get(step).mean()).item() for step in range(fewest_orders)],
             shift=prompt_mean(outcomes, orders.list.slice(1).list.mean() - pl.col("score"), bounds=DIFFERENCE),
             changed=prompt_mean(outcomes, pl.col("changed")),
         )
     if baseline is not None:
         both = outcomes.join(baseline, on=["prompt_id", "turn"], suffix="_before")
         difference = prompt_mean(both, pl.col("score") - pl.col("score_before"), bounds=DIFFERENCE)
-    columns = {"accuracy": "score", "accuracy_per_byte": "per_byte", "right_probability": "probability"}
-    rates = {name: prompt_mean(outcomes, pl.col(column)) for name, column in columns.items()}
-    return {**rates, "chance": outcomes["chance"].mean(), "reordering": reordering, "difference": difference}
+    return {
+        "accuracy": prompt_mean(outcomes, pl.col("score")),
+        "accuracy_per_byte": prompt_mean(outcomes, pl.col("per_byte")),
+        "right_probability": prompt_mean(outcomes, pl.col("probability")),
+        "chance": outcomes["chance"].mean(),
+        "reordering": reordering,
+        "difference": difference,
+    }

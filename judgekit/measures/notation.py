@@ -46,7 +46,10 @@ def braced(text: str) -> str:
     """What the braces at the start of a text hold."""
     depth = 0
     for place, character in enumerate(text[:2000]):
-        depth += (character == "{") - (character == "}")
+        if character == "{":
+            depth += 1
+        elif character == "}":
+            depth -= 1
         if depth <= 0:
             return text[1:place]
     return text[1:2000]

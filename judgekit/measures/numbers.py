@@ -34,20 +34,27 @@ class Number:
 
     def matches(self, key: "Number") -> bool | None:
         """50% is 50 or 0.5. None where it turns on whether a figure was rounded, or a unit left out."""
-        scales = {Fraction(1), Fraction(100) ** (key.is_percent - self.is_percent)}
-        gaps = [(abs(self.value * scale - key.value), scale) for scale in scales]
-        if not all(gap for gap, _ in gaps):
+        percent_scale = Fraction(100) ** (int(key.is_percent) - int(self.is_percent))
+        gaps = {scale: abs(self.value * scale - key.value) for scale in {Fraction(1), percent_scale}}
+        if 0 in gaps.values():
             return True
-        for gap, scale in gaps:
-            if key.places >= 2 and gap < key.slack:
-                return key.figures >= 3 or None
-            if (self.places >= 2 or self.figures >= 3) and key.value.denominator > 1 and gap < self.slack * scale:
-                return (self.figures >= 3 and not 0 < key.places < 4) or None
-        return None if self.value / 10**self.power == key.value / 10**key.power else False
+        may_be_rounded = (self.places >= 2 or self.figures >= 3) and key.value.denominator > 1
+        for scale, gap in gaps.items():
+            if key.places >= 2 and gap < key.rounding_error:  # the key is this number, rounded
+                return True if key.figures >= 3 else None
+            if may_be_rounded and gap < self.rounding_error * scale:  # this number is the key, rounded
+                key_is_short_decimal = 0 < key.places < 4
+                return True if self.figures >= 3 and not key_is_short_decimal else None
+        if self.value / 10**self.power == key.value / 10**key.power:
+            return None  # they differ only by a word such as "million"
+        return False
 
     @property
-    def slack(self) -> Fraction:
-        return Fraction(bool(self.places), 2 * 10**self.places)
+    def rounding_error(self) -> Fraction:
+        """Half of the last decimal place."""
+        if not self.places:
+            return Fraction(0)
+        return Fraction(1, 2 * 10**self.places)
 
     @property
     def figures(self) -> int:
@@ -57,7 +64,8 @@ class Number:
 def numbers_in(text: str) -> list[Number] | None:
     """None where the text holds a formula or a bound, of which a number would be only a part."""
     text = _SQUARE_UNIT.sub("", text).strip()
-    if (word := text.rstrip(".").lower()) in _SPELLED:
+    word = text.rstrip(".").lower()
+    if word in _SPELLED:
         return [Number(Fraction(_SPELLED.index(word)))]
     if _IN_WORDS.match(text) or _FORMULA.search(_NUMBER.sub("§", text)):
         return None
@@ -70,12 +78,19 @@ def values_in(text: str) -> frozenset[Fraction]:
 
 def as_number(text: str) -> Number | None:
     match = _NUMBER.fullmatch(text.strip())
-    return match and _read(match)
+    return _read(match) if match else None
 
 
 def _read(match: re.Match[str]) -> Number:
-    digits, named = match["digits"].replace(",", ""), _POWERS.get((match["word"] or "").lower(), 0)
-    power, decimals = int(match["power"] or 0) + named, digits.partition(".")[2]
+    digits = match["digits"].replace(",", "")
+    word_power = _POWERS.get((match["word"] or "").lower(), 0)
+    power = int(match["power"] or 0) + word_power
     value = (int(match["whole"] or 0) + Fraction(digits) / int(match["under"] or 1)) * Fraction(10) ** power
+    decimals = digits.partition(".")[2]
     is_exact = power or match["under"] or not decimals.strip("0")  # spreadsheets write 18 as 18.0
-    return Number(-value if match["sign"] else value, 0 if is_exact else len(decimals), bool(match["percent"]), named)
+    return Number(
+        value=-value if match["sign"] else value,
+        places=0 if is_exact else len(decimals),
+        is_percent=bool(match["percent"]),
+        power=word_power,
+    )

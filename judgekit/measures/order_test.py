@@ -23,13 +23,11 @@ def shard_passages(texts: Sequence[str], shards: int, shuffles: int, seed: int) 
     shards, random = min(shards, len(texts) // 3), np.random.default_rng(seed)
     if shards < _FEWEST_SHARDS:
         raise InputError(f"The order test needs at least {3 * _FEWEST_SHARDS} items, and does better with hundreds.")
-    return [
-        [
-            Passage("\n\n".join(texts[n] for n in order))
-            for order in (shard, *(random.permutation(shard) for _ in range(shuffles)))
-        ]
-        for shard in np.array_split(np.arange(len(texts)), shards)
-    ]
+    passages = []
+    for shard in np.array_split(np.arange(len(texts)), shards):
+        orders = [shard] + [random.permutation(shard) for _ in range(shuffles)]
+        passages.append([Passage("\n\n".join(texts[n] for n in order)) for order in orders])
+    return passages
 
 
 def order_test(model: str, logprobs: Floats, draws: int = 99_999) -> OrderTest:
@@ -47,16 +45,28 @@ def order_test(model: str, logprobs: Floats, draws: int = 99_999) -> OrderTest:
 
 def is_arranged(texts: Sequence[str], shards: int) -> bool:
     """Whether items are numbered, or neighbours share unusually many words. Any model would then prefer the order."""
-    firsts = [int(match[0]) for text in texts if (match := re.search(r"\d{1,9}", text))]
-    if len(firsts) > len(texts) / 2 and np.mean(np.diff(firsts) > 0) > 0.85:
-        return True
-    words, random = [set(tokens) for tokens in tokens_of(texts[:2000]).to_list()], np.random.default_rng(0)
-    runs = [run for run in np.array_split(np.arange(len(texts)), min(shards, len(texts) // 3)) if run[-1] < len(words)]
+    return _is_numbered(texts) or _neighbours_are_alike(texts, shards)
 
-    def likeness(orders: Sequence[Iterable[int]]) -> float:
-        return sum(
-            len(words[a] & words[b]) / (len(words[a] | words[b]) or 1) for order in orders for a, b in pairwise(order)
-        )
 
-    shuffled = [likeness([random.permutation(run) for run in runs]) for _ in range(100)]
-    return bool(runs) and likeness(runs) > np.mean(shuffled) + 2.6 * np.std(shuffled) + 1e-9
+def _is_numbered(texts: Sequence[str]) -> bool:
+    matches = [re.search(r"\d{1,9}", text) for text in texts]
+    first_numbers = [int(match[0]) for match in matches if match]
+    return len(first_numbers) > len(texts) / 2 and bool(np.mean(np.diff(first_numbers) > 0) > 0.85)
+
+
+def _neighbours_are_alike(texts: Sequence[str], shards: int) -> bool:
+    words = [set(tokens) for tokens in tokens_of(texts[:2000]).to_list()]
+    runs = np.array_split(np.arange(len(texts)), min(shards, len(texts) // 3))
+    runs = [run for run in runs if run[-1] < len(words)]
+    if not runs:
+        return False
+
+    def jaccard(a: int, b: int) -> float:
+        return len(words[a] & words[b]) / max(len(words[a] | words[b]), 1)
+
+    def similarity(orders: Sequence[Iterable[int]]) -> float:
+        return sum(jaccard(a, b) for order in orders for a, b in pairwise(order))
+
+    random = np.random.default_rng(0)
+    shuffled = [similarity([random.permutation(run) for run in runs]) for _ in range(100)]
+    return bool(similarity(runs) > np.mean(shuffled) + 2.6 * np.std(shuffled) + 1e-9)

@@ -20,9 +20,11 @@ Places = NDArray[np.int64]
 
 GRAM, SHINGLE = 5, 2
 FEWEST_TOKENS = 6
-_FEWEST_OWN, _SHORT = 4, range(2 * GRAM, 4 * GRAM)
+_FEWEST_DISTINCTIVE = 4
+_SHORT_LENGTHS = range(2 * GRAM, 4 * GRAM)
 _PERMUTATIONS = 128
-_PIECE_CHARACTERS, _MOST_REPEATS = 2**20, 20
+_PIECE_CHARACTERS = 2**20
+_MOST_REPEATS = 20
 # In scripts without spaces each character is a token.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = rf"[{_UNSPACED}]|[\w--[_{_UNSPACED}]]+"
@@ -70,35 +72,41 @@ class Index:
             )
         from datasketch import MinHash, MinHashLSH
 
-        tokens, self.threshold = tokens_of(items), threshold
-        self._items, self._overlap = _Grams(tokens, SHINGLE), 2 * max(map(len, items))
-        self._lengths, pairs = self._items.lengths, self._items.table()
-        self._shingles = _telling(pairs, self._lengths)
-        grams = _telling(_Grams(tokens, GRAM).table(), self._lengths)
+        self.threshold = threshold
+        self._overlap = 2 * max(map(len, items))  # of a long document's pieces, so that no item is cut in two
+        tokens = tokens_of(items)
+        self._items = _Grams(tokens, SHINGLE)
+        self._lengths = self._items.lengths
+        pairs = self._items.table()
+        self._shingles = _informative(pairs, self._lengths)
+        grams = _informative(_Grams(tokens, GRAM).table(), self._lengths)
         self._grams = grams.unique(["hash", "text"], keep="first", maintain_order=True)
         self._findable = {item: _covered(starts) for item, starts in self._grams.group_by("text").agg("start").rows()}
         stock = pairs.join(self._shingles, on="hash", how="anti")
         common = {item: _covered(starts, SHINGLE) for item, starts in stock.group_by("text").agg("start").rows()}
         # In a set made from a template, these are the names and numbers that were filled in.
-        self._own = {item: places - common.get(item, set()) for item, places in self._findable.items()}
+        self._distinctive = {item: places - common.get(item, set()) for item, places in self._findable.items()}
         # Fewer tokens in a row than this are a common phrase, and a character says less than a word.
-        self._floors = [13 if each else 8 for each in pl.Series(items).str.contains(f"[{_UNSPACED}]{{3}}")]
-        self._sets = {item: set(own) for item, own in self._shingles.group_by("text").agg("hash").rows()}
+        are_unspaced = pl.Series(items).str.contains(f"[{_UNSPACED}]{{3}}")
+        self._floors = [13 if is_unspaced else 8 for is_unspaced in are_unspaced]
+        self._sets = {item: set(hashes) for item, hashes in self._shingles.group_by("text").agg("hash").rows()}
         self._stock = stock["hash"].unique().implode()
         self._blank = MinHash(_PERMUTATIONS, hashfunc=lambda value: value >> 32)
         # Candidates are checked exactly, so the index is set to miss few.
         self._sketches = MinHashLSH(0.7 * threshold, _PERMUTATIONS, weights=(0.2, 0.8))
-        for item, own in self._sets.items():
-            self._sketches.insert(item, self._sketch(own))
+        for item, shingles in self._sets.items():
+            self._sketches.insert(item, self._sketch(shingles))
         self.unsearchable = [item for item in range(len(items)) if item not in self._findable]
 
     def search(self, documents: Sequence[str]) -> list[Found]:
         found: dict[tuple[int, int], Found] = {}
         for start in range(0, max(map(len, documents)), _PIECE_CHARACTERS):  # memory follows the piece, not the book
             tokens = tokens_of([text[start : start + _PIECE_CHARACTERS + self._overlap] for text in documents])
-            found |= {
-                each[:2]: each for each in (*(() if start else self._by_minhash(tokens)), *self._by_ngrams(tokens))
-            }
+            # MinHash compares whole documents, and one that needs a second piece is far longer than any item.
+            matches = list(self._by_minhash(tokens)) if start == 0 else []
+            matches += self._by_ngrams(tokens)
+            for match in matches:
+                found[match.document, match.item] = match
         return sorted(found.values())
 
     def _by_ngrams(self, tokens: pl.Series) -> Iterator[Found]:
@@ -114,37 +122,49 @@ class Index:
         )
         for document, item, starts, shifts in grouped.iter_rows():
             share, length = self._share(item, starts, shifts), int(self._lengths[item])
-            if not share and length in _SHORT and len(self._own[item]) >= _FEWEST_OWN:
+            if not share and length in _SHORT_LENGTHS and len(self._distinctive[item]) >= _FEWEST_DISTINCTIVE:
                 wanted, text = self._items.tokens(item), grams.tokens(document)
-                share = any(_one_edit_apart(wanted, text, shift) for shift in set(shifts)) * (1 - 1 / length)
+                if any(_one_edit_apart(wanted, text, shift) for shift in set(shifts)):
+                    share = 1 - 1 / length
             if share >= self.threshold:
                 yield Found(document, item, "ngram", share)
 
     def _share(self, item: int, starts: list[int], shifts: list[int]) -> float:
         """How much of an item these runs hold, or 0 where that is too little to go by."""
-        findable, own = len(self._findable[item]), self._own[item]
-        needed = max(self.threshold * findable, min(findable, self._floors[item])) if len(own) > 1 else findable
+        findable, distinctive = len(self._findable[item]), self._distinctive[item]
+        needed: float = findable
+        if len(distinctive) > 1:
+            needed = max(self.threshold * findable, min(findable, self._floors[item]))
         if GRAM * len(starts) < needed:
             return 0
+
         # The pieces of one copy lie together. Scattered ones are only common phrases.
-        reach, nearby = int(self._lengths[item]) // 2 + GRAM, defaultdict(list)
+        reach = int(self._lengths[item]) // 2 + GRAM
+        nearby = defaultdict(list)
         for start, shift in zip(starts, shifts, strict=True):
             nearby[shift // reach].append(start)
             nearby[shift // reach + 1].append(start)
         covered = max(map(_covered, nearby.values()), key=len)
-        has_own = len(covered & own) >= (self.threshold * len(own) if len(own) >= _FEWEST_OWN else len(own))
-        return len(covered) / findable if has_own and len(covered) >= needed else 0
+
+        distinctive_needed: float = len(distinctive)
+        if len(distinctive) >= _FEWEST_DISTINCTIVE:
+            distinctive_needed *= self.threshold
+        if len(covered) < needed or len(covered & distinctive) < distinctive_needed:
+            return 0
+        return len(covered) / findable
 
     def _by_minhash(self, tokens: pl.Series) -> Iterator[Found]:
         shingles = _Grams(tokens, SHINGLE).table().filter(~pl.col("hash").is_in(self._stock))
         # No document can be that like an item unless that share of its shingles is in the test set.
         is_known = pl.col("hash").unique().is_in(self._shingles["hash"].implode()).mean() >= self.threshold
-        for document, own, _ in shingles.group_by("text").agg("hash", known=is_known).filter("known").iter_rows():
-            shingled = set(own)
+        candidates = shingles.group_by("text").agg("hash", known=is_known).filter("known")
+        for document, hashes in candidates.select("text", "hash").iter_rows():
+            shingled = set(hashes)
             for item in self._sketches.query(self._sketch(shingled)):
                 shared = len(shingled & self._sets[item])
-                if shared >= FEWEST_TOKENS and (alike := shared / len(shingled | self._sets[item])) >= self.threshold:
-                    yield Found(document, item, "minhash", alike)
+                jaccard = shared / len(shingled | self._sets[item])
+                if shared >= FEWEST_TOKENS and jaccard >= self.threshold:
+                    yield Found(document, item, "minhash", jaccard)
 
     def _sketch(self, shingles: set[int]) -> Any:
         sketch = self._blank.copy()
@@ -152,7 +172,7 @@ class Index:
         return sketch
 
 
-def _telling(grams: pl.DataFrame, lengths: Places) -> pl.DataFrame:
+def _informative(grams: pl.DataFrame, lengths: Places) -> pl.DataFrame:
     """Without items too short to tell from chance, and the stock wording that many items share."""
     is_stock = pl.col("text").n_unique().over("hash") > max(5, len(lengths) // 50)
     return grams.filter(~is_stock, pl.Series(lengths[grams["text"].to_numpy()] >= FEWEST_TOKENS))

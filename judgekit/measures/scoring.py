@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, ProviderError
@@ -36,6 +37,14 @@ class Scored:
         return math.fsum(self.logprobs)
 
 
+class _Window(NamedTuple):
+    text: str
+    request: Request
+    """Scores the text, after its context."""
+    context_request: Request | None = None
+    """For a server: the context alone, to count its tokens."""
+
+
 class TextScorer:
     def __init__(self, model: Model, name: str, window: int, *, chat: bool = False) -> None:
         self.is_local = model.provider == "local"
@@ -50,29 +59,57 @@ class TextScorer:
         return {"rater": self.rater, "judge": self.judge.model_dump(mode="json")}
 
     async def score(self, engine: Engine, passages: Sequence[Passage]) -> list[Scored | CallFailure | None]:
-        plans = [list(self._requests(passage)) for passage in passages]
-        requests = [request for plan in plans for _, *pair in plan for request in pair if request]
-        said = iter(await engine.run(engine.caller(self.judge, self.rater), requests, lambda request: request, _accept))
-        return [_joined([(text, next(said), next(said) if lead else []) for text, _, lead in plan]) for plan in plans]
+        windows_by_passage = [list(self._windows(passage)) for passage in passages]
+        requests = []
+        for windows in windows_by_passage:
+            for window in windows:
+                requests.append(window.request)
+                if window.context_request:
+                    requests.append(window.context_request)
+        caller = engine.caller(self.judge, self.rater)
+        replies = iter(await engine.run(caller, requests, lambda request: request, _accept))
 
-    def _requests(self, passage: Passage) -> Iterator[tuple[str, Request, Request | None]]:
-        """For each window: its text, the call that scores it and, for a server, one to count its context's tokens."""
+        results = []
+        for windows in windows_by_passage:
+            echoes: list[tuple[str, Echo, Echo]] = []
+            for window in windows:
+                tokens = next(replies)
+                context_tokens = next(replies) if window.context_request else []
+                echoes.append((window.text, tokens, context_tokens))
+            results.append(_joined(echoes))
+        return results
+
+    def _windows(self, passage: Passage) -> Iterator[_Window]:
         if self.chat and passage.context:
-            yield passage.text, Request(list(passage.context), scored=passage.text, window=self.window), None
+            yield _Window(passage.text, Request(list(passage.context), scored=passage.text, window=self.window))
             return
-        given = "\n\n".join(message["content"] for message in passage.context)
-        # Space belongs to the token after it, so it moves to the scored side.
-        lead, gap = given.rstrip(), given[len(given.rstrip()) :]
-        text = (gap or " " * (bool(lead) and not passage.text[:1].isspace())) + passage.text
+        context, text = _context_and_text(passage)
         if self.is_local:
-            yield text, Request([], opening=lead, scored=text, window=self.window), None
+            yield _Window(text, Request([], opening=context, scored=text, window=self.window))
             return
         half = self.window * _BYTES_A_TOKEN // 2
-        fits = len((lead + text).encode()) <= 2 * half
-        for piece in [text] if fits else _pieces(text, half):
-            lead = lead if fits else lead.encode()[-half:].decode(errors="ignore")
-            yield piece, Request([], scored=lead + piece), Request([], scored=lead) if lead else None
-            lead += piece
+        if len((context + text).encode()) <= 2 * half:
+            yield _server_window(context, text)
+            return
+        for piece in _pieces(text, half):
+            context = context.encode()[-half:].decode(errors="ignore")
+            yield _server_window(context, piece)
+            context += piece
+
+
+def _context_and_text(passage: Passage) -> tuple[str, str]:
+    """Space belongs to the token after it, so any at the end of the context moves to the scored side."""
+    messages = "\n\n".join(message["content"] for message in passage.context)
+    context = messages.rstrip()
+    space = messages[len(context) :]
+    if context and not space and not passage.text[:1].isspace():
+        space = " "
+    return context, space + passage.text
+
+
+def _server_window(context: str, text: str) -> _Window:
+    context_request = Request([], scored=context) if context else None
+    return _Window(text, Request([], scored=context + text), context_request)
 
 
 def _pieces(text: str, most_bytes: int) -> Iterator[str]:
@@ -91,35 +128,51 @@ def _accept(request: Request, reply: Reply) -> list[Token] | CallFailure:
         raise ProviderError(
             "This server doesn't echo the prompt's log-probabilities. vLLM does, and so does a local: model."
         )
-    scored = reply.logprobs[reply.logprobs[0].logprob is None :]
-    if fault := next(filter(None, map(_fault, scored)), None) or (
-        len(scored) > 8 and not any(t.logprob for t in scored) and "every token is certain"
-    ):
+    scored = reply.logprobs
+    if scored[0].logprob is None:  # a text's very first token has no probability
+        scored = scored[1:]
+    if fault := _fault(scored):
         return CallFailure("not_a_distribution", f"the reported probabilities can't be a distribution: {fault}.")
     return reply.logprobs
 
 
-def _fault(token: Token) -> str | None:
-    if token.logprob is None or not _NEGLIGIBLE < token.logprob <= _ROUNDING:
-        return f"a token's log-probability is {token.logprob}"
-    total = sum(
-        math.exp(min(logprob, 1)) for logprob in (dict(token.alternatives) | {token.text: token.logprob}).values()
-    )
-    return None if total <= 1 + 10 * _ROUNDING else f"the tokens at one place add up to {total:.3g}"
+def _fault(tokens: list[Token]) -> str | None:
+    """Why these can't be probabilities, if they can't."""
+    for token in tokens:
+        if token.logprob is None or not _NEGLIGIBLE < token.logprob <= _ROUNDING:
+            return f"a token's log-probability is {token.logprob}"
+        candidates = dict(token.alternatives) | {token.text: token.logprob}
+        total = sum(math.exp(min(logprob, 1)) for logprob in candidates.values())
+        if not total <= 1 + 10 * _ROUNDING:  # also true of NaN
+            return f"the tokens at one place add up to {total:.3g}"
+    if len(tokens) > 8 and all(token.logprob == 0 for token in tokens):
+        return "every token is certain"
+    return None
 
 
 def _joined(windows: list[tuple[str, Echo, Echo]]) -> Scored | CallFailure | None:
     """Each window is the text that it scores, the tokens echoed for it with its context, and those of the context."""
-    logprobs, size = list[float](), 0
-    for text, whole, lead in windows:
-        if not isinstance(whole, list):
-            return whole
-        if not isinstance(lead, list):
-            return lead
-        own = whole[len(lead) :]
-        first = own[0].text if own and own[0].logprob is None else ""
-        finished = first.rstrip("\ufffd")  # each of those is a byte of a split character
-        unscored = len(finished.encode()) + len(first) - len(finished) if text.startswith(finished) else 0
-        logprobs += [min(token.logprob, 0) for token in own if token.logprob is not None]
-        size += len(text.encode()) - unscored
-    return Scored(logprobs, size) if logprobs and size else CallFailure("too_short", "the text has no token to score.")
+    logprobs: list[float] = []
+    size = 0
+    for text, all_tokens, context_tokens in windows:
+        if not isinstance(all_tokens, list):
+            return all_tokens
+        if not isinstance(context_tokens, list):
+            return context_tokens
+        tokens = all_tokens[len(context_tokens) :]
+        logprobs += [min(token.logprob, 0) for token in tokens if token.logprob is not None]
+        size += len(text.encode()) - _unscored_bytes(text, tokens)
+    if not logprobs or not size:
+        return CallFailure("too_short", "the text has no token to score.")
+    return Scored(logprobs, size)
+
+
+def _unscored_bytes(text: str, tokens: list[Token]) -> int:
+    """The size of the first token, if it has no probability and is part of the text."""
+    if not tokens or tokens[0].logprob is not None:
+        return 0
+    first = tokens[0].text
+    whole_characters = first.rstrip("\ufffd")  # each of those is a byte of a split character
+    if not text.startswith(whole_characters):
+        return 0
+    return len(whole_characters.encode()) + len(first) - len(whole_characters)
