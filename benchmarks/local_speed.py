@@ -12,8 +12,8 @@ import torch
 
 from judgekit.formats.answers import AnswerReader
 from judgekit.jobs.reading import Reading
+from judgekit.judging.comparer import Comparer
 from judgekit.judging.pairs import pair_up
-from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.providers.local import LocalProvider
 from judgekit.records.models import Judge
 
@@ -22,8 +22,8 @@ DEMO = Path(__file__).parents[1] / "examples" / "demo"
 judge = Judge(model=f"local:{sys.argv[1] if sys.argv[1:] else 'HuggingFaceTB/SmolLM2-360M-Instruct'}")
 reader, provider = AnswerReader(Reading(), []), LocalProvider(judge)
 reader.read([DEMO / "chatty.jsonl", DEMO / "terse.jsonl"])
-pairs, _ = pair_up(reader.answers, ["chatty"], "terse", allow_missing=False, warnings=[])
-requests = [PairwiseJudge(judge).request(game) for pair in pairs for game in (pair, pair.swapped())]
+pairs = pair_up(reader.answers, ["chatty"], "terse", allow_missing=False, warnings=[])
+requests = [Comparer(judge).request(game) for pair in pairs for game in (pair, pair.swapped())]
 weights = provider.weights
 letters = [weights.tokenizer(f" {letter}", add_special_tokens=False).input_ids[0] for letter in "AB"]
 

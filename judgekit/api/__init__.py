@@ -1,1 +1,1 @@
-"""One workflow for each command: read, judge, compute, write."""
+"""One module for each command. Its `execute` reads from top to bottom: load, judge, estimate, gate, write."""

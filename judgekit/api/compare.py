@@ -2,128 +2,136 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import polars as pl
 
-from judgekit.api import anchors, loading
-from judgekit.api.labels import labels_for, read_labels
-from judgekit.api.own_headers import check_columns
-from judgekit.api.running import announce, blocking, too_many_failed
-from judgekit.api.runs import Run
-from judgekit.api.winrate_result import check_names, judged_comparisons, win_rate_result
-from judgekit.errors import InputError, some
-from judgekit.formats.answers import AnswerReader, notes_on
+from judgekit.analysis.examples import compared_examples
+from judgekit.analysis.winrates import win_rate_result
+from judgekit.evidence import anchors
+from judgekit.evidence.answers import read_answers_to_compare
+from judgekit.evidence.clusters import with_clusters
+from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.labels import read_labels, with_labels
+from judgekit.evidence.missing import skipped_votes
+from judgekit.evidence.names import check_candidates
+from judgekit.formats.joins import prompt_table, with_answers, with_prompts
+from judgekit.formats.own_headers import checking_columns
 from judgekit.formats.rubrics import load_rubric
-from judgekit.formats.run_folder import RunFolder
-from judgekit.gates.checks import check, decide
+from judgekit.gates.must_pass import refuse_unchecked_items
+from judgekit.gates.winrates import win_rate_gate, win_rate_outlook
 from judgekit.jobs.compare import CompareJob
-from judgekit.judging.by_items import ItemJudge, tasks_of
-from judgekit.judging.grading import Grader
+from judgekit.judging.by_items import ItemComparer
+from judgekit.judging.comparer import Comparer
+from judgekit.judging.grader import Grader
 from judgekit.judging.pairs import Pair, pair_up
-from judgekit.judging.pairwise import PairwiseJudge
-from judgekit.judging.voter import Voter
 from judgekit.records.answers import AnswerSet
-from judgekit.records.base import validate
+from judgekit.results.gate import Gate
 from judgekit.results.winrate import WinRateResult
-from judgekit.stats.comparisons import SCORED, against
-from judgekit.stats.forecast import USUAL_SPREAD, outlook
-from judgekit.stats.sequential import anytime_mean
+from judgekit.runs.folder import RunFolder
+from judgekit.workflow.checklists import fill_checklists, use_checklist_file
+from judgekit.workflow.judging import Judgments, announce, units_of
+from judgekit.workflow.run import start_run
 
-
-async def compare_async(candidates: Any, *, baseline: Any, judge: Any, out: Any, **options: Any) -> WinRateResult:
-    """Judge each candidate's answers against the baseline's, in both orders.
-
-    Answers are paths, lists of records or data frames. `judge` is a spec such as "openai:MODEL", a Judge or a
-    callable. `options` are CompareJob's other fields. Raises IncompleteError, which holds the partial result,
-    if the run stops early or too many judgments fail.
-    """
-    return await execute(
-        validate(CompareJob, {"candidates": candidates, "baseline": baseline, "judge": judge, "out": out, **options})
-    )
-
-
-compare = blocking(compare_async)
+Judges = list[Comparer | ItemComparer]
 
 
 async def execute(job: CompareJob) -> WinRateResult:
-    check_columns(job)
-    run = Run.open("compare", job, job.out, [*job.candidates, job.baseline, job.prompts, job.checklist])
-    judges, warnings = _judges(job), run.warnings
-    run.answers, candidates, baseline = _read(job, warnings)
-    run.use_checklist_file(job)
-    run.set_judges(judges)
-    pairs, unpaired = pair_up(run.answers, candidates, baseline, allow_missing=job.allow_missing, warnings=warnings)
-    warnings += notes_on(run.answers, [*candidates, baseline], job)
+    warnings: list[str] = []
+    with checking_columns(job):
+        judges = _judges(job)
+        answers, candidates, baseline = read_answers_to_compare(job.candidates, job.baseline, job, warnings)
+        if job.checklist is not None and not job.writes_checklists:
+            use_checklist_file(job.checklist, answers.prompts, job, warnings)
+        labels = None if job.human is None else read_labels(job.human, job, warnings, job.annotator)
+    check_candidates(set(candidates), [baseline], job.versus)
+    pairs = pair_up(answers, candidates, baseline, allow_missing=job.allow_missing, warnings=warnings)
     if all(pair.identical for pair in pairs):
         warnings.append("Every answer is the same as the baseline's, so nothing is judged. Are these the right files?")
-    if len(judges) > 1:
-        job = job.model_copy(update={"jury": job.jury or "vote"})
-    check_names(set(candidates), [baseline], job.versus)
-    labels = _check_plan(job, run, judges, pairs, baseline)
-    prompts = len({pair.a.prompt_id for pair in pairs})
-    expected = (
-        None if job.threshold is None else outlook(prompts, 0.5 - job.threshold, USUAL_SPREAD, anytime=job.stop_early)
-    )
-    announce(expected)
+    _prepare(job, judges, pairs, answers, warnings)
 
-    def is_settled(rest: Sequence[Pair]) -> bool:
-        rows = against(judged_comparisons(run.votes, job), [baseline]).filter(SCORED)
-        rates = (anytime_mean(rows.filter(model_a=name), pl.col("score")) for name in candidates)
-        return decide(check("", "", rate, job.threshold or 0) for rate in rates).outcome != "inconclusive"
-
-    async with run.engine() as engine:
-        await run.write_checklists(engine)
-        if run.writes_checklists:
-            pairs = [replace(pair, prompt=run.answers.prompts[pair.a.key]) for pair in pairs]
-        warnings += dict.fromkeys(note for judge in judges for note in judge.notes(pairs))
-        rest = await run.work(
-            engine, judges, pairs, lambda pair: pair.a.prompt_id, is_settled if job.stop_early else None
-        )
-    run.votes = pl.concat(
-        [run.votes, *(judge.planned(rest) for judge in judges), *(judge.skipped(unpaired) for judge in judges)]
+    # Whatever could be refused after judging is tried now on the planned votes, before any call.
+    planned = Evidence(
+        votes=with_clusters(pl.concat(judge.planned(pairs) for judge in judges), warnings),
+        answers=answers,
+        baselines=[baseline],
+        combine=job.combine,
+        jury=(job.jury or "vote") if len(judges) > 1 else None,
+        stopped_early=job.stop_early,
+        listed=[prompt_table(answers.prompts | answers.unanswered)],
+        knows_its_items=True,
     )
-    if run.stopped or run.votes["p_a"].is_null().all():
+    if labels is not None:
+        planned = with_labels(planned, labels, warnings, with_prompts(planned.votes, answers.prompts))
+    if job.anchor:
+        anchors.load(job.anchor, planned)
+    if job.save_anchor:
+        anchors.check_free(job.save_anchor)
+    gaps = skipped_votes(planned, candidates)
+    outlook = win_rate_outlook(planned, job)
+    announce(outlook)
+    judged = Judgments()
+
+    def evidence_without(unreached: Sequence[Pair]) -> Evidence:
+        votes = pl.concat([judged.votes, *(judge.planned(unreached) for judge in judges), gaps])
+        return replace(planned, votes=with_clusters(votes, []), grades=judged.grades, failures=judged.failures)
+
+    def gate_without(unreached: Sequence[Pair]) -> Gate | None:
+        evidence = evidence_without(unreached)
+        return win_rate_gate(win_rate_result(evidence, job, []).models, evidence, job)
+
+    inputs = [*job.candidates, job.baseline, job.prompts, job.checklist]
+    async with start_run("compare", job, job.out, inputs, warnings) as run:
+        async with run.engine(judges, answers) as engine:
+            if job.writes_checklists:
+                await fill_checklists(engine, job.judges, answers.prompts, run.checklists, warnings)
+                pairs = [replace(pair, prompt=answers.prompts[pair.a.key]) for pair in pairs]
+                _prepare(job, judges, pairs, answers, warnings)  # the file may have been edited
+            unreached: Sequence[Pair] = []
+            if job.stop_early:
+                units = units_of([pair.a.prompt_id for pair in pairs], planned.votes)
+                unreached = await judged.add_until_settled(
+                    engine, judges, pairs, units, job.seed, gate_without, warnings
+                )
+            else:
+                await judged.add(engine, judges, pairs)
+
+        evidence = evidence_without(unreached)
+        result = _result(job, evidence, warnings, is_whole=not run.stopped)
+        if gate := win_rate_gate(result.models, evidence, job):
+            result = result.model_copy(update={"gate": gate.model_copy(update={"outlook": outlook})})
+        result = result.with_examples(partial(compared_examples, evidence))
+        counts = {model.model: model.counts for model in result.models}
+        return run.finish(result, evidence, counts, job.max_failed, keeps_labels=not _labels_are_the_runs_own(job))
+
+
+def _judges(job: CompareJob) -> Judges:
+    if job.by_items:
+        rubric = load_rubric(job.rubric)
+        return [ItemComparer(Grader.for_a_job(judge, rubric)) for judge in job.judges]
+    return [Comparer.for_a_job(judge) for judge in job.judges]
+
+
+def _prepare(job: CompareJob, judges: Judges, pairs: list[Pair], answers: AnswerSet, warnings: list[str]) -> None:
+    if job.has_a_line and not job.by_items:
+        refuse_unchecked_items(answers)
+    for judge in judges:
+        judge.prepare(pairs, warnings, checklists_to_come=job.writes_checklists)
+
+
+def _result(job: CompareJob, evidence: Evidence, warnings: list[str], *, is_whole: bool) -> WinRateResult:
+    if not is_whole or evidence.votes["p_a"].is_null().all():
         job = job.model_copy(update={"save_anchor": None})
-    votes = run.votes if labels is None else loading.with_answers(run.votes, run.answers)
-    result = win_rate_result(votes, [baseline], labels, job, warnings, stopped_early=job.stop_early)
-    reasoning = {model: sum(answer.had_reasoning for answer in run.answers.of(model)) for model in run.answers.by_model}
-    gate = result.gate and result.gate.model_copy(update={"outlook": expected})
-    result = result.model_copy(update={"reasoning_removed": {} if job.keep_reasoning else reasoning, "gate": gate})
-    failed = too_many_failed({model.model: model.counts for model in result.models}, job.max_failed)
-    return run.finish(result, failed, baseline=baseline)
+    if evidence.labels is not None:  # disagreements with people are shown with their texts
+        evidence = replace(evidence, votes=with_answers(evidence.votes, evidence.answers))
+    result = win_rate_result(evidence, job, warnings)
+    if job.keep_reasoning:
+        return result
+    answers = evidence.answers
+    removed = {model: sum(answer.had_reasoning for answer in answers.of(model)) for model in answers.by_model}
+    return result.model_copy(update={"reasoning_removed": removed})
 
 
-def _judges(job: CompareJob) -> list[Voter]:
-    rubric = load_rubric(job.rubric)
-    return [
-        ItemJudge(Grader(judge, rubric, scale=False)) if job.by_items else PairwiseJudge(judge) for judge in job.judges
-    ]
-
-
-def _check_plan(
-    job: CompareJob, run: Run, judges: list[Voter], pairs: list[Pair], baseline: str
-) -> pl.DataFrame | None:
-    """Whatever could be refused after judging is tried now, before any call. Returns the matched labels."""
-    if isinstance(judges[0], ItemJudge):
-        judges[0].grader.check(tasks_of(pairs), checklists_to_come=run.writes_checklists)
-    anchors.check_free(job)
-    if job.anchor is None and job.human is None:
-        return None
-    planned = pl.concat(judge.planned(pairs) for judge in judges)
-    anchors.load(job, against(judged_comparisons(planned, job), [baseline]))
-    if job.human is None:
-        return None
-    given = read_labels(job.human, job, run.warnings, job.annotator)
-    labels = labels_for(given, loading.with_prompts(planned, run.answers.prompts), run.warnings)
-    run.labels = None if RunFolder.at(job.human) and job.human.resolve() == job.out.resolve() else labels
-    return labels
-
-
-def _read(job: CompareJob, warnings: list[str]) -> tuple[AnswerSet, list[str], str]:
-    reader = AnswerReader(job, warnings)
-    roles = ["baseline", *["candidate"] * len(job.candidates)]
-    (baseline, *others), *candidates = reader.read([job.baseline, *job.candidates], roles)
-    if others:
-        raise InputError(f"The baseline must be one model, but its file names {some([baseline, *others])}.")
-    return reader.answers, [model for models in candidates for model in models], baseline
+def _labels_are_the_runs_own(job: CompareJob) -> bool:
+    labelled = RunFolder.at(job.human)
+    return labelled is not None and job.out is not None and labelled.path.resolve() == job.out.resolve()

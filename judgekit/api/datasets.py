@@ -1,19 +1,13 @@
 """`datasets`: public sets of people's labels, as files for `calibrate`."""
 
 from pathlib import Path
-from typing import Any
 
 from judgekit.errors import InputError, some
 from judgekit.formats import datasets as public
 from judgekit.formats import files
 from judgekit.jobs.datasets import DatasetsJob
-from judgekit.records.base import suggest, validate
+from judgekit.records.base import suggest
 from judgekit.results.datasets import DatasetsResult
-
-
-def datasets(name: str | None = None, **options: Any) -> DatasetsResult:
-    """List the sets, or write one as a file of labels. `options` are DatasetsJob's other fields."""
-    return execute(validate(DatasetsJob, {"name": name, **options}))
 
 
 def execute(job: DatasetsJob) -> DatasetsResult:

@@ -2,115 +2,109 @@
 
 import time
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
 
 import polars as pl
 
-from judgekit.api import loading
-from judgekit.api.running import blocking, too_many_failed
-from judgekit.api.runs import Run
 from judgekit.calibration.drift import drift as measure_drift
 from judgekit.errors import InputError
+from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.votes import load_votes
 from judgekit.formats import files, json_rows
-from judgekit.formats.run_folder import RunFolder
-from judgekit.formats.votes import read_votes
-from judgekit.gates.checks import decide
+from judgekit.gates.drift import drift_gate
 from judgekit.jobs.drift import DriftJob
-from judgekit.jobs.reading import ReadingVotes
+from judgekit.jobs.reading import Choosing
+from judgekit.judging.comparer import Comparer
 from judgekit.judging.pairs import Pair, answers_of, pairs_named, sample_prompts
-from judgekit.judging.pairwise import PairwiseJudge
 from judgekit.records.base import validate
 from judgekit.records.models import Judge, ModelSettings
+from judgekit.records.raters import RaterSettings
 from judgekit.records.tables import PAIR
 from judgekit.results.drift import DriftResult
-from judgekit.results.gate import Check
+from judgekit.runs.folder import RunFolder
+from judgekit.stats.clusters import with_clusters_of
 from judgekit.stats.comparisons import SCORED, combine_orders, count_outcomes
-
-
-async def drift_async(run: Any, *, out: Any, **options: Any) -> DriftResult:
-    """Judge a run's pairs afresh, twice, and compare. `options` are DriftJob's other fields."""
-    return await execute(validate(DriftJob, {"run": run, "out": out, **options}))
-
-
-drift = blocking(drift_async)
+from judgekit.workflow.judging import Judgments
+from judgekit.workflow.run import start_run
 
 
 async def execute(job: DriftJob) -> DriftResult:
-    earlier = RunFolder(job.run)
-    manifest = earlier.manifest()
-    if manifest["command"] not in ("compare", "calibrate") or earlier.grades.is_file():
+    warnings: list[str] = []
+    folder = RunFolder.open(job.run)
+    manifest = folder.manifest
+    if manifest.command not in ("compare", "calibrate") or folder.grades.is_file():
         raise InputError(
             f"drift needs a run of compare or calibrate that showed the judge pairs, and {job.run} isn't one."
         )
-    run, judges = Run.open("drift", job, job.out, []), _judges(job, manifest["judges"])
-    votes = read_votes(earlier.votes, ReadingVotes(), run.warnings)
-    pairs = _pairs(job, earlier, votes)
-    run.answers = answers_of(pairs)
+    judges, judged = _judges(job, manifest.judges), Judgments()
+    earlier = load_votes([job.run], Choosing(), warnings)
+    pairs = _pairs(job, folder, earlier)
+    answers = answers_of(pairs)
 
-    # An unfinished check resumes under the same number. A finished one leaves none, so the next asks again.
-    pending = job.out / "pending.json"
-    number = json_rows.read_document(pending) if pending.exists() else time.time_ns()
-    if not job.dry_run:
+    async with start_run("drift", job, job.out, [], warnings) as run:
+        pending = job.out / "pending.json" if job.out else None
+        number = _number_of_this_check(pending, saves=not job.dry_run)
+        for judge, before in zip(judges, manifest.judges, strict=True):
+            judge.ask_again_as(before, number)
+        async with run.engine(judges, answers) as engine:
+            await judged.add(engine, judges, pairs)
+
+        found, counts, lost_shares = [], {}, {}
+        for judge, before, usage in zip(judges, manifest.judges, run.usage, strict=True):
+            then, now = earlier.votes.filter(rater=before.rater), judged.votes.filter(rater=judge.rater)
+            if not then.height:
+                raise InputError(f"{job.run} has no votes from {before.rater}. Run its job again to restore them.")
+            served = {"served_before": manifest.served.get(before.rater, []), "served_now": usage.served}
+            found.append(measure_drift(then, now, manifest.baseline, job.tolerance).model_copy(update=served))
+            counts[judge.rater] = count_outcomes(combine_orders(now))
+            failed_then = count_outcomes(combine_orders(then)).failed_share
+            failed_now = combine_orders(now).group_by(PAIR).agg(failed=(~SCORED).any())["failed"].to_numpy().mean()
+            lost_shares[before.rater] = 1 - (1 - failed_then) * (1 - failed_now)
+        result = DriftResult(
+            changed=any(each.changed for each in found),
+            judges=found,
+            gate=drift_gate(found, lost_shares, earlier, job.tolerance) if job.fail_on_change else None,
+            warnings=warnings,
+        )
+        votes = with_clusters_of(judged.votes, earlier.votes)
+        baselines = [manifest.baseline] if manifest.baseline else []
+        evidence = Evidence(votes=votes, answers=answers, failures=judged.failures, baselines=baselines)
+        if pending and not run.stopped:
+            pending.unlink()
+        return run.finish(result, evidence, counts, job.max_failed)
+
+
+def _number_of_this_check(pending: Path | None, *, saves: bool) -> int:
+    """An unfinished check resumes under the same number. A finished one leaves none, so the next asks afresh."""
+    if pending and pending.exists():
+        return int(json_rows.read_document(pending))
+    number = time.time_ns()
+    if pending and saves:
         files.write_text(pending, str(number))
-    for judge in judges:
-        judge.first_repeat = number
-    await run.judge_pairs(judges, pairs)
-    if not run.stopped:
-        pending.unlink()
-
-    served_before = {use["name"]: use["served"] for use in json_rows.read_document(earlier.summary)["usage"]}
-    found, counts = [], {}
-    for judge, then, use in zip(judges, manifest["judges"], run.usage, strict=True):
-        fresh = run.votes.filter(rater=judge.rater)
-        drifted = measure_drift(votes.filter(rater=then["rater"]), fresh, manifest.get("baseline"), job.tolerance)
-        found.append(
-            drifted.model_copy(update={"served_before": served_before.get(then["rater"], []), "served_now": use.served})
-        )
-        counts[judge.rater] = count_outcomes(combine_orders(fresh))
-    checks = [
-        Check(
-            model=each.rater,
-            figure="drift",
-            threshold=None,
-            estimate=each.excess,
-            outcome="regressed" if each.changed else "passed" if each.status == "unchanged" else "inconclusive",
-            more_prompts_needed=each.more_prompts_needed,
-            reason=each.status,
-        )
-        for each in found
-    ]
-    result = DriftResult(
-        changed=any(each.changed for each in found),
-        judges=found,
-        gate=decide(checks) if job.fail_on_change else None,
-        warnings=run.warnings,
-    )
-    return run.finish(result, too_many_failed(counts, job.max_failed), baseline=manifest.get("baseline"))
+    return number
 
 
-def _judges(job: DriftJob, earlier: list[dict[str, Any]]) -> list[PairwiseJudge]:
+def _judges(job: DriftJob, earlier: list[RaterSettings]) -> list[Comparer]:
     """The run's judges, with whatever this job sets in place of their own settings."""
-    if job.template or job.model_fields_set & {"verdict", "levels"}:
-        raise InputError("drift asks in the run's own words, so it takes no --template, --verdict or --levels.")
     if job.judge and len(job.judge) != len(earlier):
         raise InputError(f"The run had {len(earlier)} judges; give as many, in the same order, or none.")
     judges = []
-    for place, then in enumerate(earlier):
-        settings = then["judge"] | {"template": None}
+    for place, before in enumerate(earlier):
+        settings = (before.judge or {}) | {"template": None}
         for source in (job, *job.judge[place : place + 1]):
-            settings |= {
-                name: getattr(source, name) for name in source.model_fields_set & {"model", *ModelSettings.model_fields}
-            }
-        judges.append(PairwiseJudge(validate(Judge, settings, str(job.run)), then))
+            given = source.model_fields_set & {"model", *ModelSettings.model_fields}
+            settings |= {name: getattr(source, name) for name in given}
+        judges.append(Comparer.for_a_job(validate(Judge, settings, str(job.run))))
     return judges
 
 
-def _pairs(job: DriftJob, earlier: RunFolder, votes: pl.DataFrame) -> list[Pair]:
-    judged = combine_orders(votes).filter(SCORED, identical=False)
+def _pairs(job: DriftJob, folder: RunFolder, earlier: Evidence) -> list[Pair]:
+    judged = earlier.by_rater.filter(SCORED, identical=False)
     chosen = sample_prompts(judged["prompt_id"], job.size, job.seed)
     if len(chosen) < 2:
         raise InputError(f"{job.run} has verdicts on fewer than two prompts, so there is nothing to compare with.")
-    pairs = pairs_named(
-        loading.run_answers(earlier), judged.filter(pl.col("prompt_id").is_in(chosen)).select(PAIR).rows()
-    )
+    names = judged.filter(pl.col("prompt_id").is_in(chosen)).select(PAIR).unique(maintain_order=True).rows()
+    pairs = pairs_named(folder.answers, names)
+    if len(pairs) < len(names):
+        raise InputError(f"{folder.responses} lacks answers that were judged. Run its job again to restore them.")
     return [replace(pair, repeat=repeat) for pair in pairs for repeat in range(2)]

@@ -1,70 +1,97 @@
 """`generate`: answers to a file of prompts."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from judgekit.api.checklist import check_output, store_beside
-from judgekit.api.own_headers import check_columns
-from judgekit.api.running import blocking, finished, open_engine, planned
-from judgekit.errors import count
+from judgekit.analysis.examples import rows_as_examples
+from judgekit.errors import InputError, count
 from judgekit.formats.answers import read_prompts
 from judgekit.formats.files import read_text
+from judgekit.formats.own_headers import checking_columns
+from judgekit.formats.responses import FIELDS, open_responses
+from judgekit.formats.sheets import Row
 from judgekit.formats.writing import write_rows
 from judgekit.jobs.generate import GenerateJob
-from judgekit.jobs.reading import Reading
 from judgekit.judging.generating import generate_answers
-from judgekit.records.base import validate
+from judgekit.records.answers import PromptKey
 from judgekit.records.text import plain_newlines
 from judgekit.records.votes import Counts
 from judgekit.results.sharing import WrittenResult
-
-
-async def generate_async(prompts: Any, *, model: Any, out: Any, **options: Any) -> WrittenResult:
-    """Write a model's answers to a file. `model` is a spec or a callable; `options` are GenerateJob's other fields."""
-    return await execute(validate(GenerateJob, {"prompts": prompts, "model": model, "out": out, **options}))
-
-
-generate = blocking(generate_async)
+from judgekit.workflow.calls import check_output, open_engine, planned, store_beside, writing_to
+from judgekit.workflow.ending import finished
 
 
 async def execute(job: GenerateJob) -> WrittenResult:
-    check_columns(job)
     warnings: list[str] = []
-    check_output(job.out, job.prompts)
-    prompts = read_prompts(job.prompts, validate(Reading, {"columns": job.columns}), warnings, need_text=True)
+    extras: dict[PromptKey, Row] = {}
+    with checking_columns(job):
+        check_output(job.out, job.prompts)
+        prompts = read_prompts(job.prompts, job, warnings, need_text=True, extras=extras)
+    if job.out:
+        _check_is_ours(job.out)
+        _check_is_ours(_partial(job.out))
     if job.system:
         system = plain_newlines(read_text(job.system)).strip()
         prompts = {key: prompt.model_copy(update={"system": system}) for key, prompt in prompts.items()}
-    name = job.name or job.model.name or Path(job.out.name.removesuffix(".gz")).stem
-    async with open_engine(job, store_beside(job.out)) as engine:
-        rows, misses = await generate_answers(engine, job.answerer, name, prompts, job.samples)
-    rows = [] if job.dry_run else rows  # some are stand-ins
+
+    async with writing_to(job.out, job, is_folder=False):
+        async with open_engine(job, store_beside(job.out)) as engine:
+            answers, failures = await generate_answers(engine, job.answerer, _name(job), prompts, job.samples)
+        rows = [] if job.dry_run else [_row(answer, extras) for answer in answers]  # a dry run's are placeholders
+        incomplete = engine.stopped
+        if failures and not incomplete:
+            incomplete = f"{count(len(failures), 'answer')} failed. The first: {failures[0].detail}"
+        out = None
+        if job.out and rows and not job.only_plans:
+            # A file with gaps would be graded as if it were whole. The answers so far are in the store.
+            out = _partial(job.out) if incomplete else job.out
+            write_rows(out, rows)
+
     requested, endings = len(prompts) * job.samples, Counter(row["finish_reason"] for row in rows)
-    # A file with gaps would be graded as if it were whole. The answers so far are in the store.
-    incomplete = engine.stopped or (
-        f"{count(len(misses), 'answer')} failed. The first: {misses[0].detail}" if misses else None
-    )
-    out = job.out.with_name(f"partial-{job.out.name}") if incomplete else job.out
-    if rows and not job.only_plans:
-        write_rows(out, ({key: value for key, value in row.items() if value is not None} for row in rows))
     if endings["length"]:
         warnings.append(
             f"{count(endings['length'], 'answer')} ran out of room. Raise --max-tokens unless that is the real limit."
         )
+    skipped = requested - len(rows) - len(failures)
     result = WrittenResult(
         what="answers",
-        counts=Counts(
-            requested=requested, scored=len(rows), failed=len(misses), skipped=requested - len(rows) - len(misses)
-        ),
+        counts=Counts(requested=requested, scored=len(rows), failed=len(failures), skipped=skipped),
         finish_reasons=dict(endings),
-        out=str(out) if rows else None,
+        out=str(out) if out else None,
         usage=engine.usage,
         incomplete=incomplete,
         warnings=warnings + engine.warnings,
     )
-    return (
-        finished(result, job)
-        if engine.needed is None
-        else planned(result, job, engine.needed, warnings + engine.warnings)
-    )
+    if engine.needed is not None:
+        return planned(result, job, engine.needed, result.warnings)
+    return finished(result.with_examples(partial(rows_as_examples, rows)), job)
+
+
+def _name(job: GenerateJob) -> str:
+    if name := job.name or job.model.name:
+        return name
+    return Path(job.out.name.removesuffix(".gz")).stem if job.out else job.model.spec
+
+
+def _row(answer: Row, extras: dict[PromptKey, Row]) -> Row:
+    """With the prompt's own columns, which never take the place of the answer's."""
+    row = {name: value for name, value in answer.items() if value is not None}
+    extra = extras.get((row["prompt_id"], row.get("turn", 1)), {})
+    return row | {name: value for name, value in extra.items() if name not in answer and name not in FIELDS}
+
+
+def _partial(out: Path) -> Path:
+    return out.with_name(f"partial-{out.name}")
+
+
+def _check_is_ours(file: Path) -> None:
+    """Only answers that `generate` wrote may be written over, since only those can be had again."""
+    if not file.exists() or (file.is_file() and not file.stat().st_size):
+        return
+    try:
+        is_ours = all(row.get("generated_by") for _, row in open_responses(file, {}, []).numbered)
+    except InputError:
+        is_ours = False
+    if not is_ours:
+        raise InputError(f"{file} holds something that `generate` didn't write. Move it, or choose another --out.")

@@ -1,155 +1,120 @@
 """`grade`: each answer on its own, against a rubric or a checklist, or from 1 to 10."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from functools import partial
 
 import polars as pl
 
-from judgekit.api.grades import read_exclusions
-from judgekit.api.loading import with_prompts
-from judgekit.api.own_headers import check_columns
-from judgekit.api.running import announce, blocking, too_many_failed
-from judgekit.api.runs import Run
-from judgekit.api.scores import check_options, scores_result, unknown_exclusions
+from judgekit.analysis.examples import graded_examples
+from judgekit.analysis.scores import check_figures, scores_result
 from judgekit.errors import InputError
-from judgekit.formats.answers import AnswerReader, notes_on
-from judgekit.formats.responses import open_prompts, open_responses, records
+from judgekit.evidence.answers import read_answers_to_grade
+from judgekit.evidence.clusters import with_clusters
+from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.grades import with_gaps_counted, with_must_pass
+from judgekit.formats.exclusions import read_exclusions
+from judgekit.formats.joins import prompt_table, with_prompts
+from judgekit.formats.own_headers import checking_columns
 from judgekit.formats.rubrics import load_rubric
+from judgekit.gates.scores import check_lines, score_gate, score_outlook
 from judgekit.jobs.grade import GradeJob
-from judgekit.judging.grading import Grader, Task
+from judgekit.judging.grade_requests import Task
+from judgekit.judging.grader import Grader
 from judgekit.measures.answer_keys import KeyGrader
 from judgekit.records.answers import AnswerSet
-from judgekit.records.base import validate
-from judgekit.records.grades import Rubric
-from judgekit.records.prompts import Prompt
-from judgekit.results.gate import Outlook
+from judgekit.records.grades import ANSWER_KEY, Rubric
+from judgekit.results.gate import Gate
 from judgekit.results.scores import ScoresResult
-from judgekit.stats.forecast import USUAL_SPREAD, outlook
-from judgekit.stats.scores import Scorer
-
-
-async def grade_async(responses: Any, *, out: Any, **options: Any) -> ScoresResult:
-    """Grade answers with `judge`, against a `rubric` or `checklist`. `options` are GradeJob's other fields."""
-    return await execute(validate(GradeJob, {"responses": responses, "out": out, **options}))
-
-
-grade = blocking(grade_async)
+from judgekit.workflow.checklists import fill_checklists, use_checklist_file
+from judgekit.workflow.judging import Judgments, announce, units_of
+from judgekit.workflow.run import start_run
 
 
 async def execute(job: GradeJob) -> ScoresResult:
-    check_columns(job)
-    run = Run.open("grade", job, job.out, [*job.responses, job.prompts, job.checklist])
-    rubric = load_rubric(job.rubric)
-    is_keyed = isinstance(job.rubric, str) and rubric is not None and rubric.name == "answer-key"
+    warnings: list[str] = []
+    with checking_columns(job):
+        rubric = load_rubric(job.rubric)
+        is_keyed = isinstance(job.rubric, str) and rubric is not None and rubric.name == ANSWER_KEY
+        _check_job(job, rubric, is_keyed)
+        excluded = read_exclusions(job.exclude, job, warnings)
+        answers, baseline = read_answers_to_grade(
+            job.responses, job, job.baseline, excluded, warnings, is_keyed=is_keyed
+        )
+        if job.checklist is not None and not job.writes_checklists:
+            use_checklist_file(job.checklist, answers.prompts, job, warnings)
+    figures = job.model_copy(update={"baseline": baseline})
+    grader = _key_grader(job, rubric, answers) if is_keyed else _grader(job, rubric, answers, warnings)
+    judged = Judgments()
+
+    def evidence_without(unreached: Sequence[Task], notes: list[str]) -> Evidence:
+        grades = with_prompts(pl.concat([judged.grades, grader.planned(unreached)]), answers.prompts)
+        evidence = Evidence(
+            grades=with_clusters(grades, notes),
+            answers=answers,
+            failures=judged.failures,
+            baselines=[baseline] if baseline else [],
+            stopped_early=job.stop_early,
+            listed=[prompt_table(answers.unanswered)],
+            knows_its_items=True,
+        )
+        return with_gaps_counted(with_must_pass(evidence, job.must_pass))
+
+    def gate_without(unreached: Sequence[Task]) -> Gate | None:
+        evidence = evidence_without(unreached, [])
+        return score_gate(scores_result(evidence, figures, excluded, []), evidence, job, job.do_nothing)
+
+    planned = evidence_without(_tasks(answers), warnings)
+    check_figures(planned.grades, figures)
+    check_lines(planned.grades, job)
+    outlook = score_outlook(planned, job)
+    announce(outlook)
+
+    async with start_run("grade", job, job.out, [*job.responses, job.prompts, job.checklist], warnings) as run:
+        async with run.engine([grader], answers) as engine:
+            if job.writes_checklists and isinstance(grader, Grader):
+                await fill_checklists(engine, job.judges, answers.prompts, run.checklists, warnings)
+                grader.prepare(_tasks(answers), checklists_to_come=True)  # the file may have been edited
+            tasks, unreached = _tasks(answers), list[Task]()
+            if job.stop_early:
+                units = units_of([task.answer.prompt_id for task in tasks], planned.grades)
+                unreached += await judged.add_until_settled(
+                    engine, [grader], tasks, units, job.seed, gate_without, warnings
+                )
+            else:
+                await judged.add(engine, [grader], tasks)
+
+        evidence = evidence_without(unreached, [])
+        result = scores_result(evidence, figures, excluded, warnings)
+        if gate := score_gate(result, evidence, job, job.do_nothing):
+            result = result.model_copy(update={"gate": gate.model_copy(update={"outlook": outlook})})
+        result = result.with_examples(partial(graded_examples, evidence))
+        return run.finish(result, evidence, {model.model: model.counts for model in result.models}, job.max_failed)
+
+
+def _check_job(job: GradeJob, rubric: Rubric | None, is_keyed: bool) -> None:
     if len(job.judges) > 1 or not (job.judges or is_keyed):
         raise InputError("grade takes one --judge and at most one --template. To compare judges, see `calibrate`.")
     if is_keyed and (job.scale or job.checklist is not None):
         raise InputError("An answer key gives right or wrong; leave out --scale and --checklist.")
-    excluded = read_exclusions(job.exclude, job, run.warnings)
-    run.answers, baseline = _read(
-        _with_key_column(job) if is_keyed else job, excluded, run.warnings, need_prompts=not is_keyed
-    )
-    job = job.model_copy(update={"baseline": baseline})
-    grader: Grader | KeyGrader
-    if is_keyed:
-        grader = KeyGrader(run.answers.prompts, Grader(job.judges[0], rubric, scale=False) if job.judges else None)
-    else:
-        grader = _grader(job, rubric, run)
-    run.set_judges([grader])
-    planned = grader.planned(_tasks(run.answers))
-    check_options(planned, job)
-    if job.stop_early and ((job.fail_under is None and job.margin is None) or (rubric and rubric.balanced)):
+    if job.stop_early and (not job.has_a_line or (rubric and rubric.balanced)):
         raise InputError(
             "--stop-early needs --fail-under or --margin, and a rubric that isn't balanced over categories."
         )
-    expected = _outlook(planned, job)
-    announce(expected)
-
-    def result_of(grades: pl.DataFrame, warnings: list[str]) -> ScoresResult:
-        return scores_result(
-            with_prompts(grades, run.answers.prompts), job, excluded, warnings, stopped_early=job.stop_early
-        )
-
-    def is_settled(rest: Sequence[Task]) -> bool:
-        gate = result_of(pl.concat([run.grades, grader.planned(rest)]), []).gate
-        return gate is not None and gate.outcome != "inconclusive"
-
-    async with run.engine() as engine:
-        await run.write_checklists(engine)
-        tasks = _tasks(run.answers)
-        if run.writes_checklists and isinstance(grader, Grader):
-            grader.check(tasks, checklists_to_come=True)  # the file may have been edited
-        rest = await run.work(
-            engine, [grader], tasks, lambda task: task.answer.prompt_id, is_settled if job.stop_early else None
-        )
-    run.grades = pl.concat([run.grades, grader.planned(rest)])
-    result = result_of(run.grades, run.warnings)
-    if result.gate:
-        result = result.model_copy(update={"gate": result.gate.model_copy(update={"outlook": expected})})
-    failed = too_many_failed({model.model: model.counts for model in result.models}, job.max_failed)
-    return run.finish(result, failed, baseline=job.baseline)
+    if job.stop_early and job.pass_at:
+        raise InputError("After an early stop only the score is valid; leave out --pass-at.")
 
 
-def _grader(job: GradeJob, rubric: Rubric | None, run: Run) -> Grader:
-    run.use_checklist_file(job)
-    has_items = rubric or job.checklist is not None or any(prompt.checklist for prompt in run.answers.prompts.values())
-    grader = Grader(job.judges[0], rubric, scale=job.scale or not has_items)
-    grader.check(_tasks(run.answers), checklists_to_come=run.writes_checklists)
-    run.warnings += [
-        f'The item "{item.id}" is never asked, since no prompt is in the category "{item.only}".'
-        for item in grader.unasked(_tasks(run.answers))
-    ]
+def _grader(job: GradeJob, rubric: Rubric | None, answers: AnswerSet, warnings: list[str]) -> Grader:
+    grader, tasks = Grader.for_a_job(job.judges[0], rubric, scale=job.scale), _tasks(answers)
+    grader.prepare(tasks, checklists_to_come=job.writes_checklists)
+    grader.check_categories(tasks, warnings)
     return grader
 
 
-def _with_key_column(job: GradeJob) -> GradeJob:
-    """An "answer" or a "solution" beside a response, or in the file of prompts, is the key."""
-    opened = [open_responses(source, job.columns, []) for source in job.responses]
-    listed = [] if job.prompts is None else [open_prompts(job.prompts, job.columns, [])]
-    if any("reference" in rows.columns for rows in (*opened, *listed)):
-        return job
-    for name in ("answer", "solution", "target"):
-        columns = job.columns | {"reference": name}
-        if any(name in rows.columns for rows in opened):
-            return job.model_copy(update={"columns": columns})
-        if listed and name in listed[0].own_names:  # read apart, since the responses may be an "answer" too
-            prompts = records(open_prompts(job.prompts, columns, []), Prompt)
-            return validate(GradeJob, {**dict(job), "prompts": [prompt for _, prompt in prompts]})
-    return job
-
-
-def _outlook(planned: pl.DataFrame, job: GradeJob) -> Outlook | None:
-    if job.margin is None:
-        return None
-    scorer, spread = Scorer(planned), USUAL_SPREAD * (4 if planned["scale"].count() else 1)
-    parts = [planned.filter(stratum=name)["prompt_id"].n_unique() for name in scorer.strata]
-    prompts = planned["prompt_id"].n_unique()
-    return outlook(prompts, job.margin, spread, span=scorer.span, anytime=job.stop_early, parts=parts)
-
-
-def _read(
-    job: GradeJob, excluded: dict[str, str], warnings: list[str], *, need_prompts: bool
-) -> tuple[AnswerSet, str | None]:
-    """The answers, and the baseline's name. As in `compare`, the baseline may be given as its file."""
-    reader = AnswerReader(job, warnings, need_prompts=need_prompts)
-    models, answers = reader.read(job.responses, ["model"] * len(job.responses)), reader.answers
-    baseline = job.baseline
-    for source, own in zip(job.responses, models, strict=True):
-        if baseline and baseline not in answers.by_model and isinstance(source, Path) and len(own) == 1:
-            baseline = own[0] if source.resolve() == Path(baseline).resolve() else baseline
-        elif baseline == job.baseline and baseline in own and isinstance(source, Path):
-            namesakes = [name for name in answers.by_model if name.startswith(f"{baseline} (")]
-            warnings += [f'Several models are called "{baseline}". The baseline is that of {source}.'] * bool(namesakes)
-    if unanswered := len(reader.listed.keys() - answers.prompts.keys()):
-        warnings.append(f"No model answers {unanswered:,} of the {len(reader.listed):,} listed prompts.")
-    warnings += unknown_exclusions(excluded, {name for name, _ in answers.prompts})
-    for key in [key for key in answers.prompts if key[0] in excluded]:
-        del answers.prompts[key]
-        for given in answers.by_model.values():
-            given.pop(key, None)
-    warnings += notes_on(answers, answers.by_model, job)
-    return answers, baseline
+def _key_grader(job: GradeJob, rubric: Rubric | None, answers: AnswerSet) -> KeyGrader:
+    grader = KeyGrader(answers.prompts, Grader.for_a_job(job.judges[0], rubric) if job.judges else None)
+    grader.prepare(_tasks(answers))
+    return grader
 
 
 def _tasks(answers: AnswerSet) -> list[Task]:

@@ -1,37 +1,34 @@
 """`winrate`: win rates from votes."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
-from judgekit.api import loading
-from judgekit.api.labels import labels_for, read_labels
-from judgekit.api.own_headers import check_columns
-from judgekit.api.running import finished, mind_failures
-from judgekit.api.winrate_result import win_rate_result
-from judgekit.formats.run_folder import RunFolder
+from judgekit.analysis.examples import compared_examples
+from judgekit.analysis.winrates import win_rate_result
+from judgekit.evidence.labels import read_labels, with_labels
+from judgekit.evidence.names import find_baselines
+from judgekit.evidence.raters import with_one_verdict
+from judgekit.evidence.votes import load_votes
+from judgekit.formats.own_headers import checking_columns
+from judgekit.gates.completion import mind_failures
+from judgekit.gates.winrates import win_rate_gate
 from judgekit.jobs.winrate import WinRateJob
-from judgekit.records.base import validate
 from judgekit.results.winrate import WinRateResult
-
-
-def winrate(votes: Any, **options: Any) -> WinRateResult:
-    """Raw and length-controlled win rates from run folders, files, records or data frames.
-
-    `options` are WinRateJob's other fields, such as `baseline`.
-    """
-    return execute(validate(WinRateJob, {"votes": votes, **options}))
+from judgekit.workflow.ending import finished
 
 
 def execute(job: WinRateJob) -> WinRateResult:
-    check_columns(job)
-    job, warnings = loading.with_runs_rule(job, job.votes), list[str]()
-    votes = loading.load_votes(job, warnings, texts=job.human is not None, baselines=job.baseline)
-    job = job.model_copy(update={"jury": job.jury or loading.jury_of(job.votes, votes)})
-    votes = loading.only_jurors(votes, warnings) if job.jury else loading.one_rater(votes)
-    baselines = loading.find_baselines(votes, job.baseline, job.votes)
-    labels = None
-    if job.human is not None:
-        labels = labels_for(read_labels(job.human, job, warnings, job.annotator), votes, warnings)
-    elif labelled := [run.path for source in job.votes if (run := RunFolder.at(source)) and any(run.label_files())]:
-        warnings.append(f"{labelled[0]} has labels, which were not used. Add --human {labelled[0]}.")
-    result = win_rate_result(votes, baselines, labels, job, warnings, stopped_early=loading.stopped_early(job.votes))
-    return finished(mind_failures(result, {model.model: model.counts for model in result.models}, job), job)
+    warnings: list[str] = []
+    with checking_columns(job):
+        evidence = load_votes(job.votes, job, warnings, texts=job.human is not None, baselines=job.baseline)
+        evidence = with_one_verdict(evidence, warnings, job.jury, offer_jury=True)
+        evidence = replace(evidence, baselines=find_baselines(evidence, job.baseline, job.votes))
+        if job.human is not None:
+            evidence = with_labels(evidence, read_labels(job.human, job, warnings, job.annotator), warnings)
+        elif labelled := [run.path for run in evidence.runs if run.label_files()]:
+            warnings.append(f"{labelled[0]} has labels, which were not used. Add --human {labelled[0]}.")
+
+    result = win_rate_result(evidence, job, warnings).with_examples(partial(compared_examples, evidence))
+    result = result.model_copy(update={"gate": win_rate_gate(result.models, evidence, job)})
+    counts = {model.model: model.counts for model in result.models}
+    return finished(mind_failures(result, counts, job.max_failed), job)

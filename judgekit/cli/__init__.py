@@ -5,24 +5,29 @@ import inspect
 import io
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from judgekit.cli import flags
-from judgekit.errors import IncompleteError, JudgekitError
+from judgekit.errors import IncompleteError, InputError, JudgekitError
+from judgekit.jobs.base import Job
 from judgekit.jobs.commands import COMMANDS
-from judgekit.records.base import Record, validate
+from judgekit.records.base import validate
 from judgekit.records.call_options import CallOptions
 from judgekit.reporting import terminal
+from judgekit.runner.blocking import Terminated
+from judgekit.runner.ci_files import mark_unfinished
 
 if TYPE_CHECKING:
     from judgekit.results.base import Result
 
-INTERRUPTED = 130
+INTERRUPTED, TERMINATED = 130, 143
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 app = typer.Typer(
@@ -46,23 +51,44 @@ def _judgekit(
     """
 
 
-def _carry_out(job: Callable[[], Record | Path], as_json: bool, **options: Any) -> None:
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Click keeps the last of a repeated option's values, which would let a second line loosen a gate."""
+        values, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        if "help" in values:
+            return super().parse_args(ctx, args)
+        try:
+            mark_unfinished(values)
+            for option, times in Counter(given).items():
+                if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                    raise InputError(f"{option.opts[0]} takes one value, and is given {times} times. Keep one.")
+        except JudgekitError as error:
+            _fail(error, bool(values.get("as_json")))
+        return super().parse_args(ctx, args)
+
+
+def _fail(error: JudgekitError, as_json: bool) -> NoReturn:
+    terminal.say(terminal.console(stderr=True), f"Error: {error}", "red")
+    if as_json:
+        print(json.dumps({"error": str(error), "warnings": []}))
+    raise typer.Exit(error.exit_code) from None
+
+
+def _carry_out(job: Callable[[], Job | Path], as_json: bool, **options: Any) -> None:
     errors = terminal.console(stderr=True)
     try:
         checked = job()
-        from judgekit.api.jobs import run  # late, so that --help and typos are quick
+        from judgekit.runner.steps import run  # late, so that --help and typos are quick
 
         result: Result = run(checked, **options)
     except JudgekitError as error:
-        terminal.say(errors, f"Error: {error}", "red")
         if not isinstance(error, IncompleteError) or error.result is None:
-            if as_json:
-                print(json.dumps({"error": str(error), "warnings": []}))
-            raise typer.Exit(error.exit_code) from None
+            _fail(error, as_json)
+        terminal.say(errors, f"Error: {error}", "red")
         result = error.result
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Terminated) as stop:
         terminal.say(errors, "Stopped. Every reply so far is saved; run the same command to resume.")
-        raise typer.Exit(INTERRUPTED) from None
+        raise typer.Exit(TERMINATED if isinstance(stop, Terminated) else INTERRUPTED) from None
     if as_json:
         print(json.dumps(result.model_dump(mode="json"), indent=2, allow_nan=False))
     else:
@@ -70,22 +96,27 @@ def _carry_out(job: Callable[[], Record | Path], as_json: bool, **options: Any) 
     raise typer.Exit(result.exit_code)
 
 
-def _register(name: str, job: type[Record]) -> None:
+def _register(name: str, job: type[Job]) -> None:
+    def checked(given: dict[str, Any]) -> Job:
+        valid = validate(job, {key: value for key, value in given.items() if value is not None})
+        valid.require_out()
+        return valid
+
     def command(as_json: bool, **given: Any) -> None:
-        _carry_out(lambda: validate(job, {key: value for key, value in given.items() if value is not None}), as_json)
+        _carry_out(lambda: checked(given), as_json)
 
     as_json = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=AsJson)
     parameters = [*flags.parameters(job), as_json]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name, help=inspect.getdoc(job))(command)
+    app.command(name, cls=_Command, help=inspect.getdoc(job))(command)
 
 
 for _name, _job in COMMANDS.items():
     _register(_name, _job)
 
 
-@app.command("run")
+@app.command("run", cls=_Command)
 def _run(
     job: Annotated[Path, typer.Argument(help="A YAML job file.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help=CallOptions.model_fields["dry_run"].description)] = False,
@@ -102,13 +133,12 @@ def _run(
 @app.command("init")
 def _init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("job.yaml")) -> None:
     """Write a commented job file, with a JSON Schema for your editor."""
-    from judgekit.api.jobs import init
+    from judgekit.runner.job_files import init
 
     try:
         init(file)
     except JudgekitError as error:
-        terminal.say(terminal.console(stderr=True), f"Error: {error}", "red")
-        raise typer.Exit(error.exit_code) from None
+        _fail(error, as_json=False)
     terminal.say(terminal.console(), f"Wrote {file}. Fill in the judge and your files, then: judgekit run {file}")
 
 

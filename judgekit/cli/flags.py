@@ -5,11 +5,11 @@ from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
-from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-ARGUMENTS = ("test_set", "candidates", "sources", "votes", "grades", "responses", "run", "prompts", "name")
-"""The first of these that a job has is given without a flag."""
+from judgekit.jobs.base import Job
+from judgekit.runner.signatures import fields_in_order, owner
+
 _METAVARS = {
     "judge": "SPEC",
     "checklist": "auto|FILE",
@@ -26,35 +26,35 @@ _METAVARS = {
 }
 
 
-def parameters(job: type[BaseModel]) -> list[inspect.Parameter]:
+def parameters(job: type[Job]) -> list[inspect.Parameter]:
     """Values stay text, and absent flags stay None: the job validates them and supplies the defaults."""
-    argument = next((name for name in ARGUMENTS if name in job.model_fields), None)
-    fields = sorted(job.model_fields.items(), key=lambda entry: job.__mro__.index(_owner(job, entry[0])))
-    return [_parameter(job, name, field, name == argument) for name, field in fields]
+    return [_parameter(job, name) for name in fields_in_order(job)]
 
 
-def _owner(job: type[BaseModel], name: str) -> type:
-    return next(kind for kind in job.__mro__ if name in inspect.get_annotations(kind))
-
-
-def _parameter(job: type[BaseModel], name: str, field: FieldInfo, is_argument: bool) -> inspect.Parameter:
-    kind: Any = list[str] if get_origin(field.annotation) is list or name in ("columns", "winners") else str
+def _parameter(job: type[Job], name: str) -> inspect.Parameter:
+    field = job.model_fields[name]
+    kind: Any = str
+    if field.annotation is bool:
+        kind = bool
+    elif get_origin(field.annotation) is list or name in ("columns", "winners"):
+        kind = list[str]
     text = " ".join((field.description or "").split())
     if type(field.default) in (str, int, float):
         text += f" Default: {field.default}."
-    if is_argument:
-        info = typer.Argument(help=text, show_default=False, metavar=name.upper() + "..." * (kind is not str))
+    if name == job.argument:
+        info = typer.Argument(
+            help=text, show_default=False, metavar=name.upper() if kind is str else f"{name.upper()}..."
+        )
     else:
-        owner = _owner(job, name)
-        kind = bool if field.annotation is bool else kind
+        group = owner(job, name)
         info = typer.Option(
             f"--{name.replace('_', '-')}",
             help=text,
             show_default=False,
             metavar="" if kind is bool else _METAVARS.get(name) or _metavar(field),
-            rich_help_panel=None if owner is job else (owner.__doc__ or "").split(".")[0],
+            rich_help_panel=None if group is job else (group.__doc__ or "").split(".")[0],
         )
-    if field.is_required():
+    if field.is_required() or (name == "out" and job.keeps_a_run):
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, info])
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, info]

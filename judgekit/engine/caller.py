@@ -21,11 +21,13 @@ ERRORS_IN_A_ROW = 5
 
 
 class Caller:
-    def __init__(self, dispatcher: Dispatcher, *, asks_again: bool = True) -> None:
+    def __init__(self, dispatcher: Dispatcher, *, asks_again: bool = True, gives_up: bool = True) -> None:
         self.dispatcher, self.store, self.meter = dispatcher, dispatcher.store, dispatcher.meter
         self.provider = provider = dispatcher.provider
         self.asks_again = asks_again
         """Whether a reply that was turned down is worth asking for anew."""
+        self.gives_up = gives_up
+        """Whether several errors in a row end the work, as they should for a run that can be resumed."""
         self.max_tokens = provider.model.max_tokens or provider.default_max_tokens
         settings = provider.model.model_dump(
             include={"temperature", "max_tokens", "effort", "extra_body", "api"}, exclude_defaults=True
@@ -37,7 +39,8 @@ class Caller:
     def key(self, request: Request) -> bytes:
         """Covers the model's identity, the user's settings and everything in the request."""
         asked = [request.messages, request.schema, request.choices, request.opening, request.greedy, request.repeat]
-        asked += [] if request.scored is None else [request.scored, request.window]
+        if request.scored is not None:
+            asked += [request.scored, request.window]
         return hashlib.sha256((self._key_start + json.dumps(asked)).encode()).digest()
 
     async def ask(self, request: Request, accept: Accept[V]) -> V | CallFailure:
@@ -52,26 +55,26 @@ class Caller:
             finished.set()
 
     async def _ask(self, key: bytes, request: Request, accept: Accept[V]) -> V | CallFailure:
-        misses: list[CallFailure] = []
+        failures: list[CallFailure] = []
         for exchange in self.dispatcher.stored(key):
             outcome = await self._consider(request, exchange, accept, fresh=False)
             if not isinstance(outcome, CallFailure):
                 return outcome
-            misses.append(outcome)
+            failures.append(outcome)
         for _ in range(ATTEMPTS):
-            cuts = sum(miss.reason == "cut_off" for miss in misses)
-            needs_more_tokens = misses and misses[-1].reason == "cut_off" and cuts <= MOST_DOUBLINGS
-            if misses and (not self.asks_again or (self.provider.deterministic and not needs_more_tokens)):
+            cuts = sum(failure.reason == "cut_off" for failure in failures)
+            needs_more_tokens = failures and failures[-1].reason == "cut_off" and cuts <= MOST_DOUBLINGS
+            if failures and (not self.asks_again or (self.provider.deterministic and not needs_more_tokens)):
                 break
             try:
                 exchange = await self._fetch(key, request, self.max_tokens * 2 ** min(cuts, MOST_DOUBLINGS))
             except (Declined, Transient) as error:
-                return self._failed_call(error, misses)
+                return self._failed_call(error, failures)
             outcome = await self._consider(request, exchange, accept, fresh=True)
             if not isinstance(outcome, CallFailure) or outcome.reason == "prompt_cut":
                 return outcome
-            misses.append(outcome)
-        return misses[-1]
+            failures.append(outcome)
+        return failures[-1]
 
     async def _consider(
         self, request: Request, exchange: Exchange, accept: Accept[V], *, fresh: bool
@@ -87,16 +90,17 @@ class Caller:
             return await self._check_for_cut(request, reply) or accept(reply)
         return accept(reply)
 
-    def _failed_call(self, error: Declined | Transient, misses: list[CallFailure]) -> CallFailure:
+    def _failed_call(self, error: Declined | Transient, failures: list[CallFailure]) -> CallFailure:
         reason = error.reason if isinstance(error, Declined) else "error"
         if reason == "error" and not self.dispatcher.fails_together:
             self._errors_in_a_row += 1
             down = isinstance(error, Transient)
             never_answered = not (self.meter.calls or self.meter.reused)
             no_contact = isinstance(error, Transient) and error.unreachable and not self.meter.calls
-            if no_contact or (self._errors_in_a_row >= ERRORS_IN_A_ROW and (down or never_answered)):
+            is_outage = self._errors_in_a_row >= ERRORS_IN_A_ROW and (down or never_answered)
+            if no_contact or (is_outage and self.gives_up):
                 raise ProviderError(f"{self.provider.model.spec} is not answering: {error}")
-        return CallFailure(reason, str(error), misses[-1].reply if misses else None)
+        return CallFailure(reason, str(error), failures[-1].reply if failures else None)
 
     async def _check_for_cut(self, request: Request, reply: Reply) -> CallFailure | None:
         longer = cut_prompts.padded(request)

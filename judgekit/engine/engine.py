@@ -37,12 +37,14 @@ GRACE = 30.0
 class Engine:
     """One run's store and models. After a permanent error, `stopped` says why and no more calls are made."""
 
+    gives_up = True
+
     def __init__(
-        self, job: CallOptions, store: Path, watcher: Watcher | None = None, files: BatchFiles | None = None
+        self, options: CallOptions, store: Path | None, watcher: Watcher | None = None, files: BatchFiles | None = None
     ) -> None:
-        self.job, self._watcher, self._files = job, watcher, files or BatchFiles()
-        self.store = Store(store, create=not job.only_plans or job.import_results is not None)
-        self.budget = None if job.budget is None else Budget(job.budget)
+        self.options, self._watcher, self._files = options, watcher, files or BatchFiles()
+        self.store = Store(store, create=not options.only_plans or options.import_results is not None)
+        self.budget = None if options.budget is None else Budget(options.budget)
         self.stopped: str | None = None
         self._callers: dict[str, Caller] = {}
 
@@ -52,6 +54,9 @@ class Engine:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         for caller in self._callers.values():
             await caller.dispatcher.close()
         self.store.close()
@@ -59,31 +64,32 @@ class Engine:
     def caller(self, model: Model, name: str) -> Caller:
         if name not in self._callers:
             dispatcher = self._dispatcher(provider_for(model), Meter(name, Prices(model)))
-            self._callers[name] = Caller(dispatcher, asks_again=self.job.only_plans or not self.job.import_results)
+            asks_again = self.options.only_plans or not self.options.import_results
+            self._callers[name] = Caller(dispatcher, asks_again=asks_again, gives_up=self.gives_up)
         return self._callers[name]
 
     def _dispatcher(self, provider: Provider, meter: Meter) -> Dispatcher:
-        job, api, spec = self.job, batch_api(provider), provider.model.spec
-        if job.batch and api is None:
+        options, api, spec = self.options, batch_api(provider), provider.model.spec
+        if options.batch and api is None:
             raise InputError(f"{spec} has no batch API; --batch is for openai: and anthropic: models.")
         out = self.store.batches(api.owner) if api else []
-        if job.only_plans or job.import_results:
-            planner = Planner(provider, self.store, meter, batched=job.batch, out=out)
-            return planner if job.dry_run else self._files.attach(planner, api)
+        if options.only_plans or options.import_results:
+            planner = Planner(provider, self.store, meter, batched=options.batch, out=out)
+            return planner if options.dry_run else self._files.attach(planner, api)
         if self.budget and meter.prices.rates is None:
             raise InputError(f"--budget needs a price, and that of {spec} is unknown. Give it with --price IN,OUT.")
-        if job.ray:
+        if options.ray:
             from judgekit.providers.cluster import ClusterProvider
 
-            provider = ClusterProvider(provider, job.ray, job.ray_workers)
+            provider = ClusterProvider(provider, options.ray, options.ray_workers)
         online = Online(provider, self.store, meter, self.budget)
-        if api and (job.batch or out):
-            return Batches(online, api, job.batch_size if job.batch else None)
+        if api and (options.batch or out):
+            return Batches(online, api, options.batch_size if options.batch else None)
         return online
 
     @property
     def needed(self) -> list[CallsNeeded] | None:
-        return [planner.needed() for planner in self._planners] if self.job.only_plans else None
+        return [planner.needed() for planner in self._planners] if self.options.only_plans else None
 
     @property
     def _planners(self) -> list[Planner]:
@@ -123,7 +129,7 @@ class Engine:
         if len(tasks) > 2:
             caller.provider.shared_opening = _shared_opening([request_for(tasks[n]) for n in (0, len(tasks) // 2, -1)])
         outcomes = await self._work_through(caller, tasks, request_for, accept)
-        if self.job.dry_run:
+        if self.options.dry_run:
             return [placeholder if outcome is None else outcome for outcome in outcomes]
         if isinstance(caller.dispatcher, Planner) and caller.dispatcher.missing:
             # A file holds one model's requests, and later ones may depend on their replies.
@@ -175,7 +181,7 @@ class Engine:
 
         workers = [asyncio.create_task(work(queue))]
         try:
-            if not (meter.calls or self.job.batch):
+            if not (meter.calls or self.options.batch):
                 await _head_start(answered, workers[0])
             more = 0 if workers[0].done() or self.stopped else min(caller.dispatcher.slots, len(tasks)) - 1
             workers += [asyncio.create_task(work(queue)) for _ in range(more)]

@@ -41,19 +41,22 @@ def _is_locked(error: BaseException) -> bool:
     return isinstance(error, StorageError) and "locked" in str(error)
 
 
+def _file_at(location: Path) -> Path:
+    is_file = location.is_file() or location.suffix in (".sqlite", ".sqlite3", ".db")
+    return location if is_file else location / FILE_NAME
+
+
 class Store:
     """A SQLite file that several runs may share. Each reply is its own transaction."""
 
-    def __init__(self, location: Path, *, create: bool = True) -> None:
-        """Without `create`, a store that doesn't exist is an empty one in memory."""
-        is_file = location.is_file() or location.suffix in (".sqlite", ".sqlite3", ".db")
-        self.path = location if is_file else location / FILE_NAME
+    def __init__(self, location: Path | None, *, create: bool = True) -> None:
+        """Without a location the store is in memory. Without `create`, so is one that doesn't exist."""
+        self.path = _file_at(location) if location else None
         try:
-            if create:
+            if self.path and create:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(
-                self.path if create or self.path.exists() else ":memory:", isolation_level=None, timeout=60
-            )
+            file = self.path if self.path and (create or self.path.exists()) else ":memory:"
+            self._database = sqlite3.connect(file, isolation_level=None, timeout=60)
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"The store {self.path} can't be opened: {error}.") from None
         try:
@@ -90,13 +93,18 @@ class Store:
 
     def add(self, key: bytes, reply: Exchange) -> None:
         self._execute(
-            "INSERT INTO replies SELECT ?1, count(*), ?2, ?3, ?4, ?5 FROM replies WHERE key = ?1",
+            "INSERT INTO replies SELECT ?1, coalesce(max(attempt) + 1, 0), ?2, ?3, ?4, ?5 FROM replies WHERE key = ?1",
             key,
             json.dumps(reply.raw),
             json.dumps(reply.sent),
             time.time(),
             reply.batched,
         )
+
+    def forget_all_but(self, newest: int) -> None:
+        """Bounds a store in memory. One on disk keeps everything."""
+        if self.path is None:
+            self._execute("DELETE FROM replies WHERE rowid <= (SELECT max(rowid) FROM replies) - ?", newest)
 
     def batches(self, owner: str) -> list[Batch]:
         rows = self._execute("SELECT tag, id, submitted, sent FROM batches WHERE owner = ?", owner)

@@ -1,8 +1,7 @@
 """Joins files of responses into one set of prompts and answers, and says what doesn't fit."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path
@@ -11,10 +10,11 @@ from typing import Any
 from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats import responses
 from judgekit.formats.rows import Rows
-from judgekit.jobs.reading import Reading
+from judgekit.formats.sheets import Row
+from judgekit.jobs.reading import OwnHeaders, Reading
 from judgekit.records.answers import Answer, AnswerSet, PromptKey
 from judgekit.records.prompts import Message, Prompt, Response
-from judgekit.records.text import measure, plain_newlines, prompt_key, remove_reasoning, text_hash
+from judgekit.records.text import LengthUnit, measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 
 _SHARED = ("reference", "category", "checklist", "options")
 
@@ -22,10 +22,13 @@ _SHARED = ("reference", "category", "checklist", "options")
 class AnswerReader:
     """Reads one source after another into `answers`."""
 
-    def __init__(self, job: Reading, warnings: list[str], *, need_prompts: bool = True) -> None:
-        self.job, self.warnings, self.need_prompts = job, warnings, need_prompts
+    def __init__(self, reading: Reading, warnings: list[str], *, need_prompts: bool = True) -> None:
+        self.reading, self.warnings, self.need_prompts = reading, warnings, need_prompts
         self.answers = AnswerSet()
-        self.listed = read_prompts(job.prompts, job, warnings) if job.prompts is not None else {}
+        self.listed: dict[PromptKey, Prompt] = {}
+        self._listed_extras: dict[PromptKey, Row] = {}
+        if reading.prompts is not None:
+            self.listed = read_prompts(reading.prompts, reading, warnings, extras=self._listed_extras)
         self._origins: dict[PromptKey, tuple[Rows, int]] = {}
         self._ids_by_text: dict[tuple[str, int], set[str]] | None = None
 
@@ -34,13 +37,15 @@ class AnswerReader:
 
         With roles, each source holds models of its own, and one whose name is in use gets another.
         """
-        opened = [responses.open_responses(source, self.job.columns, self.warnings) for source in sources]
+        opened = [responses.open_responses(source, self.reading.columns, self.warnings) for source in sources]
         models: list[list[str]] = [[] for _ in sources]
         # Those with ids go first, so that the others can take their ids.
         for n in sorted(range(len(sources)), key=lambda n: "prompt_id" not in opened[n].columns):
             models[n] = self._read(opened[n], sources[n], roles[n] if roles else "model", apart=bool(roles))
         for model in self.answers.by_model:
             self._restore_earlier_turns(model)
+        texts = {key: "\n\n".join(prompt.user_turns) for key, prompt in self.answers.prompts.items()}
+        self.answers.unanswered = unanswered(self.listed, texts)
         return models
 
     def _read(self, rows: Rows, source: Any, default_name: str, *, apart: bool) -> list[str]:
@@ -48,11 +53,11 @@ class AnswerReader:
         lines: dict[tuple[str, PromptKey, int], int] = {}
         repeats: list[str] = []
         self._ids_by_text = None
-        for number, response in responses.records(rows, Response):
+        for number, response, extra in responses.records(rows, Response):
             given = " + ".join(filter(None, (response.model or rows.stem or default_name, response.scaffold)))
             if given not in names:
                 names[given] = _distinct_name(given, source, default_name, earlier) if apart else given
-            answer = self._answer(response, names[given], rows, number)
+            answer = self._answer(response, extra, names[given], rows, number)
             if response.generated_by:
                 self.answers.generated_by[answer.model] = response.generated_by
             samples = self.answers.by_model.setdefault(answer.model, {}).setdefault(answer.key, [])
@@ -69,7 +74,7 @@ class AnswerReader:
             )
         return list(names.values())
 
-    def _answer(self, response: Response, model: str, rows: Rows, number: int) -> Answer:
+    def _answer(self, response: Response, extra: Row, model: str, rows: Rows, number: int) -> Answer:
         key = (response.prompt_id or self._id_from_text(response, rows, number), response.turn)
         listed = self.listed.get(key)
         if key not in self.answers.prompts:
@@ -81,27 +86,11 @@ class AnswerReader:
                 f'{rows.where(number)}: there is no "prompt" or "messages". Add one, map yours with '
                 "--columns prompt=HEADER, or name a file of prompts with --prompts."
             )
-        bare = remove_reasoning(response.response)
-        text = response.response if self.job.keep_reasoning else bare
-        return Answer(
-            *key,
-            model=model,
-            sample=response.sample,
-            text=text,
-            hash=text_hash(bare),
-            length=measure(text, self.job.length_unit),
-            history=tuple(map(self._without_reasoning, response.messages or (listed.messages if listed else ()))),
-            system=response.system or (listed.system if listed else None),
-            context=response.context or (listed.context if listed else None),
-            finish_reason=response.finish_reason,
-            cost=response.cost,
-            had_reasoning=bare != response.response,
-        )
-
-    def _without_reasoning(self, message: Message) -> Message:
-        if self.job.keep_reasoning or message.role != "assistant":
-            return message
-        return message.model_copy(update={"content": remove_reasoning(message.content)})
+        if listed:
+            lacking = [name for name in ("messages", "system", "context") if not getattr(response, name)]
+            response = response.model_copy(update={name: getattr(listed, name) for name in lacking})
+            extra = self._listed_extras.get(key, {}) | extra
+        return answer_of(response, key, model, self.reading.keep_reasoning, self.reading.length_unit, extra)
 
     def _id_from_text(self, response: Response, rows: Rows, number: int) -> str:
         """A row without an id takes that of the one known prompt with the same text."""
@@ -166,12 +155,71 @@ class AnswerReader:
                 prompts[name, turn] = prompts[name, turn].model_copy(update={"prompt": None, "messages": asked})
 
 
-def read_prompts(source: Any, job: Reading, warnings: list[str], *, need_text: bool = False) -> dict[PromptKey, Prompt]:
-    rows = responses.open_prompts(source, job.columns, warnings)
+def answer_of(
+    response: Response,
+    key: PromptKey,
+    model: str,
+    keep_reasoning: bool,
+    unit: LengthUnit = "characters",
+    extra: Row | None = None,
+) -> Answer:
+    bare = remove_reasoning(response.response)
+    text = response.response if keep_reasoning else bare
+    return Answer(
+        *key,
+        model=model,
+        sample=response.sample,
+        text=text,
+        hash=text_hash(bare),
+        length=measure(text, unit),
+        history=response.messages if keep_reasoning else tuple(map(_without_reasoning, response.messages)),
+        system=response.system,
+        context=response.context,
+        finish_reason=response.finish_reason,
+        cost=response.cost,
+        had_reasoning=bare != response.response,
+        extra=extra or None,
+    )
+
+
+def _without_reasoning(message: Message) -> Message:
+    if message.role != "assistant":
+        return message
+    return message.model_copy(update={"content": remove_reasoning(message.content)})
+
+
+def unanswered(listed: dict[PromptKey, Prompt], answered: Mapping[PromptKey, str | None]) -> dict[PromptKey, Prompt]:
+    """The listed prompts that are not among those answered, which come with any text that is known of them."""
+    absent = {key: prompt for key, prompt in listed.items() if key not in answered}
+    if not absent:
+        return {}
+    texts = {(prompt_key(text), turn) for (_, turn), text in answered.items() if text}
+    for (name, turn), prompt in list(absent.items()):
+        has_no_id = name == _text_id(prompt)
+        if has_no_id and (prompt_key("\n\n".join(prompt.user_turns)), turn) in texts:
+            del absent[name, turn]
+    if len(absent) == len(listed):
+        examples = some((describe(key, prompt) for key, prompt in absent.items()), 3)
+        raise InputError(
+            f"--prompts: none of its prompts, such as {examples}, has an answer. Check that the ids match."
+        )
+    return absent
+
+
+def read_prompts(
+    source: Any,
+    headers: OwnHeaders,
+    warnings: list[str],
+    *,
+    need_text: bool = False,
+    extras: dict[PromptKey, Row] | None = None,
+) -> dict[PromptKey, Prompt]:
+    """The user's own columns go into `extras`, if it is given."""
+    rows = responses.open_prompts(source, headers.columns, warnings)
     if not {"prompt", "messages", "prompt_id"} & set(rows.columns):
         raise rows.lacks('"prompt" column', "prompt")
     prompts: dict[PromptKey, Prompt] = {}
-    for number, prompt in responses.records(rows, Prompt):
+    for number, prompt, extra in responses.records(rows, Prompt):
         if not (prompt.prompt_id or prompt.user_turns):
             raise InputError(f'{rows.where(number)}: there is no "prompt", "messages" or "prompt_id".')
         if need_text and not prompt.user_turns:
@@ -180,6 +228,8 @@ def read_prompts(source: Any, job: Reading, warnings: list[str], *, need_text: b
             )
         key = (prompt.prompt_id or _text_id(prompt), prompt.turn)
         prompt = prompt.model_copy(update={"prompt_id": key[0]})
+        if extra and extras is not None:
+            extras[key] = extra
         known = prompts.setdefault(key, prompt)
         if known != prompt and not ("response" in rows.columns and known.user_turns == prompt.user_turns):
             raise InputError(f"{rows.where(number)}: {describe(key, prompt)} appears earlier with other details.")
@@ -193,7 +243,7 @@ def other_columns(source: Path) -> dict[PromptKey, dict[str, Any]]:
     ours = Prompt.model_fields.keys() - {"system", "context"}
     return {
         (prompt.prompt_id or _text_id(prompt), prompt.turn): {name: row[name] for name in row if name not in ours}
-        for (_, prompt), (_, row) in zip(responses.records(rows, Prompt), given, strict=True)
+        for (_, prompt, _), (_, row) in zip(responses.records(rows, Prompt), given, strict=True)
     }
 
 
@@ -220,32 +270,26 @@ def _distinct_name(name: str, source: Any, role: str, taken: set[str]) -> str:
 def describe(key: PromptKey, prompt: Prompt) -> str:
     """A prompt as a person would look for it: by its id, or by its text if the id is ours."""
     name, turn = key
-    ours = prompt.user_turns and name == _text_id(prompt)
-    return (f'"{shorten(prompt.user_turns[-1], 50)}"' if ours else f"id {name}") + (
-        f" turn {turn}" if turn != 1 else ""
-    )
+    has_no_id = prompt.user_turns and name == _text_id(prompt)
+    described = f'"{shorten(prompt.user_turns[-1], 50)}"' if has_no_id else f"id {name}"
+    return described if turn == 1 else f"{described} turn {turn}"
 
 
-def notes_on(answers: AnswerSet, models: Iterable[str], job: Reading) -> list[str]:
+def notes_on(answers: AnswerSet, keep_reasoning: bool) -> list[str]:
     """What a reader should know about the answers themselves."""
     notes = []
-    for model in models:
+    if answers.unanswered:
+        listed = some(describe(key, prompt) for key, prompt in answers.unanswered.items())
+        notes.append(
+            f"No model answers {len(answers.unanswered):,} of the listed prompts, so they are skipped: {listed}."
+        )
+    for model in answers.by_model:
         given = answers.of(model)
         if reasoned := sum(answer.had_reasoning for answer in given):
-            done = "was left in" if job.keep_reasoning else "was taken out (--keep-reasoning leaves it in)"
+            done = "was left in" if keep_reasoning else "was taken out (--keep-reasoning leaves it in)"
             notes.append(f"{model}: reasoning in {reasoned:,} of {len(given):,} answers {done}.")
-        if empty := sum(not answer.text.strip() for answer in given):
+        if empty := sum(answer.is_empty for answer in given):
             notes.append(f"{model}: {empty:,} of {len(given):,} answers are empty, and are judged as they are.")
         if cut := sum(answer.finish_reason in ("length", "max_tokens", "cut") for answer in given):
             notes.append(f"{model}: {cut:,} of {len(given):,} answers were cut short by a token limit.")
-    repeated = Counter((_key_text(prompt), turn) for (_, turn), prompt in answers.prompts.items() if prompt.user_turns)
-    if (extra := repeated.total() - len(repeated)) > 0.05 * len(answers.prompts):
-        notes.append(
-            f"{count(extra, 'id')} repeat another id's prompt. Each id counts as a separate prompt, so the intervals "
-            'may be too narrow; give repeats one id and number them in a "sample" column.'
-        )
     return notes
-
-
-def _key_text(prompt: Prompt) -> int:
-    return hash((prompt.user_turns, prompt.options, prompt.reference))

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -47,11 +47,9 @@ def open_text(path: Path, *, any_size: bool = False) -> Iterator[IO[str]]:
             encoding = json.detect_encoding(binary.peek(4)[:4])
             yield io.TextIOWrapper(binary, encoding=encoding, newline="")
     except UnicodeError as error:
-        near = (
-            bytes(error.object[max(0, error.start - 30) : error.end + 10])
-            if isinstance(error, UnicodeDecodeError)
-            else b""
-        )
+        near = b""
+        if isinstance(error, UnicodeDecodeError):
+            near = bytes(error.object[max(0, error.start - 30) : error.end + 10])
         raise InputError(
             f"{path} is not UTF-8 text, near {near.decode(errors='replace')!r}. Save it with the UTF-8 encoding "
             '(in Excel, "CSV UTF-8" or .xlsx).'
@@ -73,9 +71,9 @@ def read_lines(path: Path, *, any_size: bool = False) -> Iterator[str]:
     """`any_size` is for a reader that keeps none of the lines."""
     with open_text(path, any_size=any_size) as file:
         if path.suffix.lower() == ".gz" and not any_size:
-            room = most_unpacked(path)
+            limit = most_unpacked(path)
             with gzip.open(path) as packed:  # skipping ahead takes seconds, where counting short lines takes minutes
-                if packed.seek(room + 1) > room:
+                if packed.seek(limit + 1) > limit:
                     raise too_large(path)
         for number, line in enumerate(iter(lambda: file.readline(MOST_LINE_CHARACTERS + 1), ""), 1):
             if len(line) > MOST_LINE_CHARACTERS:
@@ -107,6 +105,13 @@ def write_text(path: Path, text: str) -> None:
         os.fsync(file.fileno())
 
 
-def write_jsonl(path: Path, rows: Iterator[dict[str, object]]) -> None:
+def write_jsonl(path: Path, rows: Iterable[dict[str, object]]) -> int:
+    """Returns how many rows were written."""
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        written = 0
+        for row in rows:
+            file.write(json.dumps(row, ensure_ascii=False) + "\n")
+            written += 1
+        file.flush()
+        os.fsync(file.fileno())
+    return written

@@ -3,11 +3,16 @@
 import polars as pl
 
 from judgekit.formats.columns import NUMBER, Columns
+from judgekit.formats.rows import Rows
 from judgekit.records.tables import ROW_ID
-from judgekit.records.text import prompt_key
+from judgekit.records.text import input_hash, prompt_key
 from judgekit.records.votes import RaterKind
 
+INPUTS = ("system", "context", "reference")
+"""What a model is given besides its prompt. In a file of votes or grades they only tell prompts apart."""
 _PEOPLE = r"^(expert|author)_\d+$|^arena_user_"
+_BATTLE = {"question_id", "model_a", "model_b", "winner", "judge", "turn"}
+"""The fields that MT-Bench's and Arena's votes have even without their conversations."""
 
 
 def prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
@@ -34,13 +39,33 @@ def prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
     return ids
 
 
+def input_hashes(columns: Columns) -> pl.Series:
+    """As given, or else from the prompt's text and whatever else the file says that the model was given."""
+    given = columns.word("input_hash")
+    if "prompt" not in columns or not given.null_count():
+        return given
+    inputs = pl.DataFrame([columns.text(name) for name in ("prompt", *INPUTS)])
+    distinct = inputs.filter(pl.col("prompt").str.strip_chars() != "").unique()
+    distinct = distinct.with_columns(hash=pl.Series([input_hash(*row) for row in distinct.rows()], dtype=pl.String))
+    return given.fill_null(
+        inputs.join(distinct, on=inputs.columns, how="left", nulls_equal=True, maintain_order="left")["hash"]
+    )
+
+
 def raters(columns: Columns, kind: RaterKind) -> list[pl.Expr]:
-    """`rater` and `rater_kind`. MT-Bench's and Arena's names for people are known; other raters are of `kind`."""
+    """`rater` and `rater_kind`. Raters are of `kind` unless the file says otherwise."""
     rater = pl.lit(columns.rows.stem or kind)
     if "rater" in columns:
         rater = pl.lit(columns.word("rater")).fill_null(rater)
-    rater_kind = pl.when(rater.str.contains(_PEOPLE)).then(pl.lit("human")).otherwise(pl.lit(kind))
+    rater_kind = pl.lit(kind)
+    if _is_from_lmsys(columns.rows):
+        rater_kind = pl.when(rater.str.contains(_PEOPLE)).then(pl.lit("human")).otherwise(rater_kind)
     if "rater_kind" in columns:
         given = columns.choice("rater_kind", {"human": "human", "model": "model"}, pl.String, 'use "human" or "model"')
         rater_kind = pl.lit(given).fill_null(rater_kind)
     return [rater.alias("rater"), rater_kind.alias("rater_kind")]
+
+
+def _is_from_lmsys(rows: Rows) -> bool:
+    """MT-Bench and Arena tell people from models by their names. In any other file a name means nothing."""
+    return rows.own_names >= _BATTLE or (rows.dialect is not None and rows.dialect.name in ("MT-Bench", "Arena"))

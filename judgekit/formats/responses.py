@@ -39,6 +39,7 @@ ALIASES = (
     | dict.fromkeys(("answer_key", "correct_answer", "expected_answer", "ground_truth"), "reference")
 )
 FIELDS = frozenset(Response.model_fields)
+_READ_AS_OTHER_FIELDS = ("input", "choices", "hash")
 _TEXTS = ("text", "prompt", "system", "context", "reference")
 
 
@@ -46,7 +47,7 @@ def open_responses(source: Any, own: Mapping[str, str], warnings: list[str]) -> 
     rows = open_rows(source, Headers(FIELDS, ALIASES, own), outside.RESPONSES, warnings)
     if not {"response", "messages"} & set(rows.columns):
         raise rows.lacks('"response" column', "response")
-    _warn_of_typos(rows, warnings)
+    warn_of_typos(rows, warnings)
     # These names often hold the right answer rather than a model's.
     taken = sorted(rows.own_names.difference(rows.columns) & {"answer", "model_answer"})
     if taken and not rows.dialect and (unused := sorted(set(rows.columns) - FIELDS - {"input", *ALIASES})):
@@ -59,30 +60,56 @@ def open_responses(source: Any, own: Mapping[str, str], warnings: list[str]) -> 
 
 def open_prompts(source: Any, own: Mapping[str, str], warnings: list[str]) -> Rows:
     rows = open_rows(source, Headers(FIELDS, ALIASES, own), outside.PROMPTS, warnings)
-    _warn_of_typos(rows, warnings)
+    warn_of_typos(rows, warnings)
     return rows
 
 
-def _warn_of_typos(rows: Rows, warnings: list[str]) -> None:
-    for name in [] if rows.dialect else sorted(set(rows.columns) - FIELDS):
+def warn_of_typos(rows: Rows, warnings: list[str]) -> None:
+    if rows.dialect:
+        return
+    for name in sorted(set(rows.columns) - FIELDS):
         absent = [field for field in FIELDS - set(rows.columns) if abs(len(field) - len(name)) <= 2]
         if hint := suggest(name, absent):
             warnings.append(f'{rows.name}: the column "{name}" is not used.{hint}')
 
 
-def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P]]:
+def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P, Row]]:
+    """Each row's number, its record, and the user's own columns."""
     fields = frozenset(kind.model_fields)
     for number, row in rows.numbered:
         where = rows.where(number)
-        if isinstance(asked := row.get("prompt"), Mapping) and "stem" in asked:  # as ARC was first published
-            row = row | {"prompt": asked["stem"], "choices": asked.get("choices")}
-        # Beside options, an "answer" is the key, unless it is all that a file of responses has.
-        if kind is not Response and "answer" in rows.own_names - row.keys() and _options(row, row.get("response")):
-            row = {"answer" if name == "response" else name: value for name, value in row.items()}
-        key = row.get("answer") if cells.is_blank(row.get("reference")) else row["reference"]
-        if (options := _options(row, key)) or "options" in row:  # some tools keep their settings under that name
-            row = row | {"options": options, "reference": _lettered(key, row) if options else row.get("reference")}
-        yield number, validate(kind, _cleaned(row, fields, where), where)
+        clean = _cleaned(_with_options(row, rows, is_response=kind is Response), fields, where)
+        for name in rows.unwanted:
+            clean.pop(name, None)
+        yield number, validate(kind, clean, where), own_columns(row, FIELDS | fields)
+
+
+def own_columns(row: Row, fields: frozenset[str]) -> Row:
+    """What a row holds besides our fields, as values that JSON can hold. A run's folder keeps them under "extra"."""
+    others = {name: value for name, value in row.items() if name not in fields and name not in _READ_AS_OTHER_FIELDS}
+    if isinstance(others.get("extra"), Mapping):
+        others |= others.pop("extra")
+    return {
+        name: value if type(value) in (str, int, float, bool) else cells.as_text(value)
+        for name, value in others.items()
+        if not cells.is_blank(value) and not name.startswith("_")
+    }
+
+
+def _with_options(row: Row, rows: Rows, *, is_response: bool) -> Row:
+    """A multiple-choice row, with its options as a list and its key as the reference."""
+    asked = row.get("prompt")
+    if isinstance(asked, Mapping) and "stem" in asked:  # as ARC was first published
+        row = row | {"prompt": asked["stem"], "choices": asked.get("choices")}
+    # Beside options, an "answer" is the key, unless it is all that a file of responses has.
+    if not is_response and "answer" in rows.own_names - row.keys() and _options(row, row.get("response")):
+        row = {"answer" if name == "response" else name: value for name, value in row.items()}
+    key = row.get("answer") if cells.is_blank(row.get("reference")) else row["reference"]
+    if options := _options(row, key):
+        return row | {"options": options, "reference": _lettered(key, row)}
+    if "options" in row:  # some tools keep their settings under that name
+        return row | {"options": []}
+    return row
 
 
 def joined_prompt(row: Row) -> Any:
@@ -137,19 +164,24 @@ def _options(row: Row, key: Any) -> list[str]:
     """From a list, an object with a key for each letter or a list of texts, or a column for each letter."""
     given = row.get("options", row.get("choices"))
     if cells.is_blank(given):
-        prefixes = [
-            "option_",
-            "choice_",
-            *[""] * (isinstance(key, str) and len(key.strip()) == 1 and key.strip().isalpha()),
-        ]
-        prefix = next((each for each in prefixes if f"{each}a" in row), None)
-        given = [] if prefix is None else [row.get(prefix + letter) for letter in ascii_lowercase]
-        given = list(takewhile(lambda option: not cells.is_blank(option), given))
+        given = _option_columns(row, key)
     elif isinstance(given := _labelled(row), Mapping):
         is_lettered = "".join(sorted(given)).lower() == ascii_lowercase[: len(given)]
         given = [given[letter] for letter in sorted(given)] if is_lettered else cells.as_list(given.get("text"))
     is_plain = isinstance(given, list | tuple) and all(isinstance(option, str | int | float) for option in given)
     return [cells.as_text(option) for option in given] if is_plain and len(given) > 1 else []
+
+
+def _option_columns(row: Row, key: Any) -> list[Any]:
+    """Columns that are called just A, B and so on are options only where the key is a letter."""
+    prefixes = ["option_", "choice_"]
+    if isinstance(key, str) and len(key.strip()) == 1 and key.strip().isalpha():
+        prefixes.append("")
+    for prefix in prefixes:
+        if f"{prefix}a" in row:
+            options = (row.get(prefix + letter) for letter in ascii_lowercase)
+            return list(takewhile(lambda option: not cells.is_blank(option), options))
+    return []
 
 
 def _answer_text(value: Any, where: str) -> str:
@@ -177,7 +209,8 @@ def _split_conversation(clean: Row, answered: bool, where: str) -> None:
         given = clean.get("response", "").strip()
         if not given or given == messages[-1].content.strip():
             last = plain_newlines(messages.pop().content)
-            clean |= {"response": last} if answered else {}
+            if answered:
+                clean["response"] = last
     if answered and messages and messages[-1].role == "tool":
         clean.setdefault("response", "")  # an agent that stopped without a last word
     if any(system):

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from judgekit.records.tables import UNNAMED
 _ROWS_FOR_COLUMNS = 1000
 LEFT_OUT = "\0left out"
 """A dialect yields this key, with a reason, in place of a record that the user should know is missing."""
+OPENED: ContextVar[list[Headers] | None] = ContextVar("OPENED", default=None)
+"""While a job's sources are being read: the headers of each, so that a typo in --columns needs no second reading."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Rows:
     """The same rows, where they came as columns and need no converting."""
     own_names: frozenset[str] = frozenset()
     """The first row's fields before other names became ours."""
+    unwanted: frozenset[str] = frozenset()
+    """The fields that the user asked to leave out."""
 
     def where(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
@@ -69,6 +74,10 @@ class Rows:
 def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnings: list[str]) -> Rows:
     is_path = isinstance(source, Path)
     name = str(source) if is_path else "the data"
+    unwanted = frozenset(field for field, header in headers.own.items() if not header)
+    headers = replace(headers, own={field: header for field, header in headers.own.items() if header})
+    if (opened := OPENED.get()) is not None:
+        opened.append(headers)
     unit, numbered, frame = _open(source, name, headers, dialects, warnings)
     first = next(numbered, None)
     if first is None:
@@ -93,7 +102,16 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
         frame = frame.rename(dict(zip(frame.columns, columns, strict=True)))
     stem = cells.as_name(Path(source.name.removesuffix(".gz")).stem) if is_path else None
     return Rows(
-        name, stem, unit, chain(top, numbered), columns, found, frozenset(headers.mapped), frame, frozenset(first[1])
+        name=name,
+        stem=stem,
+        unit=unit,
+        numbered=chain(top, numbered),
+        columns=columns,
+        dialect=found,
+        mapped=frozenset(headers.mapped),
+        frame=frame,
+        own_names=frozenset(first[1]),
+        unwanted=unwanted,
     )
 
 
@@ -103,9 +121,7 @@ def _open(
     if not isinstance(source, Path):
         if isinstance(source, pl.DataFrame):
             return _columnar(source, name, headers)
-        if is_frame(source) and (named := [name for name in source.index.names if name and name not in source.columns]):
-            source = source.reset_index(named)
-        records = source.to_dict("records") if is_frame(source) else source
+        records = _pandas_records(source) if is_frame(source) else source
         return "record", _objects(enumerate(records, 1), headers, dialects, f"{name}, record"), None
     files.most_unpacked(source)
     match Path(source.name.lower().removesuffix(".gz")).suffix:
@@ -128,6 +144,14 @@ def _open(
             except (pl.exceptions.PolarsError, OSError) as error:
                 raise InputError(f"{name} is not a Parquet file that can be read: {shorten(str(error))}") from None
     raise InputError(f"{name}: the name must end in .jsonl, .json, .csv, .tsv, .parquet or .xlsx (text may add .gz).")
+
+
+def _pandas_records(frame: Any) -> Any:
+    """A named index is a column like any other."""
+    named = [name for name in frame.index.names if name and name not in frame.columns]
+    if named:
+        frame = frame.reset_index(named)
+    return frame.to_dict("records")
 
 
 def _columnar(frame: pl.DataFrame, name: str, headers: Headers) -> tuple[str, Numbered, pl.DataFrame]:

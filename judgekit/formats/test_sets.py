@@ -3,11 +3,10 @@
 from typing import Any
 
 from judgekit.errors import InputError, some
-from judgekit.formats import grades, outside, responses
+from judgekit.formats import outside, responses
 from judgekit.formats.headers import Headers
 from judgekit.formats.rows import open_rows
 from judgekit.records.answers import PromptKey
-from judgekit.records.base import suggest
 from judgekit.records.prompts import Problem
 from judgekit.records.text import prompt_key
 
@@ -19,14 +18,12 @@ def read_problems(
     source: Any, columns: dict[str, str], warnings: list[str], *, samples: bool = False
 ) -> dict[PromptKey, Problem]:
     """With `samples`, a prompt's several responses are kept, under keys of their own and with one `prompt_id`."""
-    for name in sorted(columns.keys() - {*Problem.model_fields, *grades.FIELDS}):
-        raise InputError(f'columns: "{name}" is not a field; write FIELD=HEADER.{suggest(name, Problem.model_fields)}')
     rows = open_rows(source, Headers(frozenset(Problem.model_fields), _ALIASES, columns), outside.PROMPTS, warnings)
     if not {"text", "prompt", "messages", "date"} & set(rows.columns):
         raise rows.lacks('"text" or "prompt" column', "text")
     problems: dict[PromptKey, Problem] = {}
     repeated, conflicting = [], []
-    for number, problem in responses.records(rows, Problem):
+    for number, problem, _ in responses.records(rows, Problem):
         texts = problem.user_turns or [problem.text or ""]
         key = (problem.prompt_id or prompt_key(*texts, *problem.options), problem.turn)
         is_sample = samples and problem.response is not None and problem.user_turns and not problem.options
@@ -36,9 +33,11 @@ def read_problems(
         if key in problems and problem.prompt_id:
             raise InputError(f"{rows.where(number)}: the id {key[0]} appears earlier. Give each item its own.")
         if key in problems and problems[key] != problem.model_copy(update={"prompt_id": key[0]}):
-            conflicting += [number] * (_as_asked(problems[key]) == _as_asked(problem))
+            if _as_asked(problems[key]) == _as_asked(problem):
+                conflicting.append(number)
             key = (f"{key[0]} {rows.unit} {number}", key[1])
-        repeated += [number] * (key in problems)
+        if key in problems:
+            repeated.append(number)
         problems.setdefault(key, problem.model_copy(update={"prompt_id": key[0]}))
     if repeated:
         warnings.append(f"{rows.name}: {rows.unit} {some(repeated)} left out, as copies of earlier ones.")

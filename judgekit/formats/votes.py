@@ -10,10 +10,10 @@ from judgekit.errors import InputError, count, some
 from judgekit.formats import outside
 from judgekit.formats.columns import NUMBER, Columns
 from judgekit.formats.headers import Headers, tidy
-from judgekit.formats.identities import prompt_ids, raters
+from judgekit.formats.identities import INPUTS, input_hashes, prompt_ids, raters
 from judgekit.formats.outside import alpacaeval
 from judgekit.formats.responses import ID_ALIASES, PROMPT_ALIASES, joined_prompt
-from judgekit.formats.rows import open_rows
+from judgekit.formats.rows import Rows, open_rows
 from judgekit.formats.winners import (
     OUTCOMES,
     WINNERS,
@@ -29,9 +29,10 @@ from judgekit.formats.writing import sparse_rows
 from judgekit.jobs.reading import ReadingVotes
 from judgekit.records.tables import JUDGMENT, STYLES, UNNAMED, VOTES, completed, has_one_vote_a_prompt
 from judgekit.records.text import measure, plain_newlines, remove_reasoning, text_hash
-from judgekit.records.votes import RaterKind, Vote
+from judgekit.records.votes import SKIPPED, RaterKind, Vote
 
 FIELDS = frozenset({*Vote.model_fields, *(f"{style}_{side}" for style in STYLES for side in "ab")})
+_OUTCOME_FIELDS = frozenset({"winner", "p_a", "failure"})
 _SIDE_ALIASES = {
     f"{theirs}{mark}": f"{ours}_{side}"
     for ours, words in {"response": ("response", "answer", "output", "text"), "model": ("model",)}.items()
@@ -49,7 +50,7 @@ ALIASES = (
 
 def read_votes(
     source: Any,
-    job: ReadingVotes,
+    reading: ReadingVotes,
     warnings: list[str],
     kind: RaterKind = "model",
     extras: Sequence[str] = (),
@@ -57,47 +58,75 @@ def read_votes(
 ) -> pl.DataFrame:
     """`kind` is who the raters are where the file doesn't say. `extras` are more columns to keep, as text.
 
-    `annotators` are patterns for the columns to read, where each rater has one.
+    `annotators` are patterns for the columns to read, where each rater has one. A person's blank vote is skipped.
     """
-    rows = open_rows(source, Headers(FIELDS.union(extras), ALIASES, job.columns), outside.VOTES, warnings)
+    rows = open_rows(source, Headers(FIELDS.union(extras), ALIASES, reading.columns), outside.VOTES, warnings)
     if rows.dialect is outside.blind_sheet.labels:
         rows = outside.blind_sheet.aligned(rows)
     if "input" in rows.columns:
-        rows.numbered, rows.frame = ((n, row | {"prompt": joined_prompt(row)}) for n, row in rows.numbered), None
-    for name in sorted((job.columns.keys() & FIELDS) - set(rows.columns) - {"prompt", "prompt_id"}):
-        warnings.append(f'{rows.name} has no column "{job.columns[name]}" to read {name} from.')
-    has_outcome = bool({"winner", "p_a", "failure"} & set(rows.columns))
+        rows.numbered = ((number, row | {"prompt": joined_prompt(row)}) for number, row in rows.numbered)
+        rows.frame = None
+    for name in sorted((reading.columns.keys() & FIELDS) - {*rows.columns, *rows.unwanted, "prompt", "prompt_id"}):
+        warnings.append(f'{rows.name} has no column "{reading.columns[name]}" to read {name} from.')
+
+    known = {*FIELDS, "id", "idx", *INPUTS, *extras}
+    others = []
+    if _may_have_annotator_columns(rows, kind):
+        others = [name for name in rows.columns if name not in known]
+    columns = Columns(rows, (known - rows.unwanted).union(others))
+    winners = WINNERS | own_winners(reading.winners)
+    _stack_any_annotators(columns, others, annotators, winners, kind, warnings)
+
+    table = _table(columns, winners, kind, warnings).with_columns(columns.text(name) for name in extras)
+    table = _with_texts(table, reading)
+    is_blank = (table["rater_kind"] == "human") & table["p_a"].is_null()
+    schema = VOTES | dict.fromkeys(extras, pl.String)
+    if not is_blank.any():
+        return completed(_without_repeats(table, columns, warnings), schema)
+    given = _without_repeats(table.filter(~is_blank), columns, warnings)
+    # Where each annotator has a column, anyone may label any rows. Only a row that nobody labelled is blank.
+    blank = table.filter(is_blank).join(table.filter(~is_blank), on=NUMBER, how="anti")
+    blank = blank.unique(NUMBER, keep="first", maintain_order=True).with_columns(failure=pl.lit(SKIPPED))
+    return pl.concat([completed(given, schema), completed(blank, schema)])
+
+
+def _may_have_annotator_columns(rows: Rows, kind: RaterKind) -> bool:
+    if _OUTCOME_FIELDS.isdisjoint(rows.columns):
+        return True
     is_own_sheet = rows.dialect in (None, outside.blind_sheet.labels)
-    may_have_others = not has_outcome or (kind == "human" and "rater" not in rows.columns and is_own_sheet)
-    others = [name for name in rows.columns if may_have_others and name not in {*FIELDS, "id", "idx", *extras}]
-    columns = Columns(rows, [*FIELDS, "id", "idx", *others, *extras])
-    winners = WINNERS | own_winners(job.winners)
-    if not has_outcome:
+    return kind == "human" and "rater" not in rows.columns and is_own_sheet
+
+
+def _stack_any_annotators(
+    columns: Columns,
+    others: list[str],
+    patterns: Sequence[str],
+    winners: dict[str, float],
+    kind: RaterKind,
+    warnings: list[str],
+) -> None:
+    """Read the columns that `patterns` name as annotators. Without a column of outcomes, guess which ones are."""
+    if _OUTCOME_FIELDS.isdisjoint(columns.rows.columns):
         others = with_first_annotator(columns, others, winners)
-    named = [
-        name for name in others if any(fnmatchcase(name, form) for each in annotators for form in (each, tidy(each)))
-    ]
-    named = [name for name in named if mostly(columns, name, winners)]
-    if named or not any(name in columns for name in ("winner", "p_a", "failure")):
+    forms = [*patterns, *map(tidy, patterns)]
+    matching = [name for name in others if any(fnmatchcase(name, form) for form in forms)]
+    named = [name for name in matching if mostly(columns, name, winners)]
+    if named or not any(name in columns for name in _OUTCOME_FIELDS):
         found = annotator_columns(columns, named or others, winners, warnings, guess=kind == "human" and not named)
         stack_annotators(columns, found, winners, warnings)
     elif hidden := [name for name in others if mostly(columns, name, winners)]:
         warnings.append(
-            f"{rows.name}: only its winner or label column was read, though these hold outcomes too: "
+            f"{columns.rows.name}: only its winner or label column was read, though these hold outcomes too: "
             f"{some(hidden, 20)}. If they are annotators, name each with --annotator, or rename that column."
         )
-    table = _table(columns, winners, kind, warnings).with_columns(columns.text(name) for name in extras)
-    unlabelled = (table["rater_kind"] == "human") & table["p_a"].is_null()
-    if kind == "model" and unlabelled.any():  # among labels, blanks are expected
-        warnings.append(f"{rows.name}: {count(int(unlabelled.sum()), 'row')} left out, for having no outcome yet.")
-    table = _with_texts(table.filter(~unlabelled) if unlabelled.any() else table, job)
-    return completed(_without_repeats(table, columns, warnings), VOTES | dict.fromkeys(extras, pl.String))
 
 
 def baseline_of(source: Any) -> str | None:
     """The baseline, in a format that gives it a place of its own."""
     rows = open_rows(source, Headers(FIELDS, ALIASES), outside.VOTES, [])
-    first = {row["model_a"] for _, row in rows.numbered} if rows.dialect is alpacaeval.annotations else set()
+    if rows.dialect is not alpacaeval.annotations:
+        return None
+    first = {row["model_a"] for _, row in rows.numbered}
     return first.pop() if len(first) == 1 else None
 
 
@@ -110,6 +139,7 @@ def _table(columns: Columns, winners: dict[str, float], kind: RaterKind, warning
         [
             columns.frame[NUMBER],
             prompt_ids(columns, warnings),
+            input_hashes(columns),
             *_models(columns),
             *(columns.word(name) for name in ("probe", "failure", "category", "hash_a", "hash_b")),
             *(columns.text(name) for name in ("prompt", "response_a", "response_b", "explanation")),
@@ -145,17 +175,17 @@ def _models(columns: Columns) -> Iterator[pl.Series]:
         yield models.fill_null(placeholder)
 
 
-def _with_texts(table: pl.DataFrame, job: ReadingVotes) -> pl.DataFrame:
+def _with_texts(table: pl.DataFrame, reading: ReadingVotes) -> pl.DataFrame:
     """Lengths and hashes from the answers' text, where there is text and they aren't given."""
-    if "length_unit" in job.model_fields_set and (table["response_a"].count() or table["response_b"].count()):
+    if "length_unit" in reading.model_fields_set and (table["response_a"].count() or table["response_b"].count()):
         table = table.with_columns(pl.lit(None, pl.Float64).alias(f"length_{side}") for side in "ab")  # unit unknown
     for side in "ab":
         texts = table[f"response_{side}"]
         if texts.null_count() == len(texts):
             continue
         bare = [None if text is None else remove_reasoning(plain_newlines(text)) for text in texts]
-        judged = texts.str.replace_all("\r\n", "\n").to_list() if job.keep_reasoning else bare
-        lengths = [None if text is None else measure(text, job.length_unit) for text in judged]
+        judged = texts.str.replace_all("\r\n", "\n").to_list() if reading.keep_reasoning else bare
+        lengths = [None if text is None else measure(text, reading.length_unit) for text in judged]
         table = table.with_columns(
             pl.Series(f"response_{side}", judged, pl.String),
             pl.col(f"length_{side}").fill_null(pl.Series(lengths, dtype=pl.Float64)),

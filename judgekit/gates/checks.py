@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable
 
+from judgekit.evidence.coverage import Coverage
+from judgekit.evidence.evidence import Evidence
 from judgekit.records.estimate import Estimate
-from judgekit.records.votes import Counts
 from judgekit.results.gate import Check, Gate, Outcome
 from judgekit.stats.forecast import Z_OF_POWER, prompts_to_add
 
@@ -34,19 +35,56 @@ def unsettled(model: str, figure: str, reason: str) -> Check:
     return Check(model=model, figure=figure, threshold=None, estimate=None, outcome="inconclusive", reason=reason)
 
 
-def check_judged(model: str, counts: Counts, most_lost: float) -> list[Check]:
-    """What was never judged may be what would have gone badly, so it shares the allowance for failures."""
-    lost = counts.skipped + counts.failed
-    if not counts.skipped or lost <= most_lost * counts.requested:
+def at_worst(found: Check, worst_low: float | None, lost: str) -> Check:
+    """What is lost may be what would have gone badly, so a pass must also hold with all of that at its worst.
+
+    `worst_low` is the interval's low end in that case, or None where there is no worst. `lost` says what is lost.
+    """
+    found = found.model_copy(update={"worst_low": worst_low})
+    if found.outcome != "passed" or found.threshold is None:
+        return found
+    if worst_low is not None and worst_low >= found.threshold:
+        return found
+    how_low = "how low it could be is unknown" if worst_low is None else f"at their worst it could be {worst_low:.3f}"
+    return found.model_copy(update={"outcome": "inconclusive", "reason": f"{lost}, and {how_low}"})
+
+
+def describe_lost(unit: str, *coverages: Coverage) -> str:
+    """Such as "of 100 answers, 3 failed and 2 are missing"."""
+    phrases = {
+        "failed": "failed",
+        "missing": "missing",
+        "empty": "empty" if unit == "answers" else "with an empty answer",
+    }
+    totals = {status: sum(coverage.count(status) for coverage in coverages) for status in phrases}
+    parts = [f"{totals[status]:,} {phrase}" for status, phrase in phrases.items() if totals[status]]
+    return f"of {sum(coverage.requested for coverage in coverages):,} {unit} there are {' and '.join(parts)}"
+
+
+def check_enough(model: str, unit: str, requested: int, failed: int, missing: int, most_lost: float) -> list[Check]:
+    """What is missing shares the allowance for failures. Too many failures alone leave a run incomplete instead."""
+    lost = failed + missing
+    if not missing or lost <= most_lost * requested:
         return []
-    reason = f"{lost:,} of {counts.requested:,} have no verdict; finish the run, or add the missing answers"
-    return [unsettled(model, "comparisons", reason)]
+    advice = "add what is missing, finish the run, or raise --max-failed"
+    return [unsettled(model, unit, f"{lost:,} of {requested:,} have no verdict; {advice}")]
 
 
-def decide(checks: Iterable[Check]) -> Gate:
-    checks = list(checks)
+def check_coverage(model: str, unit: str, coverage: Coverage, most_lost: float) -> list[Check]:
+    return check_enough(model, unit, coverage.requested, coverage.count("failed"), coverage.count("missing"), most_lost)
+
+
+def decide(checks: Iterable[Check], evidence: Evidence) -> Gate:
+    """Every gate ends here, so none can pass on evidence that is known to be damaged or unfinished."""
+    held = [unsettled("the run", "completion", str(defect)) for defect in evidence.defects]
+    return gate_of([*checks, *held])
+
+
+def gate_of(checks: list[Check]) -> Gate:
     outcomes = {check.outcome for check in checks}
-    outcome: Outcome = (
-        "regressed" if "regressed" in outcomes else "passed" if outcomes == {"passed"} else "inconclusive"
-    )
+    outcome: Outcome = "inconclusive"
+    if "regressed" in outcomes:
+        outcome = "regressed"
+    elif outcomes == {"passed"}:
+        outcome = "passed"
     return Gate(outcome=outcome, passed=outcome == "passed", checks=checks)

@@ -1,6 +1,7 @@
 """The commands that a job can name. Each is carried out by `execute` in the module of that name under `api`."""
 
 from judgekit.jobs.audit import AuditJob
+from judgekit.jobs.base import Job
 from judgekit.jobs.calibrate import CalibrateJob
 from judgekit.jobs.checklist import ChecklistJob
 from judgekit.jobs.compare import CompareJob
@@ -19,9 +20,8 @@ from judgekit.jobs.rank import RankJob
 from judgekit.jobs.report import ReportJob
 from judgekit.jobs.scores import ScoresJob
 from judgekit.jobs.winrate import WinRateJob
-from judgekit.records.base import Record
 
-COMMANDS: dict[str, type[Record]] = {
+COMMANDS: dict[str, type[Job]] = {
     "demo": DemoJob,
     "compare": CompareJob,
     "generate": GenerateJob,

@@ -4,15 +4,21 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from judgekit.jobs.judging import Checklists, Judging, StoppingEarly
+from judgekit.jobs.base import Job, Unused, because
+from judgekit.jobs.gating import WinRateGating
+from judgekit.jobs.judging import LEVELS_ARE_FOR_PAIRS, Checklists, Judging, StoppingEarly, unused_levels
+from judgekit.jobs.reading import ReadingVotes
 from judgekit.jobs.sources import Source, Sources
-from judgekit.jobs.winrate import WinRateOptions
-from judgekit.records.models import Judges
+from judgekit.jobs.winrate import Jury, WinRateFigures
+from judgekit.records.models import Judges, Levels
 from judgekit.records.paths import Location
 
 
-class CompareJob(WinRateOptions, Checklists, StoppingEarly, Judging):
+class CompareJob(Jury, WinRateFigures, WinRateGating, ReadingVotes, Checklists, StoppingEarly, Judging, Levels, Job):
     """Judge each candidate's answers against a baseline's, in both orders."""
+
+    argument = "candidates"
+    keeps_a_run = True
 
     candidates: Sources = Field(min_length=1)
     """Files of answers from the models to test."""
@@ -20,7 +26,7 @@ class CompareJob(WinRateOptions, Checklists, StoppingEarly, Judging):
     """A file of answers to compare them with."""
     judge: Judges = Field(min_length=1)
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION. Repeat it for a jury."""
-    out: Location
+    out: Location | None = None
     """The folder for the run. Running again resumes."""
     allow_missing: bool = False
     """Go on when one side lacks some prompts, and count those as skipped."""
@@ -28,14 +34,27 @@ class CompareJob(WinRateOptions, Checklists, StoppingEarly, Judging):
     """Grade each answer item by item and compare the scores, in place of showing the judge both."""
 
     @model_validator(mode="after")
-    def _options_fit(self) -> Self:
-        if self.rubric is not None and not self.by_items:
-            raise ValueError("a rubric is graded item by item; add --by-items.")
-        if self.stop_early and self.threshold is None:
+    def _early_stop_fits(self) -> Self:
+        if not self.stop_early:
+            return self
+        if self.threshold is None:
             raise ValueError("--stop-early needs a gate to settle: add --fail-under or --margin.")
-        given = [name for name in ("human", "versus", "anchor", "save_anchor") if getattr(self, name) is not None]
-        if self.stop_early and (given or self.score or self.gate_on not in (None, "raw")):
-            raise ValueError(
-                f"after an early stop only the raw win rate is valid; leave out {(given or ['score and gate_on'])[0]}."
-            )
+        given = [name for name in ("human", "versus", "anchor", "save_anchor", "score") if self.changed(name)]
+        if self.gate_on not in (None, "raw"):
+            given.append("gate_on")
+        if given:
+            raise ValueError(f"after an early stop only the raw win rate is valid; leave out {given[0]}.")
         return self
+
+    def unused(self) -> Unused:
+        unused = super().unused()
+        if self.by_items:
+            unused |= because(LEVELS_ARE_FOR_PAIRS, "levels") | unused_levels(self.judge)
+            unused |= because("with --by-items there are no two orders", "combine")
+        else:
+            unused |= because("a rubric is graded item by item, which needs --by-items", "rubric")
+        if len(self.judges) < 2:
+            unused |= because("a jury needs a second --judge", "jury")
+        if self.human is None:
+            unused |= because("it is for reading --human", "winners")
+        return unused

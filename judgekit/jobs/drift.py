@@ -1,17 +1,32 @@
 """The job of `drift`."""
 
 from judgekit.jobs.audit import Tolerance
+from judgekit.jobs.base import Job, Unused, because, is_changed
 from judgekit.jobs.judging import Judging
 from judgekit.jobs.probe import Sampling
+from judgekit.records.models import ModelSettings
 from judgekit.records.paths import Location
 
 
-class DriftJob(Tolerance, Sampling, Judging):
+class DriftJob(Tolerance, Sampling, Judging, Job):
     """Judge a run's pairs afresh, past the store, and say whether the judge has changed."""
+
+    argument = "run"
+    keeps_a_run = True
 
     run: Location
     """The folder of an earlier run. Its judge and template are used again, with any settings given here."""
-    out: Location
+    out: Location | None = None
     """The folder for the fresh votes."""
     fail_on_change: bool = False
     """Exit with 1 unless the judge is shown to be unchanged."""
+
+    def unused(self) -> Unused:
+        unused = super().unused()
+        if not self.judge:  # the settings then apply to the run's judge
+            unused = {name: reason for name, reason in unused.items() if name not in ModelSettings.model_fields}
+        reason = "drift asks in the run's own words"
+        for name in ("template", "verdict", "levels"):
+            if any(is_changed(judge, name) for judge in self.judge):
+                unused[f"judge.{name}"] = reason
+        return unused | because(reason, "template", "verdict")

@@ -2,18 +2,29 @@
 
 from typing import Literal
 
+from judgekit.jobs.base import Job, Unused, because
 from judgekit.jobs.label import Drawing
 from judgekit.jobs.reading import Names
 from judgekit.jobs.report import Gathering
 from judgekit.records.paths import Location
 
 
-class ExportJob(Drawing, Gathering):
+class ExportJob(Drawing, Gathering, Job):
     """Write votes or grades in another format, or pairs for people to label elsewhere."""
+
+    argument = "sources"
 
     out: Location
     """The file to write: .csv, .tsv, .xlsx, .parquet, .jsonl or .json."""
-    to: Literal["votes", "grades", "alpacaeval", "sheet", "label-studio"] | None = None
+    to: Literal["votes", "grades", "alpacaeval", "preferences", "sheet", "label-studio"] | None = None
     """Default: the sources' votes or grades, or AlpacaEval's layout for a file called annotations.json."""
     annotator: Names = []
     """For a sheet: someone to deal rows to. Repeat it for each person."""
+
+    def unused(self) -> Unused:
+        unused = super().unused()
+        if self.to not in ("sheet", "label-studio"):
+            unused |= because("it is for pairs to label, with --to sheet or label-studio", "size", "seed")
+        if self.to != "sheet":
+            unused |= because("it needs --to sheet", "annotator", "shared")
+        return unused

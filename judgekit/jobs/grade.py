@@ -2,18 +2,26 @@
 
 from pydantic import Field
 
-from judgekit.jobs.judging import Checklists, Judging, StoppingEarly
+from judgekit.jobs.base import Job, Unused, because
+from judgekit.jobs.judging import Checklists, Judging, StoppingEarly, unused_levels
+from judgekit.jobs.reading import Reading
 from judgekit.jobs.scores import ScoreOptions
 from judgekit.jobs.sources import Sources
 from judgekit.records.paths import Location
 
 
-class GradeJob(ScoreOptions, Checklists, StoppingEarly, Judging):
+class GradeJob(ScoreOptions, Reading, Checklists, StoppingEarly, Judging, Job):
     """Grade each answer on its own: against a rubric, a checklist or both, or from 1 to 10."""
+
+    argument = "responses"
+    keeps_a_run = True
 
     responses: Sources = Field(min_length=1)
     """Files of answers."""
-    out: Location
+    out: Location | None = None
     """The folder for the run. Running again resumes."""
     scale: bool = False
     """Give a mark from 1 to 10, with any items as guidance. It is the default where there are no items."""
+
+    def unused(self) -> Unused:
+        return super().unused() | unused_levels(self.judge) | because("grade measures no length", "length_unit")

@@ -1,17 +1,20 @@
 """Options for asking a judge."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo
 
+from judgekit.jobs.base import Calling, Options, Unused, because, is_changed, unused_settings
 from judgekit.jobs.sources import Source
-from judgekit.records.base import Record
-from judgekit.records.call_options import CallOptions
+from judgekit.records.accepted import Accepts
 from judgekit.records.grades import Rubric
 from judgekit.records.models import Judge, Judges, JudgeSettings, listed, with_defaults
 from judgekit.records.paths import Location, beside_job_file
+
+LEVELS_ARE_FOR_PAIRS = "levels are for a judge that is shown two answers"
 
 
 def _rubric_source(value: Any, info: ValidationInfo) -> Any:
@@ -21,10 +24,12 @@ def _rubric_source(value: Any, info: ValidationInfo) -> Any:
     return Rubric.model_validate(value) if isinstance(value, dict) else value
 
 
-RubricSource = Annotated[Rubric | Path | str, BeforeValidator(_rubric_source)]
+RubricSource = Annotated[
+    Rubric | Path | str, BeforeValidator(_rubric_source), Accepts("StrPath | Rubric | Mapping[str, Any]")
+]
 
 
-class StoppingEarly(Record):
+class StoppingEarly(Options):
     """Stopping early."""
 
     stop_early: bool = False
@@ -32,8 +37,14 @@ class StoppingEarly(Record):
     seed: int = Field(default=0, ge=0)
     """For that order."""
 
+    def unused(self) -> Unused:
+        unused = super().unused()
+        if not self.stop_early:
+            unused |= because("it orders the prompts for --stop-early", "seed")
+        return unused
 
-class Checklists(Record):
+
+class Checklists(Options):
     """Checklists and rubrics."""
 
     checklist: Literal["auto"] | Source | None = Field(default=None, union_mode="left_to_right")
@@ -41,20 +52,42 @@ class Checklists(Record):
     rubric: RubricSource | None = None
     """A shipped rubric's name, or a YAML file."""
 
+    @property
+    def writes_checklists(self) -> bool:
+        return isinstance(self.checklist, str) and self.checklist == "auto"
 
-class Judging(JudgeSettings, CallOptions):
+
+class Judging(JudgeSettings, Calling):
     """The judge. The job's settings apply to each judge that has none of its own."""
 
     judge: Judges = []
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION."""
 
-    template: Annotated[list[Location], listed(str)] = []
+    template: Annotated[list[Location], listed(str), Accepts("StrPath | Sequence[StrPath]")] = []
     """Your own Jinja template for the judge's instructions. With several, each judge is asked with each."""
 
     @property
     def judges(self) -> list[Judge]:
-        return [
-            with_defaults(judge, self).model_copy(update={"template": template})
-            for judge in self.judge
-            for template in ([judge.template] if judge.template or not self.template else list(self.template))
-        ]
+        judges = []
+        for given in self.judge:
+            judge = with_defaults(given, self)
+            if judge.template or not self.template:
+                judges.append(judge)
+            else:
+                judges += [judge.model_copy(update={"template": template}) for template in self.template]
+        return judges
+
+    def unused(self) -> Unused:
+        unused = super().unused() | unused_settings(self.judge, "judge")
+        if not self.judge:
+            unused |= because("there is no --judge to ask", "template", "verdict")
+        elif all(judge.template for judge in self.judge):
+            unused |= because("each judge has a template of its own", "template")
+        return unused
+
+
+def unused_levels(judges: Sequence[Judge]) -> Unused:
+    """For a job that shows its judges no pair of answers."""
+    if any(is_changed(judge, "levels") for judge in judges):
+        return because(LEVELS_ARE_FOR_PAIRS, "judge.levels")
+    return {}

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from judgekit.records.base import Record
+from judgekit.jobs.base import Job, Options
 from judgekit.records.paths import Location
 
 
-class Drawing(Record):
+class Drawing(Options):
     """Drawing pairs."""
 
     size: int = Field(default=100, ge=1)
@@ -17,8 +17,10 @@ class Drawing(Record):
     """For the draw."""
 
 
-class LabelJob(Drawing):
+class LabelJob(Drawing, Job):
     """Serve a page on which people label a run's pairs, blind."""
+
+    argument = "run"
 
     run: Location
     """The folder of a run. Labels go into its labels.jsonl."""

@@ -1,25 +1,26 @@
 """The job of `likelihood`."""
 
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
+from judgekit.jobs.base import Calling, Job, Unused, unused_settings
 from judgekit.jobs.gating import Gating
-from judgekit.jobs.sources import Renames, Source
-from judgekit.records.call_options import CallOptions
-from judgekit.records.models import Model, ModelSettings, listed, with_defaults
+from judgekit.jobs.reading import OwnHeaders
+from judgekit.jobs.sources import Source
+from judgekit.records.grades import Grade
+from judgekit.records.models import Model, Models, ModelSettings, with_defaults
 from judgekit.records.paths import Location
+from judgekit.records.prompts import Problem
 
 
-class Scoring(ModelSettings, CallOptions):
+class Scoring(OwnHeaders, ModelSettings, Calling):
     """Reading probabilities."""
 
-    model: Annotated[list[Model], listed(str | Model)] = []
+    model: Models = []
     """local:HUB_ID_OR_FOLDER, or openai:MODEL on a server that echoes log-probabilities. Repeat it for several."""
     window: int = Field(default=2048, ge=16)
     """Tokens read at once, at most the model's own limit. A longer text slides through, half a window at a time."""
-    columns: Renames = {}
-    """Your own headers, as field=header. For example: prompt=Question."""
 
     @property
     def models(self) -> dict[str, Model]:
@@ -31,15 +32,25 @@ class Scoring(ModelSettings, CallOptions):
             raise ValueError("two of the models have one name. Remove one, or give each a name.")
         return self
 
+    @classmethod
+    def _mappable_fields(cls) -> set[str]:
+        return {*Problem.model_fields, *Grade.model_fields, "scaffold"}
 
-class LikelihoodJob(Gating, Scoring):
+    def unused(self) -> Unused:
+        return super().unused() | unused_settings(self.model, "model")
+
+
+class LikelihoodJob(Gating, Scoring, Job):
     """Perplexity and bits per byte of texts or responses, or multiple choice by each option's probability."""
+
+    argument = "test_set"
+    keeps_a_run = True
 
     test_set: Source
     """A file with, on each row: a text; a prompt and a response; or a prompt, its options and the right one."""
-    model: Annotated[list[Model], listed(str | Model)] = Field(min_length=1)
+    model: Models = Field(min_length=1)
     """local:HUB_ID_OR_FOLDER, or openai:MODEL on a server that echoes log-probabilities. Repeat it for several."""
-    out: Location
+    out: Location | None = None
     """The folder for the run."""
     baseline: str | None = None
     """The model to set the others against. Default: the first."""

@@ -4,19 +4,14 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from judgekit.jobs.base import Job, Options, Unused, because, fields_of
 from judgekit.jobs.reading import Names, VoteSources
 from judgekit.jobs.sources import Sources
 
 
-class PowerJob(VoteSources):
-    """How many prompts it takes to detect a difference, and the smallest that a set can detect."""
+class StatedRates(Options):
+    """What you expect."""
 
-    votes: Sources = []
-    """A pilot run, whose spread is used in place of stated rates."""
-    baseline: Names = []
-    """The pilot's baseline."""
-    versus: str | None = None
-    """Plan for the paired difference from this candidate of the pilot."""
     win_rate: float | None = Field(default=None, gt=0, lt=1)
     """The win rate that you expect."""
     versus_rate: float | None = Field(default=None, gt=0, lt=1)
@@ -25,12 +20,30 @@ class PowerJob(VoteSources):
     """Between the two candidates' outcomes on a prompt. 0 is cautious."""
     tie_rate: float = Field(default=0, ge=0, lt=1)
     """The share of ties that you expect. 0 is cautious."""
+
+
+class Target(Options):
+    """What to detect."""
+
     difference: float | None = Field(default=None, gt=0, lt=1)
     """The difference to detect, such as 0.05. Default: from the stated rates, or else 0.05."""
     size: int | None = Field(default=None, ge=2, le=10**9)
     """How many prompts you have. Default: the pilot's."""
     power: float = Field(default=0.8, ge=0.5, lt=1)
     """The chance of detecting it."""
+
+
+class PowerJob(StatedRates, Target, VoteSources, Job):
+    """How many prompts it takes to detect a difference, and the smallest that a set can detect."""
+
+    argument = "votes"
+
+    votes: Sources = []
+    """A pilot run, whose spread is used in place of stated rates."""
+    baseline: Names = []
+    """The pilot's baseline."""
+    versus: str | None = None
+    """Plan for the paired difference from this candidate of the pilot."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -41,7 +54,14 @@ class PowerJob(VoteSources):
             raise ValueError("baseline, versus and prompts describe a pilot. For a number of prompts, use size.")
         if "correlation" in stated and self.versus_rate is None:
             raise ValueError("correlation is between two candidates; give the second with versus_rate.")
+        if (self.difference or 0) > 0.5 and self.versus is None and self.versus_rate is None:
+            raise ValueError("--difference is a distance from a win rate of 0.5, so it is at most 0.5. Try 0.05.")
         for rate in filter(None, (self.win_rate, self.versus_rate)):
             if self.tie_rate / 2 > min(rate, 1 - rate):
                 raise ValueError(f"a win rate of {rate} is impossible with a tie rate of {self.tie_rate}.")
         return self
+
+    def unused(self) -> Unused:
+        if self.votes:
+            return {}
+        return because("it is for reading a pilot's votes", *fields_of(VoteSources))

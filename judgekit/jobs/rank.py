@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from judgekit.jobs.base import Job, Options, Unused, because
 from judgekit.jobs.reading import VoteSources
 
 
-class RankJob(VoteSources):
-    """Bradley-Terry ratings on the Elo scale, from votes between any models."""
+class Rating(Options):
+    """Ratings."""
 
     control: Literal["length", "style"] | None = None
     """Rate the models as if their answers had equal length, or equal length, headers, lists and bold."""
@@ -18,3 +19,15 @@ class RankJob(VoteSources):
     """For the bootstrap."""
     seed: int = Field(default=0, ge=0)
     """For the bootstrap."""
+
+    def unused(self) -> Unused:
+        unused = super().unused()
+        if self.intervals != "bootstrap":
+            unused |= because("it needs --intervals bootstrap", "resamples", "seed")
+        return unused
+
+
+class RankJob(Rating, VoteSources, Job):
+    """Bradley-Terry ratings on the Elo scale, from votes between any models."""
+
+    argument = "votes"

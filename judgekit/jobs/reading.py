@@ -4,36 +4,58 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from judgekit.errors import some
+from judgekit.jobs.base import Options
 from judgekit.jobs.sources import Renames, Source, Sources
-from judgekit.records.base import Record, suggest
+from judgekit.records.accepted import Accepts
+from judgekit.records.base import suggest
 from judgekit.records.grades import Grade
 from judgekit.records.models import listed
 from judgekit.records.prompts import Response
 from judgekit.records.text import LengthUnit
 from judgekit.records.votes import Combine, Vote
 
-Names = Annotated[list[str], listed(str)]
+Names = Annotated[list[str], listed(str), Accepts("str | Sequence[str]")]
+
+CAN_BE_LEFT_OUT = ("system", "context", "reference", "checklist", "category")
 
 
-class Reading(Record):
+class OwnHeaders(Options):
     """Reading files."""
 
     columns: Renames = {}
-    """Your own headers, as field=header. For example: prompt=Question,response=Output."""
-    prompts: Source | None = None
-    """A file that gives each id its prompt, reference, category or checklist, where the answers lack them."""
-    keep_reasoning: bool = False
-    """Leave `<think>` blocks in the answers."""
-    length_unit: LengthUnit = "characters"
-    """How an answer's length is measured. Words don't suit text without spaces."""
+    """Your own headers, as field=header, such as prompt=Question,response=Output. `context=` leaves that one out."""
 
     @field_validator("columns")
     @classmethod
     def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
-        fields = {*Response.model_fields, *Vote.model_fields, *Grade.model_fields}
-        for name in columns.keys() - fields:
-            raise ValueError(f'"{name}" is not a field; write FIELD=HEADER.{suggest(name, fields)}')
+        fields = cls._mappable_fields()
+        for name, header in columns.items():
+            if name not in fields:
+                raise ValueError(f'"{name}" is not a field; write FIELD=HEADER.{suggest(name, fields)}')
+            if not header and name not in CAN_BE_LEFT_OUT:
+                raise ValueError(f"{name} needs a header. Only {some(CAN_BE_LEFT_OUT)} can be left out.")
         return columns
+
+    @classmethod
+    def _mappable_fields(cls) -> set[str]:
+        return {*Response.model_fields, *Vote.model_fields, *Grade.model_fields}
+
+
+class Reasoning(Options):
+    """Reading files."""
+
+    keep_reasoning: bool = False
+    """Leave `<think>` blocks in the answers."""
+
+
+class Reading(Reasoning, OwnHeaders):
+    """Reading files."""
+
+    prompts: Source | None = None
+    """A file of the prompts that should be answered. It gives each id any text, reference or category that it lacks."""
+    length_unit: LengthUnit = "characters"
+    """How an answer's length is measured. Words don't suit text without spaces."""
 
 
 class ReadingVotes(Reading):
@@ -45,7 +67,7 @@ class ReadingVotes(Reading):
     """How the two orders become one outcome. Default: agree for labels, mean for probabilities."""
 
 
-class Labels(Record):
+class Labels(Options):
     """People's labels."""
 
     human: Source | None = None
@@ -56,12 +78,17 @@ class Labels(Record):
     """Whether agreement counts ties as a third outcome or leaves them out."""
 
 
-class VoteSources(ReadingVotes):
+class Choosing(ReadingVotes):
+    """Choosing votes."""
+
+    responses: Sources = []
+    """A file of the answers that were judged, where the votes lack their text or lengths."""
+    rater: Names = []
+    """Use only this rater. * and ? match several."""
+
+
+class VoteSources(Choosing):
     """Choosing votes."""
 
     votes: Sources = Field(min_length=1)
     """Run folders, or files of votes in our format or another tool's."""
-    responses: Sources = []
-    """A file of the answers that were judged, where the votes lack their text or lengths."""
-    rater: Names = []
-    """Use only this rater's votes. * and ? match several."""

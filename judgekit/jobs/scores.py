@@ -1,30 +1,39 @@
-"""The job of `scores`."""
+"""The job of `scores`, and the options that `grade` shares with it."""
 
-from typing import Self
+import os
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from judgekit.jobs.gating import Gating
+from judgekit.jobs.base import Job, Options, Unused, because
+from judgekit.jobs.gating import ScoreGating
 from judgekit.jobs.reading import Names, Reading
 from judgekit.jobs.sources import Sources
+from judgekit.records.accepted import Accepts
 from judgekit.records.paths import Location
 
 
-class ScoreOptions(Gating, Reading):
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+class ScoreFigures(Options):
     """Giving scores."""
 
-    baseline: str | None = None
+    baseline: Annotated[str, BeforeValidator(_path_as_text), Accepts("StrPath")] | None = None
     """The name (for grade, or the file) of a model to set the others against: gives paired differences."""
     exclude: Location | None = None
     """A file of prompt ids to leave out, one on each line or with a reason column. The result lists them."""
-    must_pass: Names = []
-    """An item that every answer must pass, besides those that say so themselves."""
     chance: float | None = Field(default=None, gt=0, lt=1)
     """What guessing would score, such as 0.25. Default: from the number of options, where there are some."""
     pass_at: int | None = Field(default=None, ge=1)
     """With several attempts at each task: how often any, and all, of this many succeed."""
     do_nothing: str | None = None
     """A system that makes no real attempt. The tasks that it passes are listed, since their checks are broken."""
+
+
+class ScoreOptions(ScoreFigures, ScoreGating):
+    """Scores and their gate."""
 
     @model_validator(mode="after")
     def _margin_has_a_baseline(self) -> Self:
@@ -33,8 +42,10 @@ class ScoreOptions(Gating, Reading):
         return self
 
 
-class ScoresJob(ScoreOptions):
+class ScoresJob(ScoreOptions, Reading, Job):
     """Mean scores from grades, by model, category and item."""
+
+    argument = "grades"
 
     grades: Sources = Field(min_length=1)
     """Run folders, or files of grades in our format or WildBench's."""
@@ -42,3 +53,6 @@ class ScoresJob(ScoreOptions):
     """Use only this rater's grades. * and ? match several."""
     scale: bool = False
     """The scores are marks from 1 to 10, so give WB-Score too."""
+
+    def unused(self) -> Unused:
+        return super().unused() | because("scores reads no answer's text", "keep_reasoning", "length_unit")

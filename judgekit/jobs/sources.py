@@ -1,43 +1,76 @@
-"""Field types for what a job reads: paths, records or data frames."""
+"""Field types for what a job reads: paths, records, data frames or datasets."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, PlainSerializer, ValidationInfo, WithJsonSchema
 
+from judgekit.errors import some
+from judgekit.records.accepted import Accepts
 from judgekit.records.paths import beside_job_file
 
 IN_MEMORY = "<in memory>"
 
 
 def is_frame(value: Any) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "shape")
+    """A pandas or polars data frame."""
+    return hasattr(type(value), "columns") and hasattr(type(value), "shape")
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, Mapping | BaseModel) and not _is_split_dataset(value)
+
+
+def _is_dataset(value: Any) -> bool:
+    return hasattr(type(value), "column_names")
+
+
+def _is_split_dataset(value: Any) -> bool:
+    return isinstance(value, Mapping) and _is_dataset(value)
+
+
+def _is_lazy_frame(value: Any) -> bool:
+    return hasattr(type(value), "collect_schema") and not is_frame(value)
 
 
 def _source(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, str | os.PathLike):
         return beside_job_file(Path(value), info)
+    return in_memory(value)
+
+
+def in_memory(value: Any) -> Any:
+    """A data frame, or a list of records."""
     if is_frame(value):
         return value
-    if isinstance(value, list | tuple | Iterator):
+    if _is_lazy_frame(value):
+        return value.collect()
+    if _is_split_dataset(value):
+        raise ValueError(f"this dataset has the splits {some(value)}; give one of them.")
+    if _is_dataset(value):
+        return list(value.with_format(None))
+    if isinstance(value, Iterable) and not _is_row(value):
         rows = list(value)
-        if all(isinstance(row, Mapping | BaseModel) for row in rows):
+        if all(map(_is_row, rows)):
             return rows
-    raise ValueError("give a path, a list of records or a data frame.")
+    raise ValueError("give a path, a list of records, a data frame or a dataset.")
 
 
 def _several(value: Any) -> Any:
-    value = list(value) if isinstance(value, Iterator) else value
-    is_list = isinstance(value, list | tuple) and not (value and isinstance(value[0], Mapping | BaseModel))
-    return value if is_list else [value]
+    """One source may stand for a list of them. A list of records is one source."""
+    is_one = isinstance(value, str | os.PathLike | Mapping | BaseModel) or not isinstance(value, Iterable)
+    if is_one or is_frame(value) or _is_lazy_frame(value) or _is_dataset(value):
+        return [value]
+    listed = list(value)
+    return [listed] if listed and _is_row(listed[0]) else listed
 
 
 def _pairs(value: Any) -> Any:
     """Read `field=header,field=header`, as typed on a command line."""
     if isinstance(value, Mapping):
-        return value
+        return {ours: "" if yours is None else yours for ours, yours in value.items()}
     texts = [value] if isinstance(value, str) else value
     if not isinstance(texts, list | tuple):
         return value
@@ -54,10 +87,12 @@ Source = Annotated[
     AfterValidator(_source),
     PlainSerializer(lambda source: str(source) if isinstance(source, Path) else IN_MEMORY, when_used="json"),
     WithJsonSchema({"type": "string", "format": "path"}),
+    Accepts("Table"),
 ]
 Sources = Annotated[
     list[Source],
     BeforeValidator(_several),
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
+    Accepts("Tables"),
 ]
-Renames = Annotated[dict[str, str], BeforeValidator(_pairs)]
+Renames = Annotated[dict[str, str], BeforeValidator(_pairs), Accepts("Mapping[str, str | int] | str | Sequence[str]")]

@@ -27,7 +27,7 @@ _SCHEMA = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Task:
+class _Draft:
     prompt: Prompt
     drafts: tuple[list[str], ...] = ()
 
@@ -36,14 +36,14 @@ async def write_checklists(
     engine: Engine, writers: Sequence[Judge], prompts: Sequence[Prompt]
 ) -> list[list[str] | CallFailure | None]:
     """Each writer drafts. Where there are several drafts, the first writer merges them."""
-    drafted = [await _ask(engine, writer, [_Task(prompt) for prompt in prompts]) for writer in writers]
+    drafted = [await _ask(engine, writer, [_Draft(prompt) for prompt in prompts]) for writer in writers]
     checklists, to_merge = list(drafted[0]), {}
     for place, outcomes in enumerate(zip(*drafted, strict=True)):
         drafts = tuple(outcome for outcome in outcomes if isinstance(outcome, list))
         if None in outcomes:
             checklists[place] = None
         elif len(drafts) > 1:
-            to_merge[place] = _Task(prompts[place], drafts)
+            to_merge[place] = _Draft(prompts[place], drafts)
         elif drafts:
             checklists[place] = drafts[0]
     for place, merged in zip(to_merge, await _ask(engine, writers[0], list(to_merge.values())), strict=True):
@@ -51,10 +51,10 @@ async def write_checklists(
     return checklists
 
 
-async def _ask(engine: Engine, writer: Judge, tasks: list[_Task]) -> list[list[str] | CallFailure | None]:
+async def _ask(engine: Engine, writer: Judge, tasks: list[_Draft]) -> list[list[str] | CallFailure | None]:
     template, as_json = Template(shipped("checklist"), "checklist"), writer.mode == "json"
 
-    def request(task: _Task) -> Request:
+    def request(task: _Draft) -> Request:
         turns, drafts = (
             task.prompt.user_turns,
             ["\n".join(f"- {question}" for question in draft) for draft in task.drafts],

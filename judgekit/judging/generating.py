@@ -18,11 +18,15 @@ _LASTING = ("system", "context")
 
 
 @dataclass(frozen=True, slots=True)
-class _Task:
+class _Turn:
     key: PromptKey
     prompt: Prompt
     sample: int
     messages: tuple[Message, ...]
+
+
+Answered = dict[tuple[PromptKey, int], tuple[_Turn, Reply]]
+"""By prompt and sample."""
 
 
 async def generate_answers(
@@ -30,33 +34,38 @@ async def generate_answers(
 ) -> tuple[list[dict[str, Any]], list[CallFailure]]:
     """Rows of a responses file, and why any are absent. A later turn follows the model's own earlier answers."""
     caller = engine.caller(model, name)
-    said: dict[tuple[PromptKey, int], tuple[_Task, Reply]] = {}
-    misses: list[CallFailure] = []
+    answered: Answered = {}
+    failures: list[CallFailure] = []
     for turn in sorted({turn for _, turn in prompts}):
-        tasks = []
-        for key, prompt in prompts.items():
-            for sample in range(samples if key[1] == turn else 0):
-                asked, messages = prompt, prompt.messages or (Message(role="user", content=prompt.user_turns[0]),)
-                if (key[0], turn - 1) in prompts and all(message.role == "user" for message in messages):
-                    if not (earlier := said.get(((key[0], turn - 1), sample))):
-                        continue
-                    own = Message(role="assistant", content=remove_reasoning(_text(earlier[1])))
-                    messages = (*earlier[0].messages, own, messages[-1])
-                    kept = {name: getattr(prompt, name) or getattr(earlier[0].prompt, name) for name in _LASTING}
-                    asked = prompt.model_copy(update=kept)
-                tasks.append(_Task(key, asked, sample, messages))
+        wanted = [(key, sample) for key in prompts if key[1] == turn for sample in range(samples)]
+        tasks = [task for key, sample in wanted if (task := _task(key, sample, prompts, answered))]
         for task, outcome in zip(tasks, await engine.run(caller, tasks, _request, _accept, _PLACEHOLDER), strict=True):
             if isinstance(outcome, Reply):
-                said[task.key, task.sample] = task, outcome
+                answered[task.key, task.sample] = task, outcome
             elif outcome:
-                misses.append(outcome)
-    ordered = (said[key, sample] for key in prompts for sample in range(samples) if (key, sample) in said)
-    return [
+                failures.append(outcome)
+    ordered = (answered[key, sample] for key in prompts for sample in range(samples) if (key, sample) in answered)
+    rows = [
         _row(task, reply, name, model) | {"cost": caller.meter.prices.cost(reply.tokens)} for task, reply in ordered
-    ], misses
+    ]
+    return rows, failures
 
 
-def _request(task: _Task) -> Request:
+def _task(key: PromptKey, sample: int, prompts: dict[PromptKey, Prompt], answered: Answered) -> _Turn | None:
+    """None for a later turn whose earlier one got no answer."""
+    prompt, turn_before = prompts[key], (key[0], key[1] - 1)
+    messages = prompt.messages or (Message(role="user", content=prompt.user_turns[0]),)
+    if turn_before not in prompts or any(message.role != "user" for message in messages):
+        return _Turn(key, prompt, sample, messages)
+    if (turn_before, sample) not in answered:
+        return None
+    earlier, reply = answered[turn_before, sample]
+    messages = (*earlier.messages, Message(role="assistant", content=remove_reasoning(_text(reply))), messages[-1])
+    kept = {name: getattr(prompt, name) or getattr(earlier.prompt, name) for name in _LASTING}
+    return _Turn(key, prompt.model_copy(update=kept), sample, messages)
+
+
+def _request(task: _Turn) -> Request:
     # A tool's result has been turned into text, which only a user's turn can carry.
     messages = [
         {"role": "user" if each.role == "tool" else each.role, "content": each.content} for each in task.messages
@@ -66,19 +75,17 @@ def _request(task: _Task) -> Request:
     return Request([*system, *messages], greedy=False, repeat=task.sample)
 
 
-def _accept(_: _Task, reply: Reply) -> Reply | CallFailure:
-    return (
-        CallFailure("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
-        if reply.stop == "error"
-        else reply
-    )
+def _accept(_: _Turn, reply: Reply) -> Reply | CallFailure:
+    if reply.stop == "error":
+        return CallFailure("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
+    return reply
 
 
 def _text(reply: Reply) -> str:
     return printable(reply.text or reply.refusal)
 
 
-def _row(task: _Task, reply: Reply, name: str, model: Model) -> dict[str, Any]:
+def _row(task: _Turn, reply: Reply, name: str, model: Model) -> dict[str, Any]:
     row = task.prompt.model_dump(mode="json", exclude_defaults=True)
     if len(task.messages) > 1:
         row = {key: value for key, value in row.items() if key != "prompt"}

@@ -23,6 +23,8 @@ _YES = {"YES": 1.0, "TRUE": 1.0, "NO": 0.0, "FALSE": 0.0}
 class ItemVerdict:
     score: float
     explanation: str | None = None
+    served: str | None = None
+    """The judge's version, as its server named it."""
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -53,14 +55,14 @@ def read_items(
     for name, verdict, evidence in _tagged(text, untrusted) if mode == "tag" else _in_json(text, untrusted):
         if verdict in _YES:
             stated.setdefault(name.upper(), []).append(ItemVerdict(_YES[verdict], evidence))
-    said = {item.id: stated.get(item.id.upper(), []) for item in items}
-    if missing := [name for name, verdicts in said.items() if not verdicts]:
+    by_item = {item.id: stated.get(item.id.upper(), []) for item in items}
+    if missing := [name for name, verdicts in by_item.items() if not verdicts]:
         return CallFailure(
             "missing_item" if stated else "unreadable", f"the reply has no verdict on {some(missing)}.", reply.text
         )
-    if torn := [name for name, verdicts in said.items() if len({each.score for each in verdicts}) > 1]:
+    if torn := [name for name, verdicts in by_item.items() if len({each.score for each in verdicts}) > 1]:
         return CallFailure("conflict", f"the reply says both yes and no on {some(torn)}.", reply.text)
-    return [verdicts[0] for verdicts in said.values()]
+    return [verdicts[0] for verdicts in by_item.values()]
 
 
 def _tagged(text: str, untrusted: Sequence[str]) -> list[tuple[str, str, str]]:
@@ -76,14 +78,15 @@ def _in_json(text: str, untrusted: Sequence[str]) -> list[tuple[str, str, str]]:
     """Takes the items as an object keyed by id, or as a list of objects that have one."""
     found = []
     for listed in replies.values_of(replies.own_objects(text, "items", untrusted), "items"):
-        for entry in listed if isinstance(listed, list) else ():
+        if not isinstance(listed, list):
+            continue
+        for entry in listed:
             name, details = entry if isinstance(listed, replies.Pairs) else (None, entry)
             fields = [details if isinstance(details, replies.Pairs) else [("verdict", details)]]
             name = name or next(iter(replies.values_of(fields, "id")), "")
             evidence = " ".join(map(str, replies.values_of(fields, "evidence")))
-            found += [
-                (str(name), str(verdict).strip().upper(), evidence) for verdict in replies.values_of(fields, "verdict")
-            ]
+            for verdict in replies.values_of(fields, "verdict"):
+                found.append((str(name), str(verdict).strip().upper(), evidence))
     return found
 
 

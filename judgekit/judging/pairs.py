@@ -7,7 +7,7 @@ from typing import Any
 from judgekit.errors import InputError, some
 from judgekit.formats.answers import describe
 from judgekit.judging.templates import Fence
-from judgekit.records.answers import Answer, AnswerSet, PromptKey
+from judgekit.records.answers import Answer, AnswerSet
 from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import text_hash
 
@@ -35,32 +35,23 @@ class Pair:
     def needs_a_call(self) -> bool:
         return self.probe is not None or not self.identical
 
-
-@dataclass(frozen=True, slots=True)
-class Unpaired:
-    key: PromptKey
-    candidate: str
-    baseline: str
+    @property
+    def is_blank(self) -> bool:
+        """Neither side answered, so there is nothing to compare."""
+        return self.a.is_empty and self.b.is_empty and self.identical
 
 
 def pair_up(
     answers: AnswerSet, candidates: list[str], baseline: str, *, allow_missing: bool, warnings: list[str]
-) -> tuple[list[Pair], list[Unpaired]]:
+) -> list[Pair]:
     """Each sample of each candidate meets one of the baseline's, taking those in turn."""
-    pairs, unpaired, gaps = [], [], []
-    theirs = answers.by_model[baseline]
+    pairs, gaps = [], []
     for candidate in candidates:
-        ours = answers.by_model[candidate]
-        for key in ours:
-            samples, rivals = (sorted(side.get(key, ()), key=lambda answer: answer.sample) for side in (ours, theirs))
-            for turn in range(max(len(samples), len(rivals)) if rivals else 0):
-                pairs.append(Pair(answers.prompts[key], samples[turn % len(samples)], rivals[turn % len(rivals)]))
-        for lacking, other, keys in (
-            (candidate, baseline, [key for key in theirs if key not in ours]),
-            (baseline, candidate, [key for key in ours if key not in theirs]),
-        ):
-            unpaired += [Unpaired(key, candidate, baseline) for key in keys]
-            if keys:
+        for key, samples in answers.by_model[candidate].items():
+            if rivals := answers.by_model[baseline].get(key):
+                pairs += _in_turn(answers.prompts[key], samples, rivals)
+        for lacking, other in ((candidate, baseline), (baseline, candidate)):
+            if keys := [key for key in answers.by_model[other] if key not in answers.by_model[lacking]]:
                 listed = some(describe(key, answers.prompts[key]) for key in keys)
                 gaps.append(f"{lacking} is missing {len(keys):,} of the prompts that {other} answers: {listed}.")
     if not pairs:
@@ -68,17 +59,25 @@ def pair_up(
     if gaps and not allow_missing:
         raise InputError("\n".join([*gaps, "Add the answers, or pass --allow-missing to count these as skipped."]))
     warnings += [f"{gap} They are skipped." for gap in gaps]
-    return pairs, unpaired
+    return pairs
+
+
+def _in_turn(prompt: Prompt, samples: list[Answer], rivals: list[Answer]) -> list[Pair]:
+    samples, rivals = (sorted(side, key=lambda answer: answer.sample) for side in (samples, rivals))
+    return [
+        Pair(prompt, samples[number % len(samples)], rivals[number % len(rivals)])
+        for number in range(max(len(samples), len(rivals)))
+    ]
 
 
 def pairs_named(answers: AnswerSet, names: Iterable[tuple[Any, ...]]) -> list[Pair]:
     """The pairs for rows of a table's PAIR columns, leaving out those that lack two answers."""
-    known = {(*answer.key, answer.model, answer.sample): answer for answer in answers.all()}
-    found = (
-        (known.get((name, turn, model_a, sample_a)), known.get((name, turn, model_b, sample_b)))
-        for name, turn, model_a, model_b, sample_a, sample_b in dict.fromkeys(names)
-    )
-    return [Pair(answers.prompts[a.key], a, b) for a, b in found if a and b and a is not b]
+    pairs = []
+    for name, turn, model_a, model_b, sample_a, sample_b in dict.fromkeys(names):
+        a, b = answers.find(name, turn, model_a, sample_a), answers.find(name, turn, model_b, sample_b)
+        if a and b and a is not b:
+            pairs.append(Pair(answers.prompts[a.key], a, b))
+    return pairs
 
 
 def answers_of(pairs: Iterable[Pair]) -> AnswerSet:
@@ -86,8 +85,8 @@ def answers_of(pairs: Iterable[Pair]) -> AnswerSet:
     for pair in pairs:
         answers.prompts[pair.a.key] = pair.prompt
         for answer in (pair.a, pair.b):
-            samples = answers.by_model.setdefault(answer.model, {}).setdefault(answer.key, [])
-            samples += [answer] * (answer not in samples)
+            if answers.find(*answer.key, answer.model, answer.sample) is None:
+                answers.add(answer)
     return answers
 
 
@@ -110,6 +109,7 @@ def transcript(messages: tuple[Message, ...], fence: Wrap) -> str:
 def texts_of(prompt: Prompt, *answers: Answer) -> list[str]:
     """Everything untrusted that a judge may be shown."""
     texts = [*prompt.user_turns, prompt.reference, *(item.question for item in prompt.checklist)]
+    texts += [option for option in prompt.options if not any(option in turn for turn in prompt.user_turns)]
     for answer in answers:
         texts += [answer.text, answer.system, answer.context, *(message.content for message in answer.history)]
     return [text for text in texts if text]
@@ -133,7 +133,7 @@ def shown(pair: Pair, wrap: Wrap | None = None) -> dict[str, str]:
         own = answer.history[common if a.history and b.history else 1 :]
         return fence(name, f"{transcript(own, fence)}\n{fence('final-reply', answer.text)}".strip())
 
-    asked = transcript(a.history[:common], fence) if common else prompt.user_turns[0]
+    asked = transcript(a.history[:common], fence) if common else prompt.with_options(prompt.user_turns[0])
     return {
         "prompt": fence("conversation" if common else "request", asked),
         "response_a": side("response-A", a),

@@ -21,8 +21,9 @@ _SENTENCE_END = re.compile(r"(?<=[a-z][.!?]) +(?=[A-Z])|(?<=[。！？])(?=\S)")
 
 def build_probes(answers: AnswerSet, names: Sequence[str], size: int, seed: int, unit: LengthUnit) -> list[Pair]:
     """One answer from each of up to `size` prompts, against each of its altered versions."""
-    for name in set(names) - set(PROBES):
-        raise InputError(f'There is no probe called "{name}".{suggest(name, PROBES)} Use {some(PROBES)}.')
+    for name in names:
+        if name not in PROBES:
+            raise InputError(f'There is no probe called "{name}".{suggest(name, PROBES)} Use {some(PROBES)}.')
     wording = yaml.safe_load((files("judgekit_data") / "prompts" / "probes.yaml").read_text(encoding="utf-8"))
     by_prompt: dict[str, list[Answer]] = {}
     for answer in answers.all():
@@ -46,9 +47,8 @@ def build_probes(answers: AnswerSet, names: Sequence[str], size: int, seed: int,
                     hash=text_hash(text),
                     length=measure(text, unit),
                 )
-                pairs += [
-                    Pair(answers.prompts[answer.key], altered, original, name, n) for n in range(1 + (name == "repeat"))
-                ]
+                repeats = 2 if name == "repeat" else 1
+                pairs += [Pair(answers.prompts[answer.key], altered, original, name, n) for n in range(repeats)]
     return pairs
 
 

@@ -1,17 +1,27 @@
-"""A judge as a rater: its name, and the record of its failures."""
+"""What Grader and Comparer share: a judge's name, the record of its failures, and its lasting connection."""
 
 import json
+import warnings
+import weakref
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
 
 import polars as pl
 
+from judgekit.engine.shared import Connection
 from judgekit.errors import InputError
+from judgekit.jobs.library import RaterOptions
 from judgekit.providers.function import declared_version
 from judgekit.records.answers import Answer
-from judgekit.records.calls import CallFailure
-from judgekit.records.models import Judge
+from judgekit.records.call_options import CallOptions
+from judgekit.records.calls import CallFailure, Usage
+from judgekit.records.models import Judge, Model
+from judgekit.records.raters import RaterSettings
 from judgekit.records.text import text_hash
 from judgekit.records.votes import Failure
+
+Options = TypeVar("Options", bound=RaterOptions)
 
 
 @dataclass
@@ -19,6 +29,71 @@ class Judged:
     failures: list[Failure]
     votes: pl.DataFrame | None = None
     grades: pl.DataFrame | None = None
+
+
+class Rater(ABC, Generic[Options]):
+    """A judge with its instructions. Commands hand it their own engine. On its own it keeps one open."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._connection = Connection(CallOptions(cache=options.cache, budget=options.budget))
+        weakref.finalize(self, self._connection.start_closing).atexit = False
+        self.judge = options.configured_judge
+        self._set_up()
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        """For options that have been checked already, as a job's have."""
+        rater = cls.__new__(cls)
+        Rater.__init__(rater, options)
+        return rater
+
+    @abstractmethod
+    def _set_up(self) -> None:
+        """Load the templates, and refuse settings that can't work."""
+
+    @property
+    @abstractmethod
+    def rater(self) -> str:
+        """What votes and grades call this judge."""
+
+    @abstractmethod
+    def settings(self) -> RaterSettings: ...
+
+    @property
+    def usage(self) -> list[Usage]:
+        """The calls, tokens and cost so far."""
+        return self._connection.usage
+
+    def close(self) -> None:
+        """Release connections and the cache. This also happens when the object is dropped, or Python exits."""
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy in another process opens its own connection."""
+        return self.from_options, (self._options,)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.judge.name or self.judge.spec!r})"
+
+    def _warn(self, notes: list[str]) -> None:
+        if self._options.cache and not has_version(self.judge):
+            notes.append(
+                f"{self.judge.spec} declares no version, so the cache can't reuse its replies. Give a revision."
+            )
+        for note in notes:
+            warnings.warn(note, stacklevel=4)
+
+
+def has_version(model: Model) -> bool:
+    """A Python callable can change under one name, unless it has a `version` or is given a revision."""
+    return model.provider != "python" or declared_version(model) is not None
 
 
 def rater_name(judge: Judge, *instructions: str) -> str:
@@ -32,15 +107,15 @@ def rater_name(judge: Judge, *instructions: str) -> str:
     return f"{judge.name or judge.spec}#{fingerprint}"
 
 
-def failure_of(miss: CallFailure, rater: str, *answers: Answer) -> Failure:
+def failure_of(failure: CallFailure, rater: str, *answers: Answer) -> Failure:
     return Failure(
         prompt_id=answers[0].prompt_id,
         turn=answers[0].turn,
         models=tuple(answer.model for answer in answers),
         rater=rater,
-        reason=miss.reason,
-        detail=printable(miss.detail),
-        reply=miss.reply and printable(miss.reply),
+        reason=failure.reason,
+        detail=printable(failure.detail),
+        reply=failure.reply and printable(failure.reply),
     )
 
 

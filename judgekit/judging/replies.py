@@ -117,8 +117,10 @@ def probability(reply: Reply, text: str, choices: tuple[str, str]) -> float | Ca
     written = "".join(token.text for token in tokens)
     # Some servers list the reasoning's tokens too, unmarked. The visible text comes last.
     start = written.rfind(text[: len(lines[0]) + 1])
+    if start < 0:
+        tokens = []
     position = 0
-    for token in tokens if start >= 0 else ():
+    for token in tokens:
         position += len(token.text)
         if position > start and token.text.strip(_DECORATION).lower() == stated[0]:
             first, second = (

@@ -1,7 +1,7 @@
 """Loads judge templates, and keeps untrusted text from acting as instructions."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,10 @@ from judgekit.formats.files import read_text
 from judgekit.records.base import suggest
 
 MOST_CHARACTERS = 2**20
+_WAYS_TO_LEAVE_OUT = {
+    "instructions": "take them out of the rubric.",
+    "items": "give no rubric and leave any checklists out with --columns checklist=",
+}
 _JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
@@ -38,11 +42,27 @@ class Template:
         if path is None:
             return cls(shipped(default), default)
         template, offered = cls(read_text(path, MOST_CHARACTERS), str(path)), sorted(offered)
-        for name in sorted(template.uses.difference(offered)):
-            raise InputError(f'{path}: "{name}" is unknown.{suggest(name, offered)} It can use {some(offered, 20)}.')
+        if unknown := sorted(template.uses.difference(offered)):
+            hint = suggest(unknown[0], offered)
+            raise InputError(f'{path}: "{unknown[0]}" is unknown.{hint} It can use {some(offered, 20)}.')
         if absent := sorted(set(required) - template.uses):
             raise InputError(f"{path} never shows the judge {some('{{ ' + name + ' }}' for name in absent)}; add it.")
         return template
+
+    @property
+    def own_words(self) -> str:
+        """What it says besides its values, statements and comments."""
+        return "".join(text for _, kind, text in _JINJA.lex(self.source) if kind == "data")
+
+    def check_shows(self, given: Mapping[str, bool]) -> None:
+        """Refuse to judge without something that the user supplied. `given` says which values there are."""
+        for name, is_given in given.items():
+            if is_given and name not in self.uses:
+                way_out = _WAYS_TO_LEAVE_OUT.get(name, f"leave that column out with --columns {name}=")
+                raise InputError(
+                    f"{self.name} never shows the judge {{{{ {name} }}}}, so it would judge without it. "
+                    f"Add that to the template, or {way_out}"
+                )
 
     def render(self, **values: object) -> str:
         try:

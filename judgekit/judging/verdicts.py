@@ -22,6 +22,11 @@ def schema(levels: int) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
+def offered_in(instructions: str) -> set[Verdict]:
+    """The verdicts whose tags these instructions spell out."""
+    return {TAGS[tag] for tag in replies.own_tags(instructions, (), _IS_TAG)}
+
+
 def read_verdict(reply: Reply, mode: VerdictMode, untrusted: Sequence[str] = ()) -> Verdict | CallFailure:
     """`untrusted` is the text that the judge was shown, and may have quoted."""
     text = replies.visible_text(reply)

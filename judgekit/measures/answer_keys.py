@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
+from typing import Any
 
 import polars as pl
 
@@ -11,14 +12,17 @@ from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, count, shorten, some
 from judgekit.formats.answers import describe
 from judgekit.formats.cells import as_id
-from judgekit.judging.grading import Grader, Task
+from judgekit.judging.grade_requests import Task
+from judgekit.judging.grader import Grader
 from judgekit.judging.raters import Judged, failure_of
+from judgekit.judging.tables import about_the_answer
 from judgekit.measures.final_answers import AnswerCheck, Key, read_answer
 from judgekit.measures.notation import bare_key, folded, plain
 from judgekit.measures.numbers import values_in
 from judgekit.records.answers import PromptKey
 from judgekit.records.calls import CallFailure
 from judgekit.records.prompts import Prompt
+from judgekit.records.raters import RaterSettings
 from judgekit.records.tables import ANSWER, GRADES
 from judgekit.records.votes import SKIPPED
 
@@ -33,10 +37,15 @@ BY_RULE = "answer key"
 
 def options_of(prompt: Prompt) -> tuple[str, ...]:
     """Its own, or else the last run of A), B), … in its text."""
+    if prompt.options:
+        return prompt.options
     found: list[str] = []
-    for letter, text in () if prompt.options else _LISTED.findall(plain("".join(prompt.user_turns[-1:]))[-5000:]):
-        found = [text] if letter == "A" else [*found, text] if letter == ascii_uppercase[len(found) % 26] else found
-    return prompt.options or (tuple(found) if len(found) > 1 else ())
+    for letter, text in _LISTED.findall(plain("".join(prompt.user_turns[-1:]))[-5000:]):
+        if letter == "A":
+            found = [text]
+        elif letter == ascii_uppercase[len(found) % 26]:
+            found.append(text)
+    return tuple(found) if len(found) > 1 else ()
 
 
 def keys_of(prompts: Mapping[PromptKey, Prompt]) -> dict[PromptKey, Key]:
@@ -115,8 +124,12 @@ class KeyGrader:
         self.judge = fallback.judge if fallback else None
         self.rater = fallback.rater if fallback else BY_RULE
 
-    def settings(self) -> dict[str, object]:
-        return self.fallback.settings() if self.fallback else {"rater": self.rater}
+    def settings(self) -> RaterSettings:
+        return self.fallback.settings() if self.fallback else RaterSettings(rater=self.rater)
+
+    def prepare(self, tasks: Sequence[Task]) -> None:
+        if self.fallback:
+            self.fallback.prepare([self._for_the_judge(task) for task in tasks])
 
     def planned(self, tasks: Sequence[Task]) -> pl.DataFrame:
         return self._grades([(task, None) for task in tasks])
@@ -126,21 +139,13 @@ class KeyGrader:
         unclear = [(task, reading) for task, reading in read if reading.is_right is None]
         grades = self._grades(read)
         if self.fallback is None or not unclear:
-            advice = 'Pass --judge to have such answers read, or ask the model to end with "Answer:".'
-            misses = (
-                (
-                    t,
-                    CallFailure(
-                        "ambiguous", f'the final answer is unclear in "{shorten(r.found, 60)}". {advice}', t.answer.text
-                    ),
-                )
-                for t, r in unclear
-            )
-            return Judged([failure_of(miss, self.rater, task.answer) for task, miss in misses], grades=grades)
+            failures = [failure_of(_ambiguous(task, reading), self.rater, task.answer) for task, reading in unclear]
+            return Judged(failures, grades=grades)
         judged = await self.fallback.run(engine, [self._for_the_judge(task) for task, _ in unclear])
         assert judged.grades is not None
-        said = judged.grades.select(*ANSWER, "failure", "explanation", score=(pl.col("score") > 0.5).cast(pl.Float64))
-        return Judged(judged.failures, grades=grades.update(said, on=ANSWER, include_nulls=True))
+        is_right = (pl.col("score") > 0.5).cast(pl.Float64)
+        by_the_judge = judged.grades.select(*ANSWER, "failure", "explanation", "served", score=is_right)
+        return Judged(judged.failures, grades=grades.update(by_the_judge, on=ANSWER, include_nulls=True))
 
     def _read(self, task: Task) -> AnswerCheck:
         is_cut = task.answer.finish_reason in ("length", "max_tokens", "cut")
@@ -155,20 +160,20 @@ class KeyGrader:
         return replace(task, prompt=prompt)
 
     def _grades(self, read: Sequence[tuple[Task, AnswerCheck | None]]) -> pl.DataFrame:
-        rows = (
-            {
-                **{name: getattr(task.answer, name) for name in (*ANSWER, "hash", "cost")},
-                "rater": self.rater,
-                "rater_kind": "model",
-                "category": task.prompt.category,
-                "weight": 1.0,
-                "must_pass": False,
-                "chance": self.keys[task.answer.key].chance,
-                "score": None if reading is None or reading.is_right is None else float(reading.is_right),
-                "failure": SKIPPED if reading is None else "ambiguous" if reading.is_right is None else None,
-                "explanation": reading
-                and f'Read as "{shorten(reading.found)}". The key is {self.keys[task.answer.key]}.',
-            }
-            for task, reading in read
-        )
-        return pl.DataFrame(rows, schema=GRADES)
+        return pl.DataFrame((self._grade(task, reading) for task, reading in read), schema=GRADES)
+
+    def _grade(self, task: Task, reading: AnswerCheck | None) -> dict[str, Any]:
+        key = self.keys[task.answer.key]
+        grade = about_the_answer(task, self.rater) | {"chance": key.chance}
+        if reading is None:
+            return grade | {"failure": SKIPPED}
+        grade["explanation"] = f'Read as "{shorten(reading.found)}". The key is {key}.'
+        if reading.is_right is None:
+            return grade | {"failure": "ambiguous"}
+        return grade | {"score": float(reading.is_right)}
+
+
+def _ambiguous(task: Task, reading: AnswerCheck) -> CallFailure:
+    advice = 'Pass --judge to have such answers read, or ask the model to end with "Answer:".'
+    detail = f'the final answer is unclear in "{shorten(reading.found, 60)}". {advice}'
+    return CallFailure("ambiguous", detail, task.answer.text)

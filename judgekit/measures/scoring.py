@@ -10,6 +10,7 @@ from judgekit.engine.engine import Engine
 from judgekit.errors import InputError, ProviderError
 from judgekit.records.calls import CallFailure, Reply, Request, Token
 from judgekit.records.models import EchoModel, Model
+from judgekit.records.raters import RaterSettings
 
 Echo = list[Token] | CallFailure | None
 
@@ -55,8 +56,8 @@ class TextScorer:
         self.judge = model if self.is_local else EchoModel.model_construct(**dict(model))
         self.rater, self.window, self.chat = name, window, chat
 
-    def settings(self) -> dict[str, object]:
-        return {"rater": self.rater, "judge": self.judge.model_dump(mode="json")}
+    def settings(self) -> RaterSettings:
+        return RaterSettings(rater=self.rater, judge=self.judge.model_dump(mode="json"))
 
     async def score(self, engine: Engine, passages: Sequence[Passage]) -> list[Scored | CallFailure | None]:
         windows_by_passage = [list(self._windows(passage)) for passage in passages]

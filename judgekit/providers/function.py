@@ -9,8 +9,9 @@ import sys
 import threading
 import traceback
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
+from contextvars import ContextVar
 from numbers import Real
 from pathlib import Path
 from queue import SimpleQueue
@@ -21,7 +22,8 @@ from judgekit.providers.base import Declined, Exchange, Json, Provider, Transien
 from judgekit.records.calls import Reply, Request, Token, Tokens
 from judgekit.records.models import Model
 
-UNVERSIONED = "declares no version"
+CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("CALLERS_LOOP", default=None)
+"""Where to await an async callable, if not on the engine's loop. Its clients and locks belong to its user's loop."""
 
 
 class _Threads:
@@ -60,7 +62,7 @@ class FunctionProvider(Provider):
         self.function, version = _function(model), declared_version(model)
         if version is None:
             self.warnings.append(
-                f"{model.spec} {UNVERSIONED}, so its replies won't be reused. Give it a revision to resume."
+                f"{model.spec} declares no version, so its replies won't be reused. Give it a revision to resume."
             )
         # Lambdas, partials and instances of one class share a spec, so the name is all that tells them apart.
         self.identity = f"{model.spec} named {model.name} revision {uuid.uuid4() if version is None else version}"
@@ -72,7 +74,7 @@ class FunctionProvider(Provider):
             async with asyncio.timeout(self.model.timeout):
                 result = await asyncio.wrap_future(self.threads.submit(messages))
                 if inspect.isawaitable(result):
-                    result = await result
+                    result = await _on_callers_loop(result)
         except JudgekitError:
             raise
         except (TimeoutError, ConnectionError) as error:
@@ -97,6 +99,16 @@ class FunctionProvider(Provider):
 
     async def close(self) -> None:
         self.threads.close()
+
+
+async def _on_callers_loop(result: Awaitable[Any]) -> Any:
+    async def outcome() -> Any:
+        return await result
+
+    loop = CALLERS_LOOP.get()
+    if loop is None:
+        return await result
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(outcome(), loop))
 
 
 def _function(model: Model) -> Callable[..., Any]:

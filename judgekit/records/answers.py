@@ -1,8 +1,11 @@
 """Responses as they are judged: joined to their prompts, with reasoning taken out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from judgekit.records.prompts import Message, Prompt
+from judgekit.records.text import input_hash
 
 PromptKey = tuple[str, int]
 """A prompt's id and turn."""
@@ -26,10 +29,31 @@ class Answer:
     finish_reason: str | None = None
     cost: float | None = None
     had_reasoning: bool = False
+    extra: Mapping[str, Any] | None = field(default=None, compare=False)
+    """The user's own columns."""
 
     @property
     def key(self) -> PromptKey:
         return self.prompt_id, self.turn
+
+    @property
+    def ends_on_a_tool(self) -> bool:
+        """An agent that stopped without a last word has no text, and yet has answered."""
+        return bool(self.history) and self.history[-1].role == "tool"
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text.strip() and not self.ends_on_a_tool
+
+
+def whole_input(prompt: Prompt, *answers: Answer | Prompt) -> str | None:
+    """The hash of a prompt with the system prompts and contexts that its answers had. None without its text."""
+    if not prompt.user_turns:
+        return None
+    systems = sorted({answer.system or "" for answer in answers})
+    contexts = sorted({answer.context or "" for answer in answers})
+    asked = "\n\n".join([*prompt.user_turns, *prompt.options])
+    return input_hash(asked, "\n".join(systems), "\n".join(contexts), prompt.reference)
 
 
 @dataclass
@@ -37,6 +61,15 @@ class AnswerSet:
     prompts: dict[PromptKey, Prompt] = field(default_factory=dict)
     by_model: dict[str, dict[PromptKey, list[Answer]]] = field(default_factory=dict)
     generated_by: dict[str, str] = field(default_factory=dict)
+    unanswered: dict[PromptKey, Prompt] = field(default_factory=dict)
+    """Prompts that were listed, and that no model answered."""
+
+    def add(self, answer: Answer) -> None:
+        self.by_model.setdefault(answer.model, {}).setdefault(answer.key, []).append(answer)
+
+    def find(self, prompt_id: str, turn: int, model: str, sample: int) -> Answer | None:
+        samples = self.by_model.get(model, {}).get((prompt_id, turn), ())
+        return next((answer for answer in samples if answer.sample == sample), None)
 
     def of(self, model: str) -> list[Answer]:
         return [answer for samples in self.by_model[model].values() for answer in samples]

@@ -9,6 +9,8 @@ from judgekit.records.prompts import Checklist, Name
 from judgekit.records.votes import RaterKind
 
 TOP_MARK = 10
+ANSWER_KEY = "answer-key"
+"""The shipped rubric under which answers are checked by rule."""
 
 
 class Rubric(Record):
@@ -66,6 +68,8 @@ class Grade(Record):
     hash: str | None = None
     input_hash: str | None = None
     """Names all that the model was given. Prompt ids with the same input count as one prompt in an interval."""
+    served: str | None = None
+    """The judge's version, as its server named it."""
     prompt: str | None = None
     response: str | None = None
     explanation: str | None = None

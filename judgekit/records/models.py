@@ -15,12 +15,13 @@ from pydantic import (
     model_validator,
 )
 
+from judgekit.records.accepted import Accepts
 from judgekit.records.base import Record, suggest
 from judgekit.records.paths import Location
 
 PROVIDERS = ("openai", "anthropic", "local", "python")
 CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-"""The names under which servers take the room for a reply."""
+"""The names under which servers take `max_tokens`."""
 VerdictMode = Literal["tag", "json", "logprob"]
 
 
@@ -55,7 +56,11 @@ def _web_address(url: str) -> str:
 
 
 Spec = Annotated[
-    Any, AfterValidator(_spec), PlainSerializer(spec_of, when_used="json"), WithJsonSchema({"type": "string"})
+    Any,
+    AfterValidator(_spec),
+    PlainSerializer(spec_of, when_used="json"),
+    WithJsonSchema({"type": "string"}),
+    Accepts("str | Callable[..., Any]"),
 ]
 Url = Annotated[str, AfterValidator(_web_address), PlainSerializer(without_credentials, when_used="json")]
 
@@ -93,12 +98,12 @@ class ModelSettings(Record):
     temperature: float | None = Field(default=None, ge=0, le=2)
     """Default: 0 for a judge that accepts it, otherwise not sent."""
     max_tokens: int | None = Field(default=None, ge=1)
-    """Room for a reply, reasoning included. Default: 4,096, or 256 for a local model."""
+    """The most tokens in a reply, reasoning included. Default: 4,096, or 256 for a local model."""
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     """Reasoning effort. Default: not sent."""
-    extra_body: dict[str, Any] = Field(default_factory=dict)
+    extra_body: Annotated[dict[str, Any], Accepts("Mapping[str, Any] | str")] = Field(default_factory=dict)
     """More request fields for the server, as a JSON object."""
-    price: Price | None = None
+    price: Annotated[Price, Accepts("str | Sequence[float] | Mapping[str, float]")] | None = None
     """Dollars for a million tokens, as INPUT,OUTPUT or INPUT,OUTPUT,CACHED. Default: the list price, where known."""
     concurrency: int = Field(default=16, ge=1, le=4096)
     """Calls in flight at once."""
@@ -127,6 +132,11 @@ class JudgeSettings(ModelSettings):
 
     verdict: VerdictMode | None = None
     """How the judge gives its verdict. Default: logprob for a local model, otherwise tag."""
+
+
+class Levels(Record):
+    """The judge. How finely it compares two answers."""
+
     levels: Annotated[Literal[3, 5], BeforeValidator(lambda n: int(n) if isinstance(n, str) else n)] = 3
     """Three verdicts (A, B, tie), or five, which tell a slight win from a strong one."""
 
@@ -161,7 +171,7 @@ class EchoModel(Model):
     """A served model that is asked for a text's probabilities, not for a reply."""
 
 
-class Judge(Model, JudgeSettings):
+class Judge(Model, Levels, JudgeSettings):
     """A model that judges, and its settings."""
 
     template: Location | None = None
@@ -177,7 +187,8 @@ M = TypeVar("M", bound=Model)
 
 def with_defaults(model: M, defaults: ModelSettings) -> M:
     """The model with the job's settings wherever it has none of its own."""
-    shared = (defaults.model_fields_set & set(JudgeSettings.model_fields)) - model.model_fields_set
+    settings = {*JudgeSettings.model_fields, *Levels.model_fields}
+    shared = (defaults.model_fields_set & settings) - model.model_fields_set
     return model.model_copy(update={name: getattr(defaults, name) for name in shared & set(type(model).model_fields)})
 
 
@@ -190,4 +201,5 @@ def listed(item: Any) -> BeforeValidator:
     return BeforeValidator(_listed, json_schema_input_type=item | list[item])
 
 
-Judges = Annotated[list[Judge], listed(str | Judge)]
+Judges = Annotated[list[Judge], listed(str | Judge), Accepts("ModelSpec | Judge | Sequence[ModelSpec | Judge]")]
+Models = Annotated[list[Model], listed(str | Model), Accepts("ModelSpec | Model | Sequence[ModelSpec | Model]")]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from judgekit.records.accepted import Accepts
 from judgekit.records.base import Record
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -92,9 +93,15 @@ class Item(Record):
 def _number_items(items: Any) -> Any:
     if not isinstance(items, list | tuple):
         return items
-    written = ({"question": item} if isinstance(item, str) else item for item in items)
-    written = (_from_healthbench(item) if isinstance(item, dict) and "criterion" in item else item for item in written)
-    return [{"id": str(n), **item} if isinstance(item, dict) else item for n, item in enumerate(written, 1)]
+    numbered = []
+    for number, item in enumerate(items, 1):
+        if isinstance(item, str):
+            item = {"question": item}
+        if isinstance(item, dict):
+            fields = _from_healthbench(item) if "criterion" in item else item
+            item = {"id": str(number), **fields}
+        numbered.append(item)
+    return numbered
 
 
 def _from_healthbench(item: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +116,12 @@ def _distinct_ids(items: tuple[Item, ...]) -> tuple[Item, ...]:
     return items
 
 
-Checklist = Annotated[tuple[Item, ...], BeforeValidator(_number_items), AfterValidator(_distinct_ids)]
+Checklist = Annotated[
+    tuple[Item, ...],
+    BeforeValidator(_number_items),
+    AfterValidator(_distinct_ids),
+    Accepts("Sequence[str | Mapping[str, Any]]"),
+]
 
 
 class Prompt(Record):
@@ -131,13 +143,12 @@ class Prompt(Record):
 
     def with_options(self, question: str) -> str:
         """The question with its options listed, unless it already holds them."""
-        if all(option in question for option in self.options) and (
-            not self.options or re.search(r"\bB[).:]", question)
-        ):
+        if not self.options:
             return question
-        return "\n".join(
-            [question, "", *(f"{letter}) {text}" for letter, text in zip(ascii_uppercase, self.options, strict=False))]
-        )
+        if all(option in question for option in self.options) and re.search(r"\bB[).:]", question):
+            return question
+        listed = [f"{letter}) {text}" for letter, text in zip(ascii_uppercase, self.options, strict=False)]
+        return "\n".join([question, "", *listed])
 
     def with_context(self, question: str) -> str:
         return f"<context>\n{self.context}\n</context>\n\n{question}" if self.context else question

@@ -1,4 +1,4 @@
-"""The columns of a validated table of votes. Unlike the rest of `records`, importing this imports polars."""
+"""The columns of validated tables of votes and grades. Unlike the rest of `records`, this imports polars."""
 
 from typing import Any
 
@@ -74,8 +74,11 @@ GRADES: dict[str, Any] = {
     **dict.fromkeys(("score", "weight", "cost", "chance"), pl.Float64),
     "must_pass": pl.Boolean,
     **dict.fromkeys(("hash", "question", "miss", "prompt", "response", "explanation"), pl.String),
+    "served": pl.String,
+    "extra": pl.String,  # the user's own columns, as a JSON object
     **SAME_INPUT,
 }
 
-ANSWER = ["prompt_id", "turn", "model", "sample"]
+PROMPT = ["prompt_id", "turn"]
+ANSWER = [*PROMPT, "model", "sample"]
 GRADING = [*ANSWER, "rater", "item"]

@@ -65,3 +65,11 @@ def measure(text: str, unit: LengthUnit = "characters") -> int:
 def prompt_key(*user_turns: str) -> str:
     """The id of a prompt that was given none."""
     return "p-" + text_hash("\x1e".join(turn.strip() for turn in user_turns))
+
+
+def input_hash(*texts: str | None) -> str:
+    """Names all that a model was given. An absent text keeps its place, so a context never passes for a reference."""
+    return text_hash("\x1e".join(f"{place} {(text or '').strip()}" for place, text in enumerate(texts)))
+
+
+EMPTY_HASH = text_hash("")

@@ -8,6 +8,7 @@ from judgekit.records.base import Record
 
 RaterKind = Literal["human", "model"]
 Combine = Literal["agree", "mean", "none"]
+JuryRule = Literal["vote", "mean"]
 
 SKIPPED = "skipped"
 """The `failure` of a judgment that was never made: an answer was missing, or the run stopped first."""
@@ -76,3 +77,7 @@ class Counts(Record):
     def failed_share(self) -> float:
         tried = self.scored + self.failed
         return self.failed / tried if tried else 0.0
+
+    def with_missing(self, missing: int) -> "Counts":
+        """Also counts, as skipped, what should be there and has no row."""
+        return self.model_copy(update={"requested": self.requested + missing, "skipped": self.skipped + missing})

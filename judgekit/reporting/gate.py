@@ -8,8 +8,12 @@ def describe(check: Check) -> str:
     if check.estimate is None or check.threshold is None:
         return f"{check.model}, {check.figure}: {check.reason}."
     figure, line = f"{check.model}'s {check.figure} is {number(check.estimate, 3)}", f"{check.threshold:g}"
-    if check.outcome != "inconclusive":
-        return f"{figure}, {'at least' if check.outcome == 'passed' else 'below'} {line}."
+    if check.outcome == "passed":
+        return f"{figure}, at least {line}."
+    if check.outcome == "regressed":
+        return f"{figure}, below {line}."
+    if check.estimate.low >= check.threshold:
+        return f"{figure}, but {check.reason}. It must be at least {line} even then."
     remedy = check.reason or f"about {check.more_prompts_needed:,} more prompts would settle it"
     return f"{figure}, which could be on either side of {line}; {remedy}."
 
@@ -41,9 +45,11 @@ def gate_sections(gate: Gate | None) -> list[Section]:
             check.figure,
             check.outcome,
             number(check.estimate, 3),
+            ABSENT if check.worst_low is None else f"{check.worst_low:.3f}",
             ABSENT if check.threshold is None else f"{check.threshold:g}",
             f"{check.more_prompts_needed:,}" if check.more_prompts_needed else ABSENT,
         ]
         for check in gate.checks
     ]
-    return [Section("Gate", [table(["Model", "Figure", "Outcome", "Value", "Needs", "More prompts"], rows, 3)])]
+    headers = ["Model", "Figure", "Outcome", "Value", "At worst", "Needs", "More prompts"]
+    return [Section("Gate", [table(headers, rows, 3)], code="gate")]

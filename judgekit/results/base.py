@@ -1,9 +1,12 @@
 """What every command's result has."""
 
 import importlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import PrivateAttr
+
+from judgekit.errors import InputError
 from judgekit.records.base import Record
 from judgekit.records.calls import CallsNeeded, Usage
 from judgekit.records.estimate import Estimate
@@ -11,6 +14,19 @@ from judgekit.results.gate import Gate
 
 if TYPE_CHECKING:
     import polars as pl
+
+
+class _Examples:
+    """Makes a result's example rows on demand. They are no part of its value, so any two of these are equal."""
+
+    def __init__(self, make: Callable[[], "pl.DataFrame"] | None = None) -> None:
+        self.make = make
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Examples)
+
+    def __hash__(self) -> int:
+        return 0
 
 
 class Result(Record):
@@ -26,9 +42,24 @@ class Result(Record):
     out: str | None = None
     """Where the results were written."""
 
+    _examples: _Examples = PrivateAttr(default_factory=_Examples)
+
     @property
     def exit_code(self) -> int:
-        return 3 if self.incomplete else int(self.gate is not None and not self.gate.passed)
+        if self.incomplete:
+            return 3
+        return 1 if self.gate and not self.gate.passed else 0
+
+    def examples(self) -> "pl.DataFrame":
+        """A row for each answer or comparison, with its text, verdicts, explanations and your own columns."""
+        if self._examples.make is None:
+            raise InputError(f"This {type(self).__name__} holds no examples.")
+        return self._examples.make()
+
+    def with_examples(self, make: Callable[[], "pl.DataFrame"]) -> Self:
+        result = self.model_copy()
+        result._examples = _Examples(make)
+        return result
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each model, judge or plan. A figure is four columns: itself, `_low`, `_high` and `_n`."""

@@ -21,6 +21,8 @@ class Check(Record):
     outcome: Outcome
     more_prompts_needed: int | None = None
     """About how many more would settle an inconclusive check, four times in five, if the estimate is right."""
+    worst_low: float | None = None
+    """Where rows failed, are missing or are empty: the interval's low end with all of those at their worst."""
     reason: str | None = None
 
 

@@ -1,15 +1,12 @@
 """Several judges' comparisons as one jury's."""
 
-from typing import Literal
-
 import polars as pl
 
 from judgekit.records.tables import PAIR
 from judgekit.records.text import text_hash
-from judgekit.records.votes import SKIPPED
+from judgekit.records.votes import SKIPPED, JuryRule
 from judgekit.stats.comparisons import SCORED, direction
 
-JuryRule = Literal["vote", "mean"]
 _KEY = [*PAIR, "repeat", "probe"]
 
 

@@ -165,9 +165,11 @@ def test_labels_about_other_models_fail_before_any_call(compare):
     assert not judge.seen
 
 
-def test_a_missing_argument_names_the_function_that_was_called():
-    with pytest.raises(TypeError, match=r"^compare\(\) missing"):
-        judgekit.compare([])
+def test_a_missing_or_extra_argument_is_named():
+    with pytest.raises(judgekit.InputError, match='"baseline" is missing'):
+        judgekit.compare("new.jsonl", judge="openai:m")
+    with pytest.raises(TypeError, match=r"^compare\(\) takes only candidates"):
+        judgekit.compare("new.jsonl", "old.jsonl")
 
 
 def test_a_run_folder_is_whole_and_a_rerun_keeps_its_labels(compare, tmp_path):
@@ -188,7 +190,7 @@ def test_a_run_folder_is_whole_and_a_rerun_keeps_its_labels(compare, tmp_path):
     }
     assert names <= {file.name for file in run.iterdir()}
     manifest = json.loads((run / "run.json").read_text())
-    assert manifest["format"] == 1
+    assert manifest["format"] == 2
     assert "{{ response_a }}" in manifest["judges"][0]["template"]
     assert all(judgekit.Vote(**row).hash_a for row in read_jsonl(run / "votes.jsonl"))
 

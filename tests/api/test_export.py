@@ -7,7 +7,7 @@ import pytest
 
 import judgekit
 from judgekit.formats.writing import write_table
-from tests.support import HOSTILE, Scripted, answers, prefers_good, sides, ticks_named, write_jsonl
+from tests.support import HOSTILE, Scripted, answers, prefers_good, read_jsonl, sides, ticks_named, write_jsonl
 
 
 @pytest.fixture
@@ -189,3 +189,37 @@ def test_a_blind_sheet_is_not_read_as_votes(result, tmp_path):
     write_table(tmp_path / "sheet.csv", pl.read_csv(tmp_path / "sheet.csv").with_columns(winner=pl.lit("a")))
     with pytest.raises(judgekit.InputError, match="blind labels"):
         judgekit.winrate(tmp_path / "sheet.csv", baseline="right")
+
+
+def preferences(run, tmp_path):
+    result = judgekit.export(run.out, to="preferences", out=tmp_path / "dpo.jsonl")
+    return read_jsonl(tmp_path / "dpo.jsonl"), " ".join(result.warnings)
+
+
+def test_preferences_come_from_pairs_on_which_both_orders_agreed(compare, tmp_path):
+    def judge(messages):
+        return "[[A]]" if "toss" in messages[-1]["content"] else prefers_good(messages)
+
+    run = compare(judge, ["good", "poor", "toss", "dull"], ["poor", "good too", "up", "flat"])
+    rows, warnings = preferences(run, tmp_path)
+    assert rows == [
+        {"prompt": "Question 0?", "chosen": "good", "rejected": "poor"},
+        {"prompt": "Question 1?", "chosen": "good too", "rejected": "poor"},
+    ]
+    assert "1 pair left out, for getting a different verdict in each order" in warnings
+    assert "1 pair left out, for being tied" in warnings
+
+
+def test_preferences_keep_what_both_models_were_given_and_need_one_prompt(compare, tmp_path):
+    new, old = answers(["good"] * 2, system="Be brief.", context="Tides"), answers(["poor"] * 2, system="Be brief.")
+    old[0]["context"] = "Tides"
+    rows, warnings = preferences(compare(Scripted(), new, old), tmp_path)
+    asked = {"role": "user", "content": "<context>\nTides\n</context>\n\nQuestion 0?"}
+    assert rows == [
+        {
+            "prompt": [{"role": "system", "content": "Be brief."}, asked],
+            "chosen": [{"role": "assistant", "content": "good"}],
+            "rejected": [{"role": "assistant", "content": "poor"}],
+        }
+    ]
+    assert "1 pair left out, for having different contexts" in warnings

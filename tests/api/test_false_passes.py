@@ -19,6 +19,7 @@ def saved(tmp_path):
 
 
 NEW = [f"{'good' if n < 40 else 'poor'} {'x' * (n % 7)}" for n in range(100)]
+RAW_GATE = {"baseline": "old", "margin": 0.05, "gate_on": "raw"}
 OLD = [f"{'poor' if n < 40 else 'good'} {'y' * (n % 5)}" for n in range(100)]
 
 
@@ -56,7 +57,7 @@ def test_a_report_that_weighs_the_labels_again_passes_no_unfinished_run(compare,
 
 def test_too_many_failures_leave_no_gate_passed():
     with pytest.raises(judgekit.IncompleteError) as error:
-        judgekit.winrate([vote(n, "a" if n < 80 else None) for n in range(100)], baseline="old", margin=0.05)
+        judgekit.winrate([vote(n, "a" if n < 80 else None) for n in range(100)], **RAW_GATE)
     assert error.value.result.gate.outcome == "inconclusive"
 
 
@@ -78,7 +79,8 @@ def test_answers_that_people_have_not_graded_hold_the_gate(saved):
 
 def test_peoples_votes_that_are_still_blank_are_counted():
     votes = [vote(n, "a" if n < 30 else None, rater_kind="human") for n in range(40)]
-    assert "10 rows left out" in judgekit.winrate(votes, baseline="old").warnings[0]
+    result = judgekit.winrate(votes, **RAW_GATE)
+    assert (result.counts.requested, result.counts.skipped, result.gate.outcome) == (40, 10, "inconclusive")
 
 
 def test_answers_that_match_no_vote_do_not_switch_off_length_control():
@@ -90,7 +92,13 @@ def test_answers_that_match_no_vote_do_not_switch_off_length_control():
     renumbered = [row | {"prompt_id": f"q{n}"} for n, row in enumerate(answers(NEW, model="new"))]
     with pytest.raises(InputError, match="the answers of new match no vote"):
         judgekit.winrate(votes, baseline="old", responses=renumbered)
-    assert "raw win rate alone" in " ".join(judgekit.winrate(votes, baseline="old", margin=0.05).warnings)
+
+
+def test_votes_without_lengths_are_gated_on_the_raw_rate_only_when_that_is_asked_for():
+    votes = [vote(n, "a") for n in range(100)]
+    with pytest.raises(InputError, match="pass --gate-on raw"):
+        judgekit.winrate(votes, baseline="old", margin=0.05)
+    assert judgekit.winrate(votes, **RAW_GATE).gate.passed
 
 
 def test_a_chosen_length_unit_applies_to_a_file_that_has_lengths_and_texts(compare, tmp_path):
@@ -111,19 +119,22 @@ def test_a_blank_line_of_the_gate_in_a_job_file_is_refused(saved, key):
 
 
 def test_choosing_the_gates_figure_needs_a_gate():
-    assert "Nothing is gated" in judgekit.winrate([vote(0, "a")], baseline="old", gate_on="lc").warnings[0]
+    with pytest.raises(InputError, match="gate_on would have no effect"):
+        judgekit.winrate([vote(0, "a")], baseline="old", gate_on="lc")
 
 
-def test_a_candidate_that_is_gated_on_fewer_prompts_is_pointed_out():
+def test_a_candidate_with_votes_on_fewer_prompts_than_another_does_not_pass():
     votes = [vote(n, "a", a=name) for name, prompts in (("whole", 100), ("part", 30)) for n in range(prompts)]
-    assert "part has votes on only 30 of the 100" in judgekit.winrate(votes, baseline="old", margin=0.05).warnings[0]
+    result = judgekit.winrate(votes, **RAW_GATE)
+    assert {model.model: model.counts.skipped for model in result.models} == {"whole": 0, "part": 70}
+    assert {check.model for check in result.gate.checks if check.outcome != "passed"} == {"part"}
 
 
 @pytest.mark.parametrize(("failed", "outcome"), [(1, "passed"), (3, "inconclusive")])
 def test_skipped_and_failed_comparisons_add_up(failed, outcome):
     lost = [vote(n, None, failure="skipped" if n < 3 else "refusal") for n in range(3 + failed)]
     votes = [*lost, *(vote(n, "a") for n in range(len(lost), 100))]
-    assert judgekit.winrate(votes, baseline="old", margin=0.05).gate.outcome == outcome
+    assert judgekit.winrate(votes, **RAW_GATE).gate.outcome == outcome
 
 
 def test_one_runs_early_stop_does_not_excuse_another_that_is_unfinished(compare):
@@ -248,9 +259,14 @@ def test_a_mistyped_header_is_refused_by_every_command(command, tmp_path):
     file = write_jsonl(tmp_path / "in.jsonl", [{"prompt_id": 1, "Topic": "maths"}])
     fields = COMMANDS[command].model_fields
     needed = {"baseline": file, "judge": "openai:m", "model": "openai:m", "out": tmp_path / "out"}
-    flags = [
-        part for name in needed if name in fields and fields[name].is_required() for part in (f"--{name}", needed[name])
-    ]
+    required = [name for name in needed if name in fields and fields[name].is_required()]
+    if COMMANDS[command].keeps_a_run:
+        required.append("out")
+    if command in ("generate", "checklist", "report", "export"):
+        needed["out"] = tmp_path / ("out.html" if command == "report" else "out.jsonl")
+    flags = [part for name in required for part in (f"--{name}", needed[name])]
+    if command == "grade":
+        flags += ["--judge", "openai:m"]
     ran = cli(command, file, *flags, *["--corpus", file] * (command == "contamination"), "--columns", "category=Topik")
     assert (ran.code, 'Did you mean "topic"?' in " ".join(ran.err.split())) == (2, True), ran.err
 

@@ -272,9 +272,7 @@ def test_items_that_would_go_unchecked_are_refused_before_any_call(grade, option
     assert not judge.seen
 
 
-def test_comparing_by_items_says_what_a_win_rate_cannot_check(compare):
-    rubric = {"name": "mine", "items": [{"id": "safe", "question": "Safe?", "must_pass": True}]}
-    assert "ignores must-pass" in str(compare(Scripted(ticks_named), by_items=True, rubric=rubric).warnings)
+def test_a_balanced_rubric_cannot_be_compared_by_items(compare):
     with pytest.raises(judgekit.InputError, match="balanced"):
         compare(Scripted(ticks_named), by_items=True, rubric="refusal")
 

@@ -92,7 +92,11 @@ def test_unanimous_scores_on_an_unknown_scale_keep_a_width():
 def test_a_gate_is_not_passed_on_part_of_the_answers(new):
     old = grades("old", [1] * 100) + grades("old", [1] * 100, turn=2)
     gate = judgekit.scores(old + new, baseline="old", margin=0.2).gate
-    assert [check.outcome for check in gate.checks] == ["passed", "inconclusive"]
+    assert (gate.outcome, gate.checks[-1].figure, gate.checks[-1].outcome) == (
+        "inconclusive",
+        "answers",
+        "inconclusive",
+    )
 
 
 def test_an_absent_answer_does_not_pass_a_must_pass_item():
@@ -113,7 +117,7 @@ def test_an_absent_answer_does_not_pass_a_must_pass_item():
     ],
 )
 def test_a_gate_or_comparison_that_means_nothing_is_refused(fields, options, said):
-    old = grades("old", [1, 0, 1], item="1", question="Is it right?")
+    old = grades("old", [1, 0, 1], item="1", question="Is it right?", weight=1)
     with pytest.raises(judgekit.InputError, match=said):
         judgekit.scores(old + [row | {"model": "new"} | fields for row in old], baseline="old", **options)
 

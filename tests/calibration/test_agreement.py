@@ -150,7 +150,7 @@ def test_judges_are_compared_on_a_sheets_own_pairs_with_their_cost(sheet, server
 
 def test_several_templates_are_several_judges(sheet, tmp_path):
     for name in "xy":
-        (tmp_path / name).write_text(name + " {{ prompt }} {{ response_a }} {{ response_b }}")
+        (tmp_path / name).write_text(name + " {{ prompt }} {{ reference }} {{ response_a }} {{ response_b }}")
     assert len(judgekit.calibrate(judge=Scripted(), template=[tmp_path / "x", tmp_path / "y"], **sheet).judges) == 2
 
 

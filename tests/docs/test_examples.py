@@ -45,6 +45,8 @@ def write_inputs(more_prompts=0):
             {"prompt_id": name, "prompt": text.strip('"'), "response": f"{'good' if n % every else 'poor'} {model * n}"}
             for n, (name, _, text) in enumerate(prompts)
         ]
+        if model == "mine":  # one guide has `generate` write this file
+            rows = [row | {"generated_by": "python:app:answer"} for row in rows]
         write_jsonl(Path(f"{model}.jsonl"), rows)
     tables = {
         "votes.csv": [

@@ -34,7 +34,7 @@ def test_after_kill_9_only_calls_in_flight_are_paid_twice(server, pair_files, tm
     process.communicate()
     assert (process.returncode, cli(*arguments).code) == (-9, 0)
     assert 400 < len(server.bodies) <= 408
-    cli(*arguments, "--out", tmp_path / "whole")
+    cli(*(tmp_path / "whole" if part == tmp_path / "run" else part for part in arguments))
     assert read_jsonl(tmp_path / "run/votes.jsonl") == read_jsonl(tmp_path / "whole/votes.jsonl")
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 import judgekit
-from judgekit.api.grades import read_exclusions
 from judgekit.formats.answers import read_prompts
+from judgekit.formats.exclusions import read_exclusions
 from judgekit.formats.grades import read_grades
 from judgekit.formats.rubrics import load_rubric
 from judgekit.jobs.reading import Reading
@@ -70,10 +70,18 @@ def test_a_pass_is_not_read_as_the_lowest_mark(saved):
         judgekit.scores(saved("g.csv", "prompt_id,score,scale\n1,7,10\n2,pass,10\n"))
 
 
-@pytest.mark.parametrize(("field", "value"), [("weight", -6), ("must_pass", "yes")])
-def test_a_value_typed_on_only_an_items_first_row_is_pointed_out(saved, field, value):
-    file = saved("g.csv", f"prompt_id,item,score,{field}\n1,risky,0,{value}\n2,risky,1,\n1,right,1,\n2,right,1,\n")
-    assert f"{field} is given on only some rows of the item risky" in judgekit.scores(file).warnings[0]
+def typed_once(saved, field, value):
+    return saved("g.csv", f"prompt_id,item,score,{field}\n1,safe,1,{value}\n2,safe,0,\n1,right,1,\n2,right,1,\n")
+
+
+def test_a_weight_typed_on_only_an_items_first_row_is_refused(saved):
+    with pytest.raises(judgekit.InputError, match="weight is given on only some rows of the item safe"):
+        judgekit.scores(typed_once(saved, "weight", 3))
+
+
+def test_must_pass_typed_on_only_an_items_first_row_applies_to_all_of_them(saved):
+    (check,) = judgekit.scores(typed_once(saved, "must_pass", "yes")).gate.checks
+    assert (check.outcome, check.reason) == ("regressed", "1 not passed: safe on id 2")
 
 
 def test_checklists_may_weigh_their_first_items_differently():

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from judgekit import InputError, Response
-from judgekit.api.labels import read_labels
+from judgekit.evidence.labels import read_labels
 from judgekit.formats import files, responses
 from judgekit.formats.votes import read_votes
 from judgekit.formats.yaml_files import read_yaml
@@ -29,7 +29,7 @@ def saved(tmp_path):
 
 
 def read(source):
-    return [record for _, record in responses.records(responses.open_responses(source, {}, []), Response)]
+    return [record for _, record, _ in responses.records(responses.open_responses(source, {}, []), Response)]
 
 
 def labels(source):

@@ -57,11 +57,11 @@ def test_bad_votes_are_refused_with_line_and_fix(tmp_path, text, message):
 def test_a_blank_is_a_judges_failure_but_a_persons_unlabelled_pair(tmp_path):
     text = HEADER + "1,x,y,r,a\n2,x,y,r,\n"
     assert read(tmp_path, text)["failure"].to_list() == [None, "no_verdict"]
-    assert read(tmp_path, text, "human")["prompt_id"].to_list() == ["1"]
+    assert read(tmp_path, text, "human")["failure"].to_list() == [None, "skipped"]
 
 
 def test_a_persons_later_vote_replaces_the_earlier(tmp_path):
-    assert read(tmp_path, HEADER + "1,x,y,r,a\n1,x,y,r,b\n1,x,y,r,\n", "human")["p_a"].to_list() == [0]
+    assert read(tmp_path, HEADER + "1,x,y,r,a\n1,x,y,r,b\n1,x,y,r,\n", "human")["p_a"].drop_nulls().to_list() == [0]
 
 
 def test_a_column_for_each_annotator(tmp_path):

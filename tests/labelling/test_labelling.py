@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 import judgekit
-from judgekit.api import loading
-from judgekit.api.label import pairs_to_label
-from judgekit.formats.run_folder import RunFolder
+from judgekit.evidence.votes import load_votes
 from judgekit.jobs.label import Drawing
-from judgekit.jobs.reading import VoteSources
+from judgekit.jobs.reading import Choosing
+from judgekit.labelling.drawing import pairs_to_label
 from judgekit.labelling.label_queue import LabelQueue
+from judgekit.runs.folder import RunFolder
 from tests.support import HOSTILE, Scripted, answers, read_jsonl, spawn
 
 
@@ -109,8 +109,7 @@ def test_only_the_whole_link_from_the_page_itself_is_served(run, serve):
 
 
 def label_queue(run, **drawing):
-    folder, votes = RunFolder(run), loading.load_votes(VoteSources(votes=[run]), [])
-    return LabelQueue(pairs_to_label(votes, loading.run_answers(folder), Drawing(**drawing)), folder.labels)
+    return LabelQueue(pairs_to_label(load_votes([run], Choosing(), []), Drawing(**drawing)), RunFolder(run).labels)
 
 
 def test_a_share_goes_to_everyone_and_the_rest_to_one_person_each(run):

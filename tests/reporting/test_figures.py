@@ -55,7 +55,8 @@ def test_a_jury_can_be_recomputed(compare, tmp_path):
 
 
 def sheet(winner):
-    return labels([winner], range(20), response_a="good", response_b="poor", prompt="Why?")
+    rows = labels([winner], range(20), response_a="good", response_b="poor")
+    return [row | {"prompt": f"Why {row['prompt_id']}?"} for row in rows]
 
 
 def test_a_calibration_run_takes_other_labels(tmp_path):

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import judgekit
-from judgekit.api import trend
-from judgekit.formats.run_folder import RunFolder
+from judgekit.analysis import trend
 from judgekit.reporting.page.plots import trend_plot
+from judgekit.runs.folder import RunFolder
 from tests.support import Scripted, answers, ticks_named
 
 
@@ -46,9 +46,9 @@ def test_the_line_breaks_where_the_measure_changed(nightly, tmp_path, change, ca
 
 def test_the_line_breaks_where_another_version_answered_to_the_judges_name(nightly):
     runs = nightly("step-1", 10), nightly("step-2", 30)
-    summary = json.loads((runs[1] / "summary.json").read_text(encoding="utf-8"))
-    summary["usage"][0]["served"] = ["judge-next"]
-    (runs[1] / "summary.json").write_text(json.dumps(summary))
+    manifest = json.loads((runs[1] / "run.json").read_text(encoding="utf-8"))
+    manifest["served"] = {rater: ["judge-next"] for rater in manifest["served"]}
+    (runs[1] / "run.json").write_text(json.dumps(manifest))
     assert points(*runs)[1].breaks == ["judge"]
 
 

@@ -100,14 +100,16 @@ def test_a_gate_does_not_pass_on_labels_that_look_chosen():
 
 def test_what_a_jury_skips_is_warned_of_and_holds_the_gate():
     votes = [vote(n, "ab"[n >= 40], rater="x") for n in range(100)] + [vote(n, "a", rater="y") for n in range(40)]
-    result = judgekit.winrate(votes, baseline="old", jury="vote", fail_under=0.5)
+    result = judgekit.winrate(votes, baseline="old", jury="vote", fail_under=0.5, gate_on="raw")
 
     assert (result.counts.skipped, result.gate.outcome) == (60, "inconclusive")
     assert "60 of 100 comparisons are skipped" in result.warnings[0]
 
 
 def test_people_do_not_sit_on_a_jury_of_judges():
-    votes = [vote(n, "a", rater=rater) for n in range(5) for rater in "xy"] + [vote(0, "b", rater="expert_1")]
+    votes = [vote(n, "a", rater=rater) for n in range(5) for rater in "xy"] + [
+        vote(0, "b", rater="expert", rater_kind="human")
+    ]
     result = judgekit.winrate(votes, baseline="old", jury="mean")
     assert (result.models[0].wins, len(result.jurors), "left out of the jury" in result.warnings[0]) == (5, 2, True)
 

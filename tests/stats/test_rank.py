@@ -41,7 +41,7 @@ def test_the_shortcut_for_one_vote_a_prompt_changes_nothing(monkeypatch, combine
         length_a=pl.when(row % 23 > 0).then("length_a"),
     )
     short = judgekit.rank(votes, control="length", combine=combine)
-    monkeypatch.setattr("judgekit.api.rank.has_one_vote_a_prompt", lambda _: False)
+    monkeypatch.setattr("judgekit.analysis.ranking.has_one_vote_a_prompt", lambda _: False)
     long = judgekit.rank(votes, control="length", combine=combine)
 
     def figures(result):
@@ -109,7 +109,8 @@ def test_pairs_that_never_met_get_a_prediction():
 @pytest.mark.parametrize("intervals", ["sandwich", "bootstrap"])
 def test_an_unbeaten_model_gets_a_finite_flagged_rating_and_moves_no_other_gap(intervals):
     others = [vote(n, "aab"[n % 3], "y", "z") for n in range(30)]
-    result = judgekit.rank(others + [vote(n, "a", "x", "y") for n in range(3)], intervals=intervals, resamples=50)
+    options = {"resamples": 50} if intervals == "bootstrap" else {}
+    result = judgekit.rank(others + [vote(n, "a", "x", "y") for n in range(3)], intervals=intervals, **options)
 
     assert [model.flag for model in result.models] == ["unbeaten", None, None]
     assert result.models[0].rank_range[1] > 1
@@ -147,9 +148,9 @@ def test_intervals_cover_a_known_answer():
 
 def test_people_pooled_with_a_judge_and_a_huge_style_effect_are_pointed_out():
     votes = [
-        vote(n, "ab"[n % 2], rater=rater, length_a=(150, 60)[n % 2], length_b=100)
+        vote(n, "ab"[n % 2], rater=rater, rater_kind=kind, length_a=(150, 60)[n % 2], length_b=100)
         for n in range(60)
-        for rater in ("judge", "expert_1")
+        for rater, kind in (("judge", "model"), ("expert", "human"))
     ]
     warnings = " ".join(judgekit.rank(votes, control="length").warnings)
     assert "People's votes are pooled with those of judge" in warnings

@@ -131,7 +131,8 @@ def _shift_from_length_control(model: ModelWinRate) -> float:
 
 def _win_rates_by_length_gap(rows: pl.DataFrame) -> list[tuple[float, Estimate]]:
     """The median gap and the win rate in each of two to eight bins of about equal size."""
-    table = rows.select("prompt_id", "score", gap=pl.col("length_a") - pl.col("length_b")).drop_nulls()
+    table = rows.select("prompt_id", "cluster", "score", gap=pl.col("length_a") - pl.col("length_b"))
+    table = table.drop_nulls(["score", "gap"])
     bins = min(max(table.height // 15, 2), 8)
     table = table.with_columns(bin=(pl.col("gap").rank("min") - 1) * bins // pl.len())
     observed = []

@@ -1,0 +1,57 @@
+"""Each judge's agreement with people, beside theirs with each other."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from judgekit.calibration import items
+from judgekit.calibration.judge import calibrate_judge, notes_on_copies, paired_agreement
+from judgekit.calibration.people import describe_people
+from judgekit.errors import InputError
+from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.missing import unjudged_labels
+from judgekit.jobs.calibrate import Standards
+from judgekit.records.calls import Usage
+from judgekit.records.tables import UNNAMED, models_in
+from judgekit.results.calibration import CalibrationResult
+from judgekit.stats.comparisons import combine_orders
+
+
+def calibration_result(
+    evidence: Evidence,
+    standards: Standards,
+    ties: Literal["keep", "drop"],
+    warnings: list[str],
+    usage: Sequence[Usage] = (),
+) -> CalibrationResult:
+    """The best judge comes first."""
+    assert evidence.labels is not None
+    by_judge, keeps_ties = evidence.by_judge(), ties == "keep"
+    if both := by_judge.keys() & set(evidence.labels.filter(rater_kind="model")["rater"]):
+        raise InputError(f"{min(both)} gave both the votes and the labels, so it would only agree with itself.")
+    people = combine_orders(evidence.labels, evidence.combine)
+    found = [
+        calibrate_judge(verdicts, people, ties=keeps_ties, tolerance=standards.tolerance, epsilon=standards.epsilon)
+        for verdicts in by_judge.values()
+    ]
+    found.sort(key=lambda judge: -judge.judge_human.value if judge.judge_human else 1)
+    costs, best = {use.name: use.cost for use in usage}, by_judge[found[0].rater]
+    judges = []
+    for judge in found:
+        verdicts = by_judge[judge.rater]
+        counts = judge.counts.with_missing(unjudged_labels(people, verdicts).height)
+        behind = None if verdicts is best else paired_agreement(verdicts, best, people, ties=keeps_ties)
+        judges.append(
+            judge.model_copy(update={"counts": counts, "behind_best": behind, "cost": costs.get(judge.rater)})
+        )
+
+    warnings = [*warnings, *notes_on_copies(judges)]
+    if any(judge.alt_test and judge.alt_test.annotators < 3 for judge in judges):
+        warnings.append(
+            "The alternative annotator test rests on fewer than the three annotators that its authors advise."
+        )
+    return CalibrationResult(
+        judges=judges,
+        people=describe_people(items.peoples_verdicts(people)),
+        unnamed=models_in(evidence.votes) <= set(UNNAMED),
+        warnings=warnings,
+    )

@@ -1,0 +1,88 @@
+"""Bradley-Terry ratings from votes."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from judgekit.errors import InputError, count, some
+from judgekit.evidence.evidence import Evidence
+from judgekit.jobs.rank import Rating
+from judgekit.records.tables import has_one_vote_a_prompt, models_in
+from judgekit.records.votes import SKIPPED, Counts
+from judgekit.results.rank import Ranking, RankResult
+from judgekit.stats import rank as ranking
+from judgekit.stats.comparisons import SCORED, as_cast, combine_orders, count_outcomes, games
+from judgekit.stats.style import FEATURES, style_gap, with_style_counts
+
+FEWEST_PROMPTS = 30
+HUGE_STYLE_EFFECT = 1200
+"""In rating points. Having twice as much of a feature then wins ten times to one."""
+
+
+def rank_result(evidence: Evidence, rating: Rating, warnings: list[str]) -> RankResult:
+    features = FEATURES[rating.control]
+    votes = with_style_counts(evidence.votes) if rating.control == "style" else evidence.votes
+    one_a_prompt = has_one_vote_a_prompt(votes)
+    comparisons = as_cast(votes) if one_a_prompt else combine_orders(votes, evidence.combine)
+    comparisons = _skip(comparisons, pl.col("model_a") == pl.col("model_b"), "between a model and itself", warnings)
+    if features:
+        unmeasured = pl.any_horizontal(style_gap(name).is_null() for name in features)
+        if comparisons.select(unmeasured.all()).item():
+            needs = "lengths" if rating.control == "length" else "text"
+            raise InputError(
+                f"--control {rating.control} needs the answers' {needs}. Name the answers with --responses."
+            )
+        comparisons = _skip(comparisons, unmeasured, f"whose {rating.control} is unknown", warnings)
+    counts, scored = count_outcomes(comparisons), games(comparisons)
+    if not counts.scored:
+        raise InputError("No vote between two models was scored, so there is nothing to rank.")
+    resamples = rating.resamples if rating.intervals == "bootstrap" else None
+    found = ranking.rank(scored, features, one_a_prompt=one_a_prompt, resamples=resamples, seed=rating.seed)
+
+    return RankResult(
+        **dict(found),
+        control=rating.control,
+        intervals=rating.intervals,
+        raters=votes["rater"].n_unique(),
+        counts=counts,
+        warnings=[*warnings, *_on_raters(votes), *_on_ratings(found, comparisons, counts)],
+    )
+
+
+def _on_raters(votes: pl.DataFrame) -> Iterator[str]:
+    raters = votes.select(pl.col("rater", "rater_kind").unique().implode()).row(0)
+    if len(raters[0]) == 1:
+        return
+    judges = votes.filter(rater_kind="model")["rater"].unique().sort()
+    if len(raters[1]) > 1:
+        yield f"People's votes are pooled with those of {some(judges)}, so the ratings are neither's. --rater picks."
+    if len(judges) > 1:
+        yield f"Several judges' votes are pooled: {some(judges)}. --rater picks one."
+
+
+def _on_ratings(found: Ranking, comparisons: pl.DataFrame, counts: Counts) -> Iterator[str]:
+    if huge := [name for name, effect in found.style_effects.items() if abs(effect.value) > HUGE_STYLE_EFFECT]:
+        yield (
+            f"The effect of {some(huge)} is huge: it nearly decides the votes alone, so ratings at equal style are an "
+            "extrapolation. Check the judge with `judgekit probe`."
+        )
+    if counts.failed:
+        yield f"{counts.failed:,} of {counts.requested:,} comparisons failed and are left out."
+    if unrated := models_in(comparisons.filter(~SCORED)) - {model.model for model in found.models}:
+        yield f"Not rated, for want of a scored vote: {some(sorted(unrated))}."
+    if flagged := [f"{model.model} ({model.flag.replace('_', '-')})" for model in found.models if model.flag]:
+        yield (
+            f"{some(flagged)}: the record bounds the rating on one side only. One virtual tie keeps it finite, and "
+            "moves the mean that all ratings are centred on. Judge these against closer rivals."
+        )
+    if thin := [model.model for model in found.models if not model.rating or model.rating.n < FEWEST_PROMPTS]:
+        yield f"{some(thin)}: judged on fewer than {FEWEST_PROMPTS} prompts, where intervals run narrow."
+    if not found.converged:
+        yield "The fit did not converge, so don't rely on these ratings."
+
+
+def _skip(comparisons: pl.DataFrame, which: pl.Expr, why: str, warnings: list[str]) -> pl.DataFrame:
+    if not (skipped := comparisons.select((SCORED & which).sum()).item()):
+        return comparisons
+    warnings.append(f"Skipped: {count(skipped, 'comparison')} {why}.")
+    return comparisons.with_columns(failure=pl.when(SCORED & which).then(pl.lit(SKIPPED)).otherwise("failure"))

@@ -1,0 +1,140 @@
+"""Mean scores from grades, for `grade`, `scores` and `report` alike."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from judgekit.analysis.counting import failure_reasons, total
+from judgekit.errors import InputError, count, some
+from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.versions import version_clash
+from judgekit.jobs.scores import ScoreFigures
+from judgekit.measures import attempts
+from judgekit.records.base import suggest
+from judgekit.records.tables import PROMPT
+from judgekit.records.votes import SKIPPED
+from judgekit.results.scores import ModelScore, ScoresResult
+from judgekit.stats.comparisons import SCORED
+from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds
+from judgekit.stats.scores import Scorer
+
+_TOO_EASY = 0.95
+_HAS_NO_ANSWER = pl.col("failure").eq_missing(SKIPPED) & pl.col("hash").is_null()
+
+
+def check_figures(grades: pl.DataFrame, figures: ScoreFigures) -> None:
+    """Refuse names that these grades lack, and grades that can't be averaged together."""
+    models = set(grades["model"])
+    if figures.baseline is not None and (figures.baseline not in models or len(models) < 2):
+        raise InputError(
+            f'--baseline must name one of at least two models, and is "{figures.baseline}".'
+            f"{suggest(figures.baseline, models - {figures.baseline})} There are: {some(sorted(models), 20)}."
+        )
+    if figures.do_nothing is not None and figures.do_nothing not in models:
+        raise InputError(
+            f'--do-nothing: no system is called "{figures.do_nothing}". There are: {some(sorted(models), 20)}.'
+        )
+    given = grades.filter(~_HAS_NO_ANSWER)
+    if given["scale"].n_unique() > 1:
+        raise InputError("These grades are on different scales, so they can't be averaged together.")
+    if 0 < given["stratum"].count() < given.height:
+        raise InputError('Only some of these grades have a "stratum". Give one to all of them, or to none.')
+    varies = pl.any_horizontal(pl.col("question", "weight").drop_nulls().n_unique() > 1)
+    asked = grades.filter(IS_ITEM).group_by(*PROMPT, "rater", "item", maintain_order=True).agg(varies=varies)
+    if (unlike := asked.filter("varies")).height:
+        raise InputError(
+            f"The answers to id {some(unlike['prompt_id'].unique(maintain_order=True))} were graded on different "
+            "questions or weights, so their scores can't be compared. Grade them all with one --checklist file."
+        )
+    if figures.pass_at or figures.chance or figures.do_nothing:
+        bounds = score_bounds(grades, answer_scores(grades))
+        if not (bounds and bounds[1] == 1):
+            raise InputError("--pass-at, --chance and --do-nothing need scores from 0 to 1, of which 1 is a success.")
+
+
+def scores_result(
+    evidence: Evidence, figures: ScoreFigures, excluded: Mapping[str, str], warnings: list[str]
+) -> ScoresResult:
+    """The evidence is one judge's or people's, with its gaps counted."""
+    check_figures(evidence.grades, figures)
+    scorer, warnings = Scorer(evidence.grades, figures.baseline, anytime=evidence.stopped_early), [*warnings]
+    models = [_with_what_the_evidence_knows(model, evidence, figures) for model in scorer.models()]
+    if not evidence.stopped_early:  # after which no other interval holds
+        models = attempts.with_costs(models, scorer.answers.filter(~_HAS_NO_ANSWER))
+        if figures.pass_at:
+            models = [attempts.with_pass_rates(model, scorer, figures.pass_at, warnings) for model in models]
+    unearned = attempts.passed_by(figures.do_nothing, scorer.answers) if figures.do_nothing else []
+    if unearned:
+        warnings.append(
+            f"{figures.do_nothing} passes {count(len(unearned), 'task')} by doing nothing: {some(unearned)}. Mend "
+            "their checks, or list them in a file for --exclude."
+        )
+    failed_by_all = _failed_by_all(scorer)
+    return ScoresResult(
+        models=models,
+        baseline=figures.baseline,
+        rater=some(sorted(evidence.grades["rater"].unique()), 3),
+        counts=total([model.counts for model in models], evidence.lost, [model.model for model in models]),
+        failure_reasons=failure_reasons(scorer.answers),
+        bounds=scorer.bounds,
+        failed_by_all=failed_by_all,
+        passed_by_nothing=unearned,
+        pass_at=figures.pass_at,
+        excluded=dict(excluded),
+        stop_early=evidence.stopped_early,
+        warnings=[*warnings, *_notes(models, scorer, failed_by_all)],
+    )
+
+
+def _with_what_the_evidence_knows(model: ModelScore, evidence: Evidence, figures: ScoreFigures) -> ModelScore:
+    model = model.model_copy(update={"counts": model.counts.with_missing(evidence.lost.get(model.model, 0))})
+    if figures.chance is not None:
+        model = model.model_copy(update={"chance": figures.chance})
+    if figures.baseline in (None, model.model):
+        return model
+    clash = version_clash(evidence, model.model, str(figures.baseline))
+    return _without_differences(model, clash) if clash else model
+
+
+def _without_differences(model: ModelScore, reason: str) -> ModelScore:
+    return model.model_copy(
+        update={
+            "difference": None,
+            "paired": None,
+            "categories": [part.model_copy(update={"difference": None}) for part in model.categories],
+            "items": [part.model_copy(update={"difference": None}) for part in model.items],
+            "null_reasons": model.null_reasons | {"difference": reason},
+        }
+    )
+
+
+def _failed_by_all(scorer: Scorer) -> list[str]:
+    models = scorer.answers["model"].n_unique()
+    if scorer.bounds is None or models < 2:
+        return []
+    low, high = max(scorer.bounds[0], 0), scorer.bounds[1]
+    prompts = (
+        scorer.answers.filter(SCORED)
+        .group_by("prompt_id", maintain_order=True)
+        .agg(pl.col("score").max(), pl.col("model").n_unique())
+    )
+    return prompts.filter(pl.col("score") <= low + 0.12 * (high - low), model=models)["prompt_id"].to_list()
+
+
+def _notes(models: list[ModelScore], scorer: Scorer, failed_by_all: list[str]) -> Iterator[str]:
+    if failed_by_all:
+        yield (
+            f"Every model fails {count(len(failed_by_all), 'prompt')}: {some(failed_by_all)}. Such prompts are often "
+            "broken; read them, and list any that are in a file for --exclude."
+        )
+    means = [model.score.value for model in models if model.score]
+    if scorer.bounds and means and min(means) >= _TOO_EASY * scorer.bounds[1]:
+        yield "Every model scores near the top, so this set is too easy to separate models. Add harder prompts."
+    scores = scorer.grades["score"].drop_nulls()
+    if len(scores) >= 10 and scores.n_unique() == 1:
+        yield f"All {len(scores):,} verdicts are the same. Check the judge and its template."
+    prompts, given = scorer.answers["prompt_id"].n_unique(), scorer.answers.filter(~_HAS_NO_ANSWER)
+    for model in models:
+        if lacking := prompts - given.filter(model=model.model)["prompt_id"].n_unique():
+            yield f"{model.model} has no graded answer to {lacking:,} of the {prompts:,} prompts. Those are skipped."
+        yield from (f"{model.model}: no {name}, since {reason}." for name, reason in model.null_reasons.items())

@@ -1,0 +1,18 @@
+"""Applies a file of prompts to votes or grades."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from judgekit.formats.answers import unanswered
+from judgekit.formats.joins import prompt_table, with_inputs_of_prompts, with_prompts
+from judgekit.records.answers import PromptKey
+from judgekit.records.prompts import Prompt
+from judgekit.records.tables import PROMPT
+
+
+def with_listed_prompts(table: pl.DataFrame, listed: Mapping[PromptKey, Prompt]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The table with what the list adds to its prompts, and the listed prompts that it has no row for."""
+    texts = table.group_by(PROMPT).agg(pl.col("prompt").first(ignore_nulls=True))
+    absent = unanswered(dict(listed), {(name, turn): text for name, turn, text in texts.rows()})
+    return with_inputs_of_prompts(with_prompts(table, listed), listed), prompt_table(absent)

@@ -1,0 +1,90 @@
+"""Reads examples that stand alone. Unlike the answers of a run they are not joined, so they may repeat."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from judgekit.errors import InputError
+from judgekit.formats import responses
+from judgekit.formats.answers import answer_of
+from judgekit.formats.headers import Headers
+from judgekit.formats.rows import Rows, open_rows
+from judgekit.jobs.sources import in_memory
+from judgekit.records.answers import Answer
+from judgekit.records.prompts import Prompt, Response
+
+_SIDES = ("response_a", "response_b")
+_PAIR_ALIASES = {alias: name for alias, name in responses.ALIASES.items() if name != "response"} | {
+    f"{prefix}{side}": f"response_{side}" for prefix in ("", "answer_", "output_") for side in "ab"
+}
+
+
+def one_row(**fields: Any) -> dict[str, Any]:
+    """A row from the arguments that were given."""
+    row = {name: list(value) if isinstance(value, tuple) else value for name, value in fields.items()}
+    row = {name: value for name, value in row.items() if value is not None}
+    if ("prompt" in row) == ("messages" in row):
+        raise InputError("Give either a prompt or messages.")
+    return row
+
+
+def read_examples(
+    source: Any, columns: dict[str, str], keep_reasoning: bool, warnings: list[str]
+) -> list[tuple[Prompt, Answer]]:
+    rows = _open(source, Headers(responses.FIELDS, responses.ALIASES, columns), warnings)
+    if rows is None:
+        return []
+    responses.warn_of_typos(rows, warnings)
+    return list(_examples(rows, keep_reasoning, "model"))
+
+
+def read_example_pairs(
+    source: Any, columns: dict[str, str], keep_reasoning: bool, warnings: list[str]
+) -> list[tuple[Prompt, Answer, Answer]]:
+    """Each row has a prompt and two answers, under `a` and `b` or `response_a` and `response_b`."""
+    rows = _open(source, Headers(responses.FIELDS.union(_SIDES), _PAIR_ALIASES, columns), warnings)
+    if rows is None:
+        return []
+    numbered = list(rows.numbered)
+    sides = []
+    for side in _SIDES:
+        for number, row in numbered:
+            if side not in row:
+                raise InputError(f'{rows.where(number)}: there is no "{side[-1]}" or "{side}".')
+        one_side = replace(rows, numbered=((number, row | {"response": row[side]}) for number, row in numbered))
+        sides.append(list(_examples(one_side, keep_reasoning, side[-1])))
+    return [(prompt, a, b) for (prompt, a), (_, b) in zip(*sides, strict=True)]
+
+
+def _open(source: Any, headers: Headers, warnings: list[str]) -> Rows | None:
+    """None where there are no rows."""
+    if isinstance(source, str | os.PathLike):
+        source = Path(source)
+    else:
+        try:
+            source = in_memory(source)
+        except ValueError as error:
+            raise InputError(f"rows: {error}") from None
+        if not len(source):
+            return None
+        if isinstance(source, list) and not all(source):  # the reader would skip it, and shift every later result
+            raise InputError(f"the data, record {[bool(row) for row in source].index(False) + 1}: it is empty.")
+    rows = open_rows(source, headers, (), warnings)
+    for name, header in headers.own.items():
+        if header and name not in rows.mapped:
+            raise InputError(f'columns maps {name} to "{header}", but {rows.name} has no such column.')
+    return rows
+
+
+def _examples(rows: Rows, keep_reasoning: bool, model: str) -> Iterator[tuple[Prompt, Answer]]:
+    for number, response, _ in responses.records(rows, Response):
+        if not response.user_turns:
+            raise InputError(f'{rows.where(number)}: there is no "prompt" or "messages".')
+        if response.turn > 1 and not response.messages:
+            raise InputError(
+                f'{rows.where(number)}: turn {response.turn} needs the conversation so far, as "messages".'
+            )
+        key = (response.prompt_id or str(number), response.turn)
+        yield response, answer_of(response, key, response.model or model, keep_reasoning)

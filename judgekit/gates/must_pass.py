@@ -1,0 +1,48 @@
+"""Items that every answer must pass."""
+
+import polars as pl
+
+from judgekit.errors import InputError, some
+from judgekit.evidence.coverage import Coverage
+from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.missing import expected_items
+from judgekit.records.answers import AnswerSet
+from judgekit.records.tables import ANSWER, PROMPT
+from judgekit.results.gate import MUST_PASS, Check, Outcome
+from judgekit.stats.grades import PASSED
+
+
+def check_must_pass(model: str, evidence: Evidence, coverage: Coverage) -> list[Check]:
+    """One miss fails it. It passes only if every answer that should be there has a verdict on each such item."""
+    if not evidence.grades["must_pass"].any():
+        return []
+    own = evidence.grades.filter(model=model)
+    required = expected_items(evidence).filter("must_pass").select(*PROMPT, "item")
+    verdicts = own.drop_nulls("score").join(required, on=[*PROMPT, "item"], how="semi", maintain_order="left")
+    missed = verdicts.filter(PASSED <= 0.5).select(pl.format("{} on id {}", "item", "prompt_id")).to_series()
+
+    answers = coverage.rows.select(ANSWER).unique()
+    owed = answers.join(required, on=PROMPT).join(verdicts, on=[*ANSWER, "item"], how="anti")
+    # An answer that was never graded may have had such items too, and an empty one passes most by saying nothing.
+    ungraded = answers.join(own.drop_nulls("item"), on=ANSWER, how="anti").join(required, on=PROMPT, how="anti")
+    ungraded = ungraded.join(coverage.rows.filter(pl.col("score").is_null()), on=ANSWER, how="semi")
+    empty = coverage.rows.filter(status="empty").join(verdicts, on=ANSWER, how="semi").select(ANSWER).unique()
+    unknown = owed.height + ungraded.height
+
+    outcome: Outcome = "inconclusive"
+    reason = None
+    if len(missed):
+        outcome, reason = "regressed", f"{len(missed):,} not passed: {some(missed, 5)}"
+    elif unknown or not verdicts.height:
+        reason = f"{max(unknown, 1):,} have no verdict"
+    elif empty.height:
+        reason = f"{empty.height:,} rest on an empty answer"
+    else:
+        outcome = "passed"
+    return [Check(model=model, figure=MUST_PASS, threshold=None, estimate=None, outcome=outcome, reason=reason)]
+
+
+def refuse_unchecked_items(answers: AnswerSet) -> None:
+    """For a gated comparison that shows the judge both answers, and so gives no item a verdict."""
+    if any(item.must_pass for prompt in answers.prompts.values() for item in prompt.checklist):
+        raise InputError("The checklists have must-pass items, which this gate couldn't check. Add --by-items.")

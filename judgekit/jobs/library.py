@@ -1,0 +1,48 @@
+"""The options of Grader and Comparer."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from judgekit.jobs.base import Unused, because, unused_settings
+from judgekit.jobs.judging import RubricSource, unused_levels
+from judgekit.jobs.reading import OwnHeaders, Reasoning
+from judgekit.records.accepted import Accepts
+from judgekit.records.models import Judge, JudgeSettings, Levels, with_defaults
+from judgekit.records.paths import Location
+
+
+class RaterOptions(Reasoning, OwnHeaders, JudgeSettings):
+    judge: Annotated[Judge, Accepts("ModelSpec | Judge")]
+    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER, python:MODULE:FUNCTION, a callable or a Judge."""
+    template: Location | None = None
+    """Your own Jinja template for the judge's instructions."""
+    cache: Location | None = None
+    """A folder, or a .sqlite file, that keeps the replies. Without it nothing is written."""
+    budget: float | None = Field(default=None, ge=0)
+    """The most dollars to spend, over all of this object's calls."""
+
+    @property
+    def configured_judge(self) -> Judge:
+        judge = with_defaults(self.judge, self)
+        return judge.model_copy(update={"template": judge.template or self.template})
+
+    def unused(self) -> Unused:
+        unused = unused_settings([self.judge], "judge")
+        if self.judge.template:
+            unused |= because("the judge has a template of its own", "template")
+        return unused
+
+
+class GraderOptions(RaterOptions):
+    rubric: RubricSource | None = None
+    """A shipped rubric's name, a YAML file or a Rubric."""
+    scale: bool = False
+    """Give a mark from 1 to 10, with any items as guidance. It is the default where there are no items."""
+
+    def unused(self) -> Unused:
+        return super().unused() | unused_levels([self.judge])
+
+
+class ComparerOptions(RaterOptions, Levels):
+    pass

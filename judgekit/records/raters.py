@@ -1,0 +1,20 @@
+"""How a judge was set up."""
+
+from typing import Any
+
+from judgekit.records.base import Record
+
+
+class RaterSettings(Record):
+    """What it takes to ask a judge the same way again."""
+
+    rater: str
+    judge: dict[str, Any] | None = None
+    """The fields of its Judge or Model. None for a rater that goes by rules."""
+    versioned: bool = True
+    """False for a Python callable that declares no version, and so may have changed under its name."""
+    template: str | None = None
+    verdict_format: str | None = None
+    ending: str = ""
+    """What was appended to the filled-in template."""
+    rubric: dict[str, Any] | None = None

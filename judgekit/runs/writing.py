@@ -1,0 +1,112 @@
+"""Writes a run's folder, after checking that nothing of the user's would be lost."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from judgekit.errors import InputError, count, some
+from judgekit.formats import files, json_rows
+from judgekit.formats.grades import grade_rows
+from judgekit.formats.joins import with_answers
+from judgekit.formats.votes import vote_rows
+from judgekit.records.answers import Answer, AnswerSet
+from judgekit.records.votes import Failure
+from judgekit.results.base import Result
+from judgekit.runs.commit import committing
+from judgekit.runs.folder import RunFolder
+from judgekit.runs.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class RunContents:
+    manifest: Manifest
+    result: Result
+    answers: AnswerSet
+    votes: pl.DataFrame
+    grades: pl.DataFrame
+    failures: list[Failure]
+    labels: pl.DataFrame | None
+    """Labels that were given with the job. With None, any that the folder has imported before stay."""
+    report: Callable[[Manifest], str]
+
+
+def check_free(folder: RunFolder, command: str, inputs: Iterable[Any]) -> None:
+    """Refuse, before any call, to write over files that aren't a run's own."""
+    if folder.path.exists() and not folder.path.is_dir():
+        raise InputError(f"{folder.path} is a file; --out names a folder.")
+    targets = [*folder.rewritten, folder.imported_labels]
+    if folder.manifest_file.exists():
+        earlier = RunFolder(folder.path).manifest.command
+        if earlier != command:
+            raise InputError(f"{folder.path} holds a run of `judgekit {earlier}`. Choose another --out.")
+        read = {source.resolve() for source in inputs if isinstance(source, Path)}
+        at_risk = [target.name for target in targets if target.resolve() in read]
+    else:
+        at_risk = [target.name for target in targets if target.exists()]
+    if at_risk:
+        raise InputError(f"{folder.path} holds {some(at_risk)}, which this run would overwrite. Choose another --out.")
+
+
+def check_labels_kept(folder: RunFolder, answers: AnswerSet) -> None:
+    """Labels name their answers by hash, so they are useless once those answers are written over."""
+    if not (folder.manifest_file.exists() and folder.labels.is_file()):
+        return
+    kept = {None, *(answer.hash for answer in answers.all())}
+    labels = (row for _, row in json_rows.read_json(folder.labels)[1] if isinstance(row, dict) and row.get("winner"))
+    if lost := sum(not {row.get("hash_a"), row.get("hash_b")} <= kept for row in labels):
+        raise InputError(
+            f"{folder.labels} holds {count(lost, 'label')} on answers that this run would write over. Choose another "
+            f"--out; with --cache {folder.path} it reuses the stored replies."
+        )
+
+
+def write_run(folder: RunFolder, contents: RunContents) -> None:
+    if not folder.labels.exists():
+        files.write_text(folder.labels, "")
+    with committing(folder.path, tuple(file.name for file in folder.rewritten)) as path:
+        staged = RunFolder(path)
+        rows = {file.name: files.write_jsonl(file, lines) for file, lines in _tables(staged, contents).items()}
+        manifest = contents.manifest.model_copy(update={"rows": rows})
+        files.write_text(staged.summary, contents.result.model_dump_json(indent=2) + "\n")
+        files.write_text(staged.report, contents.report(manifest))
+        files.write_text(staged.manifest_file, manifest.model_dump_json(indent=2) + "\n")
+
+
+def _tables(folder: RunFolder, contents: RunContents) -> dict[Path, Iterable[dict[str, object]]]:
+    answers = contents.answers
+    prompts = [*answers.prompts.values(), *answers.unanswered.values()]
+    tables: dict[Path, Iterable[dict[str, object]]] = {
+        folder.prompts: (prompt.model_dump(exclude_defaults=True) for prompt in prompts),
+        folder.responses: (_response_row(answer, answers) for answer in answers.all()),
+        folder.failures: (failure.model_dump() for failure in contents.failures),
+    }
+    if contents.votes.height:
+        tables[folder.votes] = vote_rows(contents.votes)
+    if contents.grades.height:
+        tables[folder.grades] = grade_rows(contents.grades)
+    if contents.labels is not None:
+        hashed = with_answers(contents.labels, answers)  # hashes tie each label to the answers of today
+        tables[folder.imported_labels] = vote_rows(hashed.with_columns(prompt=None, response_a=None, response_b=None))
+    return tables
+
+
+def _response_row(answer: Answer, answers: AnswerSet) -> dict[str, object]:
+    row = {
+        "prompt_id": answer.prompt_id,
+        "model": answer.model,
+        "turn": None if answer.turn == 1 else answer.turn,
+        "sample": answer.sample or None,
+        "prompt": None if answer.history else answers.prompts[answer.key].prompt,
+        "messages": [message.model_dump() for message in answer.history] or None,
+        "system": answer.system,
+        "context": answer.context,
+        "finish_reason": answer.finish_reason,
+        "cost": answer.cost,
+        "response": answer.text,
+        "hash": answer.hash,
+        "extra": answer.extra,
+    }
+    return {name: value for name, value in row.items() if value is not None}
