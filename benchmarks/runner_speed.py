@@ -3,7 +3,8 @@
     uv run python benchmarks/runner_speed.py ENDPOINT.py [--bare CMD] [--pydantic-evals CMD] [--inspect CMD] [PART...]
 
 ENDPOINT.py serves the judge. Each peer's command must take `-n CALLS -c CONCURRENCY` and read OPENAI_BASE_URL. The
-parts are cpu, saturation, limit and scale. Start-up is the cost of the same command on one pair. Needs Linux.
+parts are cpu, library, saturation, limit and scale.
+Start-up is the cost of the same command on one pair. Needs Linux.
 """
 
 import argparse
@@ -105,6 +106,29 @@ def cpu():
                 print(f"{line}; ours is {reruns[name] / reruns['judgekit']:.1f} times as fast")
 
 
+def library():
+    """`Grader.grade_many` beside the `grade` command, on the same answers. `--earlier` adds another checkout's."""
+    program = "import judgekit, sys; judgekit.Grader('openai:judge', concurrency=256).grade_many(sys.argv[1])"
+    flags = ["--judge", "openai:judge", "--concurrency", 256]
+    clients = {
+        "grade_many": lambda file, out: [sys.executable, "-c", program, file],
+        "grade": lambda file, out: [sys.executable, "-m", "judgekit", "grade", file, *flags, "--out", out],
+    }
+    if options.earlier:
+        earlier = ["env", f"PYTHONPATH={options.earlier}", sys.executable, "-m", "judgekit", "grade"]
+        clients["earlier grade"] = lambda file, out: [*earlier, file, *flags, "--out", out]
+    seconds = {(name, calls): [] for name in clients for calls in (1, CALLS)}
+    with endpoint("--latency", 0.5, "--reply", "Fine. [[7]]") as judge:
+        files = {calls: ours(judge, 2 * calls, 256)[4] for calls in (1, CALLS)}
+        for repeat in range(5):
+            for (name, calls), each in seconds.items():
+                each.append(measure(clients[name](files[calls], f"{name} {repeat} {calls}"), judge).cpu)
+        assert judge.stats()["requests"] == 5 * len(clients) * (1 + CALLS)
+    costs = {name: 1000 * (min(seconds[name, CALLS]) - min(seconds[name, 1])) / (CALLS - 1) for name in clients}
+    for name, cost in costs.items():
+        print(f"{name}: {cost:.2f} ms of CPU a call; grade_many is {costs['grade_many'] / cost:.2f} of that")
+
+
 def saturation():
     for jitter in (0, 1):
         with endpoint("--latency", 0.5, "--jitter", jitter) as judge:
@@ -144,7 +168,8 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*")
     for flag in ("--bare", "--pydantic-evals", "--inspect"):
         parser.add_argument(flag)
+    parser.add_argument("--earlier", type=os.path.abspath)
     options = parser.parse_intermixed_args()
-    for part in (cpu, saturation, limit, scale):
+    for part in (cpu, library, saturation, limit, scale):
         if part.__name__ in options.parts or not options.parts:
             part()

@@ -20,6 +20,10 @@ HUGE_STYLE_EFFECT = 1200
 
 
 def rank_result(evidence: Evidence, rating: Rating, warnings: list[str]) -> RankResult:
+    if evidence.stopped_early:
+        raise InputError(
+            "A run here used --stop-early, after which no rating's interval is valid. Run it again without."
+        )
     features = FEATURES[rating.control]
     votes = with_style_counts(evidence.votes) if rating.control == "style" else evidence.votes
     one_a_prompt = has_one_vote_a_prompt(votes)
@@ -39,6 +43,10 @@ def rank_result(evidence: Evidence, rating: Rating, warnings: list[str]) -> Rank
     resamples = rating.resamples if rating.intervals == "bootstrap" else None
     found = ranking.rank(scored, features, one_a_prompt=one_a_prompt, resamples=resamples, seed=rating.seed)
 
+    if not found.converged:
+        raise InputError(
+            "The ratings did not converge on these votes. Leave out --control, or add votes between close rivals."
+        )
     return RankResult(
         **dict(found),
         control=rating.control,
@@ -77,8 +85,6 @@ def _on_ratings(found: Ranking, comparisons: pl.DataFrame, counts: Counts) -> It
         )
     if thin := [model.model for model in found.models if not model.rating or model.rating.n < FEWEST_PROMPTS]:
         yield f"{some(thin)}: judged on fewer than {FEWEST_PROMPTS} prompts, where intervals run narrow."
-    if not found.converged:
-        yield "The fit did not converge, so don't rely on these ratings."
 
 
 def _skip(comparisons: pl.DataFrame, which: pl.Expr, why: str, warnings: list[str]) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from judgekit.records.votes import SKIPPED
 from judgekit.results.scores import ModelScore, ScoresResult
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.grades import IS_ITEM, answer_scores, score_bounds
+from judgekit.stats.intervals import RATE
 from judgekit.stats.scores import Scorer
 
 _TOO_EASY = 0.95
@@ -58,6 +59,12 @@ def scores_result(
     """The evidence is one judge's or people's, with its gaps counted."""
     check_figures(evidence.grades, figures)
     scorer, warnings = Scorer(evidence.grades, figures.baseline, anytime=evidence.stopped_early), [*warnings]
+    has_attempts = scorer.answers["sample"].n_unique() > 1 and scorer.bounds == RATE and not evidence.stopped_early
+    if has_attempts and (stopped := attempts.stopped_at_a_success(scorer.answers)):
+        raise InputError(
+            f"The attempts of {some(stopped)} stop at each task's first success, so their mean would be too high. "
+            "Keep only each task's first attempt, or make as many attempts at every task."
+        )
     models = [_with_what_the_evidence_knows(model, evidence, figures) for model in scorer.models()]
     if not evidence.stopped_early:  # after which no other interval holds
         models = attempts.with_costs(models, scorer.answers.filter(~_HAS_NO_ANSWER))

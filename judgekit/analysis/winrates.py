@@ -12,7 +12,7 @@ from judgekit.evidence.missing import count_missing_comparisons
 from judgekit.evidence.names import check_candidates
 from judgekit.jobs.winrate import WinRateFigures
 from judgekit.records.tables import PAIR
-from judgekit.results.winrate import Juror, ModelWinRate, WinRateResult
+from judgekit.results.winrate import PLACE_IN_FILE, Juror, ModelWinRate, WinRateResult
 from judgekit.stats.comparisons import SCORED, against, combine_orders, count_outcomes
 from judgekit.stats.corrected import FEWEST_PROMPTS, correct
 from judgekit.stats.position import position
@@ -89,7 +89,14 @@ def _juror(rows: pl.DataFrame) -> Juror:
 
 def _corrected(model: ModelWinRate, rows: pl.DataFrame, labels: pl.DataFrame, target_width: float) -> ModelWinRate:
     own = labels.filter(model_a=model.model, rater_kind="human")
-    if found := correct(rows.filter(model_a=model.model), own, target_width):
+    found = correct(rows.filter(model_a=model.model), own, target_width)
+    if found is None:
+        reason = f"it needs people's labels on at least {FEWEST_PROMPTS} scored prompts, drawn at random"
+    elif set(found.not_random) - {PLACE_IN_FILE}:
+        reason = (
+            f"the labels don't look like a random sample, since they differ in {some(found.not_random)}; draw pairs "
+            "with `judgekit label`"
+        )
+    else:
         return model.model_copy(update={"corrected_win_rate": found.estimate, "correction": found})
-    reason = f"it needs people's labels on at least {FEWEST_PROMPTS} scored prompts, drawn at random"
     return model.model_copy(update={"null_reasons": model.null_reasons | {"corrected_win_rate": reason}})

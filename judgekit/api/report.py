@@ -143,7 +143,7 @@ def _of_votes(page: Page, job: ReportJob) -> None:
     if named or evident_baseline(evidence, job.sources):  # votes among many models have none
         evidence = replace(evidence, baselines=find_baselines(evidence, named, job.sources))
         results.append(win_rate_result(evidence, WinRateFigures.model_construct(ties=job.ties), []))
-    if len(models_in(evidence.votes)) > 2 or not evidence.baselines:
+    if not evidence.baselines or (len(models_in(evidence.votes)) > 2 and not evidence.stopped_early):
         results.append(rank_result(evidence, Rating(), []))
     if evidence.labels is not None:
         results.append(calibration_result(evidence, Standards(), job.ties, []))

@@ -145,5 +145,5 @@ def _init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Pat
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow console must not lose a finished run's output
-    gc.set_threshold(50_000, 20, 100)  # by default, calls in flight set off a full collection again and again
+    gc.set_threshold(50_000, 20, 100)  # reading large files makes many objects, and hardly any cycles
     app(prog_name="judgekit")

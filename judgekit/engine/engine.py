@@ -12,6 +12,7 @@ from judgekit.engine.batches import Batches
 from judgekit.engine.budget import Budget
 from judgekit.engine.caller import Caller
 from judgekit.engine.dispatchers import Dispatcher, Online, Stopped
+from judgekit.engine.garbage import fewer_collections
 from judgekit.engine.meter import Meter, Watcher
 from judgekit.engine.planning import BatchFiles, Planner
 from judgekit.engine.prices import Prices
@@ -128,7 +129,8 @@ class Engine:
                 await other.provider.rest()
         if len(tasks) > 2:
             caller.provider.shared_opening = _shared_opening([request_for(tasks[n]) for n in (0, len(tasks) // 2, -1)])
-        outcomes = await self._work_through(caller, tasks, request_for, accept)
+        with fewer_collections():
+            outcomes = await self._work_through(caller, tasks, request_for, accept)
         if self.options.dry_run:
             return [placeholder if outcome is None else outcome for outcome in outcomes]
         if isinstance(caller.dispatcher, Planner) and caller.dispatcher.missing:

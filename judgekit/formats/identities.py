@@ -20,6 +20,10 @@ def prompt_ids(columns: Columns, warnings: list[str]) -> pl.Series:
         # Beside a prompt, "id" is as likely to number the rows, which would hide that they share prompts.
         if name := next((name for name in ("id", "idx") if name in columns), None):
             columns.frame = columns.frame.rename({name: "prompt_id"})
+        elif any(columns.word(name).n_unique() > 1 for name in ("item", "sample", "turn")):
+            raise columns.rows.lacks(
+                '"prompt_id" column to say which items, attempts or turns go together', "prompt_id"
+            )
         else:
             warnings.append(
                 f"{columns.rows.name} has no prompt_id or prompt, so each row counts as its own prompt. If rows share "

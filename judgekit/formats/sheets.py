@@ -131,8 +131,8 @@ def read_workbook(path: Path, headers: Headers, warnings: list[str]) -> Numbered
     sheet = sheets[name]
     start = known_by_row[name].index(best)
     if any((column.str.len_chars() == _EXCEL_CELL_LIMIT).any() for column in sheet):
-        warnings.append(
-            f"{path} has cells of exactly 32,767 characters, where Excel cuts text. Use JSONL for long text."
+        raise InputError(
+            f"{path} has cells of exactly 32,767 characters, so Excel has cut their text. Use JSONL for long text."
         )
     return _under_header(enumerate(sheet[start:].iter_rows(), start + 1), headers, f"{path}, row")
 

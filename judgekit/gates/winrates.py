@@ -20,6 +20,7 @@ from judgekit.stats.forecast import USUAL_SPREAD, outlook
 from judgekit.stats.intervals import prompt_mean
 from judgekit.stats.sequential import anytime_mean
 
+_CUT_SHORT = "its answers look cut short where they would lose, which inflates this rate; leave out --gate-on lc"
 _FIGURES = {"raw": "win_rate", "lc": "lc_win_rate", "corrected": "corrected_win_rate"}
 
 
@@ -32,6 +33,8 @@ def win_rate_gate(models: list[ModelWinRate], evidence: Evidence, gating: WinRat
         coverage = covered[model.model]
         if gating.threshold is not None:
             checks += [_check(model, figure, gating.threshold, coverage, evidence) for figure in figures]
+            if gating.gate_on == "lc" and model.length and model.length.cut_short:
+                checks.append(unsettled(model.model, "lengths", _CUT_SHORT))
             checks += check_coverage(model.model, "comparisons", coverage, gating.max_failed)
             checks += _check_versions(model.model, evidence)
         checks += check_must_pass(model.model, evidence, coverage)

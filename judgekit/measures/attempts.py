@@ -24,6 +24,7 @@ from judgekit.stats.intervals import (
 from judgekit.stats.scores import Scorer
 
 SUCCEEDED = pl.col("score") >= 1 - 1e-9
+_FEWEST_STOPS = 5
 _TASK = ["prompt_id", "turn"]
 
 
@@ -34,6 +35,21 @@ def pass_at(attempts: int, successes: int, k: int) -> float:
 
 def pass_all(attempts: int, successes: int, k: int) -> float:
     return comb(successes, k) / comb(attempts, k)
+
+
+def stopped_at_a_success(answers: pl.DataFrame) -> list[str]:
+    """The models that tried each task again only until it succeeded. Any mean over such attempts is too high."""
+    tasks = (
+        answers.filter(SCORED)
+        .group_by("model", *_TASK)
+        .agg(
+            attempts=pl.col("sample").n_unique(), successes=SUCCEEDED.sum(), last_won=SUCCEEDED.sort_by("sample").last()
+        )
+    )
+    is_short = pl.col("attempts") < pl.col("attempts").max()
+    never_went_on = (pl.col("successes") == pl.col("last_won")).all()
+    stopped = never_went_on & ((is_short & pl.col("last_won")).sum() >= _FEWEST_STOPS)
+    return tasks.group_by("model").agg(stopped=stopped).filter("stopped")["model"].sort().to_list()
 
 
 def with_pass_rates(model: ModelScore, scorer: Scorer, k: int, warnings: list[str]) -> ModelScore:
@@ -53,11 +69,6 @@ def with_pass_rates(model: ModelScore, scorer: Scorer, k: int, warnings: list[st
     usable = tasks.filter(pl.col("scored") >= k)
     if left_out := tasks.height - usable.height:
         warnings.append(f"{model.model}: pass@{k} leaves out {count(left_out, 'task')} short of scored attempts.")
-    if tasks["attempts"].n_unique() > 1:
-        warnings.append(
-            f"{model.model}: its tasks have different numbers of attempts. "
-            "If they stopped at a success, the rates are too high."
-        )
     if not _are_pass_or_fail(attempts):
         warnings.append(f"{model.model}: only a full score counts as a success, and some are partial.")
 

@@ -42,6 +42,10 @@ class ControlledRate(Record):
     caveat: str = CAVEAT
 
 
+PLACE_IN_FILE = "their place in the file"
+"""The one way of not being random that need not bias a corrected rate."""
+
+
 class Correction(Record):
     estimate: Estimate
     labels_alone: Estimate

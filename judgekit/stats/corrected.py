@@ -12,7 +12,7 @@ from scipy.special import stdtr
 
 from judgekit.records.estimate import Estimate
 from judgekit.records.tables import PAIR
-from judgekit.results.winrate import Correction
+from judgekit.results.winrate import PLACE_IN_FILE, Correction
 from judgekit.stats.clusters import count_clusters, has_clusters
 from judgekit.stats.comparisons import SCORED
 from judgekit.stats.intervals import RATE, Floats, effective_size, influence, interval, standard_error, sums_by_cluster
@@ -131,7 +131,7 @@ def _traits_that_differ(table: pl.DataFrame, effective_n: float) -> list[str]:
         "the judge's verdict": pl.col("score"),
         "how decided the judge is": (pl.col("score") - 0.5).abs(),
         "the length gap": (pl.col("length_a") - pl.col("length_b")).fill_null(0).rank(),
-        "their place in the file": pl.int_range(pl.len()),
+        PLACE_IN_FILE: pl.int_range(pl.len()),
     }
     categories = table["category"].drop_nulls().value_counts(sort=True).head(10)["category"]
     traits |= {f'the share in category "{name}"': pl.col("category").eq_missing(name) for name in categories}

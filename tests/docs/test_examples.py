@@ -1,5 +1,6 @@
 """Runs the manual's examples in order, with a scripted server in place of the hosted models."""
 
+import asyncio
 import re
 import shlex
 import shutil
@@ -80,12 +81,12 @@ def test_examples_run_as_written(page, workspace):
         write_inputs(more_prompts=20)  # drift needs 72 to find a judge unchanged
         first = BLOCK.findall((ROOT / "docs/comparing.md").read_text(encoding="utf-8"))[0][2]
         assert cli(*shlex.split(first)[1:]).code == 0
-    ran = 0
+    ran, names = 0, {}
     for language, title, text in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):
         if title:
             Path(title).write_text(text, encoding="utf-8")
         elif language == "python":
-            exec(text, {})
+            exec(text, names)
             ran += 1
         for line in text.splitlines() if language == "sh" else ():
             assert line.startswith("judgekit "), f"nothing runs {line}"
@@ -95,6 +96,16 @@ def test_examples_run_as_written(page, workspace):
                 assert result.code == (1 if "# exits with 1" in line else 0), f"{line}\n{result.out}{result.err}"
                 ran += 1
     assert ran
+
+
+def test_one_example_at_a_time_gives_scores_and_writes_nothing(workspace):
+    before, names = set(Path().iterdir()), {}
+    for _, _, text in BLOCK.findall((ROOT / "docs/python.md").read_text(encoding="utf-8"))[:3]:
+        exec(text, names)
+    assert (names["graded"].score, names["graded"].failure, names["verdict"].winner) == (0, None, "tie")
+    assert asyncio.run(names["grader"].grade_async(prompt="Why?", response="good", context="So.")).score > 0
+    assert names["result"].examples()["shop"].to_list() == ["north", "south"]
+    assert set(Path().iterdir()) == before
 
 
 def test_the_readmes_three_uses_run_as_written(workspace):
@@ -134,7 +145,9 @@ def anchors(page):
     return {f"{slug}-{n}" if (n := slugs[:place].count(slug)) else slug for place, slug in enumerate(slugs)}
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name
+)
 def test_relative_links_and_anchors_resolve(page):
     def resolves(link):
         path, _, anchor = link.partition("#")

@@ -1,6 +1,7 @@
 """What is missing, failed, repeated or graded by another judge can't carry a gate."""
 
 import json
+import random
 import shlex
 import shutil
 from pathlib import Path
@@ -191,3 +192,30 @@ def test_mt_benchs_own_files_keep_their_people():
         for n in range(5)
     ]
     assert judgekit.winrate(rows, baseline="old").by_people
+
+
+def test_attempts_that_stop_at_the_first_success_are_refused():
+    draw, rows = random.Random(0), []
+    for task in range(60):
+        for attempt in range(4):
+            rows.append({"prompt_id": task, "attempt": attempt, "score": int(draw.random() < 0.5)})
+            if rows[-1]["score"]:
+                break
+    with pytest.raises(InputError, match="stop at each task's first success"):
+        judgekit.scores(rows, fail_under=0.55)
+
+
+def test_items_without_a_prompt_id_are_not_taken_for_prompts():
+    with pytest.raises(InputError, match="which items, attempts or turns go together"):
+        judgekit.scores([{"Case": n, "item": item, "score": 1} for n in range(5) for item in "ab"])
+
+
+def test_no_ratings_come_from_an_early_stop(compare):
+    with pytest.raises(InputError, match="no rating's interval is valid"):
+        judgekit.rank(compare(Scripted(), ["good"] * 60, ["poor"] * 60, stop_early=True, margin=0.05).out)
+
+
+def test_answers_cut_short_where_they_would_lose_do_not_pass_on_the_controlled_rate():
+    votes = [vote(n, "ab"[n % 3 > 0], length_a=5 if n % 3 else 480 + n % 40, length_b=500) for n in range(300)]
+    result = judgekit.winrate(votes, baseline="old", fail_under=0.05, gate_on="lc")
+    assert [check.outcome for check in result.gate.checks] == ["passed", "inconclusive"]

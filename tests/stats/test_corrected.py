@@ -47,11 +47,14 @@ def test_the_labels_asked_for_reach_the_target_width():
     assert corrected(*world(), target_width=0.01).correction.more_labels_needed is None
 
 
-@pytest.mark.parametrize("chosen", [lambda row: row["winner"] == "b", lambda row: row["prompt_id"] < 80])
-def test_labels_that_were_not_drawn_at_random_are_pointed_out(chosen):
+@pytest.mark.parametrize(
+    ("chosen", "is_given"), [(lambda row: row["winner"] == "b", False), (lambda row: row["prompt_id"] < 80, True)]
+)
+def test_labels_chosen_by_their_verdict_give_no_rate_and_those_chosen_by_place_a_warning(chosen, is_given):
     votes, _ = world()
     result = judgekit.winrate(votes, baseline="old", human=[row | {"rater": "p"} for row in votes if chosen(row)])
     assert any("random sample" in warning for warning in result.warnings)
+    assert (result.models[0].corrected_win_rate is not None) == is_given
 
 
 def test_too_few_labels_give_null_and_a_gate_on_it_does_not_pass():
