@@ -12,10 +12,12 @@ import json
 import os
 import random
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -117,16 +119,18 @@ def library():
     if options.earlier:
         earlier = ["env", f"PYTHONPATH={options.earlier}", sys.executable, "-m", "judgekit", "grade"]
         clients["earlier grade"] = lambda file, out: [*earlier, file, *flags, "--out", out]
-    seconds = {(name, calls): [] for name in clients for calls in (1, CALLS)}
-    with endpoint("--latency", 0.5, "--reply", "Fine. [[7]]") as judge:
-        files = {calls: ours(judge, 2 * calls, 256)[4] for calls in (1, CALLS)}
-        for repeat in range(5):
-            for (name, calls), each in seconds.items():
-                each.append(measure(clients[name](files[calls], f"{name} {repeat} {calls}"), judge).cpu)
-        assert judge.stats()["requests"] == 5 * len(clients) * (1 + CALLS)
-    costs = {name: 1000 * (min(seconds[name, CALLS]) - min(seconds[name, 1])) / (CALLS - 1) for name in clients}
-    for name, cost in costs.items():
-        print(f"{name}: {cost:.2f} ms of CPU a call; grade_many is {costs['grade_many'] / cost:.2f} of that")
+    with endpoint("--latency", 0.5, "--reply", "Fine. [[7]]") as judge, ThreadPoolExecutor() as threads:
+        files = {calls: ours(judge, 2 * calls, 256)[4] for calls in (1, 3 * CALLS)}
+
+        def cost(name, repeat):
+            startup, whole = (measure(clients[name](file, f"{name} {repeat} {n}"), judge) for n, file in files.items())
+            return 1000 * (whole.cpu - startup.cpu) / (3 * CALLS - 1)
+
+        # Side by side, so that whatever else loads the machine slows them alike.
+        rounds = [list(threads.map(cost, clients, [repeat] * len(clients))) for repeat in range(5)]
+    costs = dict(zip(clients, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    for name, each in costs.items():
+        print(f"{name}: {each:.2f} ms of CPU a call; grade_many is {costs['grade_many'] / each:.2f} of that")
 
 
 def saturation():

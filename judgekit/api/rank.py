@@ -1,8 +1,5 @@
 """`rank`: Bradley-Terry ratings from votes."""
 
-from functools import partial
-
-from judgekit.analysis.examples import compared_examples
 from judgekit.analysis.ranking import rank_result
 from judgekit.evidence.votes import load_votes
 from judgekit.formats.own_headers import checking_columns
@@ -14,4 +11,4 @@ def execute(job: RankJob) -> RankResult:
     warnings: list[str] = []
     with checking_columns(job):
         evidence = load_votes(job.votes, job, warnings, texts=job.control == "style")
-    return rank_result(evidence, job, warnings).with_examples(partial(compared_examples, evidence))
+    return rank_result(evidence, job, warnings)
