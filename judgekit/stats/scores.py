@@ -51,13 +51,13 @@ class Scorer:
         if self.anytime:
             return anytime_mean(table, _SCORE, bounds=known_bounds)
         if not self.strata:
-            return self._unstratified_mean(table, change=change)
+            return self.slice_mean(table, change=change)
         strata = [table.filter(stratum=name) for name in self.strata]
         overall = mean_of_means(strata, _SCORE, known_bounds)
         if overall is None:
             return None
         # A small stratum where everything passed shows no spread. Adding the strata's widths in squares allows for it.
-        means = [self._unstratified_mean(stratum, change=change) for stratum in strata]
+        means = [self.slice_mean(stratum, change=change) for stratum in strata]
         below = math.hypot(*(mean.value - mean.low for mean in means if mean)) / len(strata)
         above = math.hypot(*(mean.high - mean.value for mean in means if mean)) / len(strata)
         return _widened(overall, overall.value - below, overall.value + above)
@@ -65,7 +65,7 @@ class Scorer:
     def _range_of(self, change: bool) -> Bounds:
         return (-self.span, self.span) if change else self.range
 
-    def _unstratified_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+    def slice_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         """On an unknown scale Student's interval misses rare low scores, so one for the range seen is added."""
         bounded = prompt_mean(table, _SCORE, bounds=self._range_of(change))
         if self.bounds or bounded is None:
@@ -128,10 +128,10 @@ class Scorer:
     def _categories(self, scored: pl.DataFrame, changes: pl.DataFrame | None) -> list[CategoryScore]:
         categories = []
         for name, answers in by_category(scored):
-            score = self._clipped(self._unstratified_mean(answers))
+            score = self._clipped(self.slice_mean(answers))
             difference = None
             if changes is not None:
-                difference = self._unstratified_mean(changes.filter(category=name), change=True)
+                difference = self.slice_mean(changes.filter(category=name), change=True)
             categories.append(CategoryScore(category=name, score=score, difference=difference))
         return categories
 
@@ -142,20 +142,20 @@ class Scorer:
         results = []
         for grades in shared.filter(SCORED, model=name).partition_by("item", "question")[:MOST_ITEMS]:
             item, question, miss = grades.select("item", "question", "miss").row(0)
-            passed = self._item_mean(grades)
+            passed = self.item_mean(grades)
             difference = None
             if changes is not None:
                 item_changes = changes.filter(pl.col("question").eq_missing(question), item=item)
-                difference = self._item_mean(item_changes, change=True)
+                difference = self.item_mean(item_changes, change=True)
             missed = _rescaled(passed, -1, 1) if miss else None
             results.append(
                 ItemScore(item=item, question=question, passed=passed, difference=difference, miss=miss, missed=missed)
             )
         return results
 
-    def _item_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+    def item_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         if not self._are_rates:
-            return self._unstratified_mean(table, change=change)
+            return self.slice_mean(table, change=change)
         return prompt_mean(table, _SCORE, bounds=DIFFERENCE if change else RATE)
 
 
