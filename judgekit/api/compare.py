@@ -17,9 +17,10 @@ from judgekit.evidence.missing import skipped_votes
 from judgekit.evidence.names import check_candidates
 from judgekit.formats.joins import prompt_table, with_answers, with_prompts
 from judgekit.formats.own_headers import checking_columns
-from judgekit.formats.rubrics import load_rubric
+from judgekit.formats.rubrics import load_rubrics
+from judgekit.gates.forecasts import win_rate_forecasts
 from judgekit.gates.must_pass import refuse_unchecked_items
-from judgekit.gates.winrates import win_rate_gate, win_rate_outlook
+from judgekit.gates.winrates import win_rate_gate
 from judgekit.jobs.compare import CompareJob
 from judgekit.judging.by_items import ItemComparer
 from judgekit.judging.comparer import Comparer
@@ -68,8 +69,8 @@ async def execute(job: CompareJob) -> WinRateResult:
     if job.save_anchor:
         anchors.check_free(job.save_anchor)
     gaps = skipped_votes(planned, candidates)
-    outlook = win_rate_outlook(planned, job)
-    announce(outlook)
+    forecasts = win_rate_forecasts(planned, job)
+    announce(forecasts)
     judged = Judgments()
 
     def evidence_without(unreached: Sequence[Pair]) -> Evidence:
@@ -99,7 +100,7 @@ async def execute(job: CompareJob) -> WinRateResult:
         evidence = evidence_without(unreached)
         result = _result(job, evidence, warnings, is_whole=not run.stopped)
         if gate := win_rate_gate(result.models, evidence, job):
-            result = result.model_copy(update={"gate": gate.model_copy(update={"outlook": outlook})})
+            result = result.model_copy(update={"gate": gate.with_forecasts(forecasts)})
         result = result.with_examples(partial(compared_examples, evidence))
         counts = {model.model: model.counts for model in result.models}
         return run.finish(result, evidence, counts, job.max_failed, keeps_labels=not _labels_are_the_runs_own(job))
@@ -107,7 +108,7 @@ async def execute(job: CompareJob) -> WinRateResult:
 
 def _judges(job: CompareJob) -> Judges:
     if job.by_items:
-        rubric = load_rubric(job.rubric)
+        rubric = load_rubrics(job.rubric)
         return [ItemComparer(Grader.for_a_job(judge, rubric)) for judge in job.judges]
     return [Comparer.for_a_job(judge) for judge in job.judges]
 

@@ -15,14 +15,16 @@ from judgekit.evidence.grades import with_gaps_counted, with_must_pass
 from judgekit.formats.exclusions import read_exclusions
 from judgekit.formats.joins import prompt_table, with_prompts
 from judgekit.formats.own_headers import checking_columns
-from judgekit.formats.rubrics import load_rubric
-from judgekit.gates.scores import check_lines, score_gate, score_outlook
+from judgekit.formats.rubrics import is_answer_key, load_rubrics
+from judgekit.gates.forecasts import score_forecasts
+from judgekit.gates.score_lines import check_lines
+from judgekit.gates.scores import score_gate
 from judgekit.jobs.grade import GradeJob
 from judgekit.judging.grade_requests import Task
 from judgekit.judging.grader import Grader
 from judgekit.measures.answer_keys import KeyGrader
 from judgekit.records.answers import AnswerSet
-from judgekit.records.grades import ANSWER_KEY, Rubric
+from judgekit.records.grades import Rubric
 from judgekit.results.gate import Gate
 from judgekit.results.scores import ScoresResult
 from judgekit.workflow.checklists import fill_checklists, use_checklist_file
@@ -33,8 +35,7 @@ from judgekit.workflow.run import start_run
 async def execute(job: GradeJob) -> ScoresResult:
     warnings: list[str] = []
     with checking_columns(job):
-        rubric = load_rubric(job.rubric)
-        is_keyed = isinstance(job.rubric, str) and rubric is not None and rubric.name == ANSWER_KEY
+        rubric, is_keyed = load_rubrics(job.rubric), is_answer_key(job.rubric)
         _check_job(job, rubric, is_keyed)
         excluded = read_exclusions(job.exclude, job, warnings)
         answers, baseline = read_answers_to_grade(
@@ -60,14 +61,13 @@ async def execute(job: GradeJob) -> ScoresResult:
         return with_gaps_counted(with_must_pass(evidence, job.must_pass))
 
     def gate_without(unreached: Sequence[Task]) -> Gate | None:
-        evidence = evidence_without(unreached, [])
-        return score_gate(scores_result(evidence, figures, excluded, []), evidence, job, job.do_nothing)
+        return score_gate(evidence_without(unreached, []), job, baseline, job.do_nothing)
 
     planned = evidence_without(_tasks(answers), warnings)
     check_figures(planned.grades, figures)
-    check_lines(planned.grades, job)
-    outlook = score_outlook(planned, job)
-    announce(outlook)
+    check_lines(planned.grades, job, [item.id for item in rubric.items if item.levels] if rubric else [])
+    forecasts = score_forecasts(planned, job, baseline, job.do_nothing)
+    announce(forecasts)
 
     async with start_run("grade", job, job.out, [*job.responses, job.prompts, job.checklist], warnings) as run:
         async with run.engine([grader], answers) as engine:
@@ -85,14 +85,14 @@ async def execute(job: GradeJob) -> ScoresResult:
 
         evidence = evidence_without(unreached, [])
         result = scores_result(evidence, figures, excluded, warnings)
-        if gate := score_gate(result, evidence, job, job.do_nothing):
-            result = result.model_copy(update={"gate": gate.model_copy(update={"outlook": outlook})})
+        if gate := score_gate(evidence, job, baseline, job.do_nothing):
+            result = result.model_copy(update={"gate": gate.with_forecasts(forecasts)})
         result = result.with_examples(partial(graded_examples, evidence))
         return run.finish(result, evidence, {model.model: model.counts for model in result.models}, job.max_failed)
 
 
 def _check_job(job: GradeJob, rubric: Rubric | None, is_keyed: bool) -> None:
-    if len(job.judges) > 1 or not (job.judges or is_keyed):
+    if len(job.judges) > 1:
         raise InputError("grade takes one --judge and at most one --template. To compare judges, see `calibrate`.")
     if is_keyed and (job.scale or job.checklist is not None):
         raise InputError("An answer key gives right or wrong; leave out --scale and --checklist.")
@@ -105,7 +105,7 @@ def _check_job(job: GradeJob, rubric: Rubric | None, is_keyed: bool) -> None:
 
 
 def _grader(job: GradeJob, rubric: Rubric | None, answers: AnswerSet, warnings: list[str]) -> Grader:
-    grader, tasks = Grader.for_a_job(job.judges[0], rubric, scale=job.scale), _tasks(answers)
+    grader, tasks = Grader.for_a_job(job.judges[0] if job.judges else None, rubric, scale=job.scale), _tasks(answers)
     grader.prepare(tasks, checklists_to_come=job.writes_checklists)
     grader.check_categories(tasks, warnings)
     return grader

@@ -110,7 +110,7 @@ def _corrected_again(stored: WinRateResult, evidence: Evidence, rules: Rules) ->
     gate = stored.gate
     if rules.gate_on == "corrected":
         gating = WinRateGating.model_construct(
-            **rules.model_dump(include={"fail_under", "margin", "gate_on", "max_failed"})
+            **{name: getattr(rules, name) for name in ("fail_under", "margin", "gate", "gate_on", "max_failed")}
         )
         gate = win_rate_gate(fresh.models, evidence, gating)
     return stored.model_copy(update={"models": models, "judges": fresh.judges, "gate": gate, "warnings": warnings})
@@ -132,7 +132,7 @@ def _of_grades(page: Page, job: ReportJob) -> None:
     if len(evidence.runs) == 1:
         evidence = replace(evidence, answers=evidence.runs[0].answers, failures=evidence.runs[0].read_failures())
     result = scores_result(evidence, ScoreFigures(baseline=job.baseline), {}, [])
-    pages.fill(page, result.model_copy(update={"gate": score_gate(result, evidence, Gating())}), evidence)
+    pages.fill(page, result.model_copy(update={"gate": score_gate(evidence, Gating(), job.baseline)}), evidence)
 
 
 def _of_votes(page: Page, job: ReportJob) -> None:

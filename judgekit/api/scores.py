@@ -9,7 +9,8 @@ from judgekit.evidence.raters import check_one_rater
 from judgekit.formats.exclusions import read_exclusions
 from judgekit.formats.own_headers import checking_columns
 from judgekit.gates.completion import mind_failures
-from judgekit.gates.scores import check_lines, score_gate
+from judgekit.gates.score_lines import check_lines
+from judgekit.gates.scores import score_gate
 from judgekit.jobs.scores import ScoresJob
 from judgekit.results.scores import ScoresResult
 from judgekit.workflow.ending import finished
@@ -18,7 +19,9 @@ from judgekit.workflow.ending import finished
 def execute(job: ScoresJob) -> ScoresResult:
     warnings: list[str] = []
     with checking_columns(job):
-        evidence = load_grades(job.grades, job, warnings, job.rater, rows_are_attempts=bool(job.pass_at))
+        evidence = load_grades(
+            job.grades, job, warnings, job.rater, rows_are_attempts=bool(job.pass_at), wanted=job.columns_used
+        )
         excluded = read_exclusions(job.exclude, job, warnings)
     check_one_rater(evidence.grades)
     if job.scale:
@@ -27,6 +30,6 @@ def execute(job: ScoresJob) -> ScoresResult:
 
     result = scores_result(evidence, job, excluded, warnings).with_examples(partial(graded_examples, evidence))
     check_lines(evidence.grades, job)
-    result = result.model_copy(update={"gate": score_gate(result, evidence, job, job.do_nothing)})
+    result = result.model_copy(update={"gate": score_gate(evidence, job, job.baseline, job.do_nothing)})
     counts = {model.model: model.counts for model in result.models}
     return finished(mind_failures(result, counts, job.max_failed), job)

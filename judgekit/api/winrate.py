@@ -20,7 +20,9 @@ from judgekit.workflow.ending import finished
 def execute(job: WinRateJob) -> WinRateResult:
     warnings: list[str] = []
     with checking_columns(job):
-        evidence = load_votes(job.votes, job, warnings, texts=job.human is not None, baselines=job.baseline)
+        evidence = load_votes(
+            job.votes, job, warnings, texts=job.human is not None, baselines=job.baseline, wanted=job.columns_used
+        )
         evidence = with_one_verdict(evidence, warnings, job.jury, offer_jury=True)
         evidence = replace(evidence, baselines=find_baselines(evidence, job.baseline, job.votes))
         if job.human is not None:

@@ -12,6 +12,7 @@ from judgekit.runner.signatures import fields_in_order, owner
 
 _METAVARS = {
     "judge": "SPEC",
+    "gate": "RULE",
     "checklist": "auto|FILE",
     "rubric": "NAME|FILE",
     "price": "IN,OUT",

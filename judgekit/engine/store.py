@@ -22,6 +22,7 @@ MIGRATIONS = (
     "ALTER TABLE replies ADD COLUMN batched INTEGER NOT NULL DEFAULT 0",
     """CREATE TABLE batches (
         tag TEXT PRIMARY KEY, owner TEXT NOT NULL, id TEXT, submitted REAL NOT NULL, sent TEXT NOT NULL)""",
+    "ALTER TABLE replies ADD COLUMN seconds REAL",
 )
 
 
@@ -85,20 +86,24 @@ class Store:
 
     def replies(self, key: bytes) -> list[Exchange]:
         """Every reply to a request, oldest first."""
-        rows = self._execute("SELECT raw, sent, batched FROM replies WHERE key = ? ORDER BY attempt", key)
+        rows = self._execute("SELECT raw, sent, batched, seconds FROM replies WHERE key = ? ORDER BY attempt", key)
         try:
-            return [Exchange(json.loads(raw), json.loads(sent), bool(batched)) for raw, sent, batched in rows]
+            return [
+                Exchange(json.loads(raw), json.loads(sent), bool(batched), seconds)
+                for raw, sent, batched, seconds in rows
+            ]
         except ValueError as error:
             raise self._damaged(error) from None
 
     def add(self, key: bytes, reply: Exchange) -> None:
         self._execute(
-            "INSERT INTO replies SELECT ?1, coalesce(max(attempt) + 1, 0), ?2, ?3, ?4, ?5 FROM replies WHERE key = ?1",
+            "INSERT INTO replies SELECT ?1, coalesce(max(attempt) + 1, 0), ?2, ?3, ?4, ?5, ?6 FROM replies WHERE key = ?1",
             key,
             json.dumps(reply.raw),
             json.dumps(reply.sent),
             time.time(),
             reply.batched,
+            reply.seconds,
         )
 
     def forget_all_but(self, newest: int) -> None:

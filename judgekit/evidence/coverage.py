@@ -9,16 +9,17 @@ from judgekit.evidence.evidence import Evidence
 from judgekit.records.tables import ANSWER, GRADES, PROMPT, completed
 from judgekit.records.text import EMPTY_HASH
 from judgekit.records.votes import SKIPPED
-from judgekit.stats.grades import answer_scores
+from judgekit.stats.grades import PASSED, answer_scores
 
 _COLUMNS = {name: GRADES[name] for name in (*ANSWER, "cluster", "category", "stratum", "prompt", "score")}
-_COLUMNS["status"] = pl.String
+_COLUMNS |= {"given": pl.Float64, "status": pl.String}
 _STATUS = pl.col("status")
 
 
 @dataclass(frozen=True)
 class Coverage:
     """A row's `status` is scored, failed, missing, empty or unreached. Only the first has a `score`.
+    `given` is what the judge said, which an empty answer has too.
 
     An empty answer may be the model's own or a hole in the file, so a gate allows for either. An unreached row was
     left out at random by an early stop, and so is not lost.
@@ -46,6 +47,18 @@ class Coverage:
     def filled(self, score: float) -> pl.DataFrame:
         """The rows, with this score wherever one is lost."""
         return self._reached.with_columns(pl.col("score").fill_null(score), failure=pl.lit(None, pl.String))
+
+    @property
+    def judged(self) -> pl.DataFrame:
+        """The rows that a figure is estimated from."""
+        return self.rows.drop_nulls("given").with_columns(score="given", failure=pl.lit(None, pl.String))
+
+    def within(self, is_inside: pl.Series) -> "Coverage":
+        """A slice. A missing row of which it is unknown whether it is inside counts as inside."""
+        return Coverage(self.rows.filter(is_inside.fill_null(self.rows["status"] == "missing")))
+
+    def on_prompts_of(self, other: "Coverage") -> "Coverage":
+        return Coverage(self.rows.join(other.rows, on=PROMPT, how="semi", maintain_order="left"))
 
     @property
     def _reached(self) -> pl.DataFrame:
@@ -86,6 +99,26 @@ def of_graded_models(evidence: Evidence) -> dict[str, Coverage]:
     }
 
 
+def of_item(answers: Coverage, evidence: Evidence, item: str) -> Coverage:
+    """Whether one model's answers pass an item. It can have a verdict although another item of that answer has none."""
+    graded = evidence.grades.filter(item=item)
+    verdicts = graded.group_by(ANSWER).agg(passed=PASSED.mean())
+    asked = missing.expected_items(evidence).group_by(PROMPT).agg(is_asked=(pl.col("item") == item).any())
+    rows = answers.rows.unique(ANSWER, keep="first", maintain_order=True)
+    rows = rows.join(asked, on=PROMPT, how="left", maintain_order="left")
+    # A prompt for which no model has any item may have had this one.
+    rows = rows.filter(pl.col("is_asked").fill_null(_STATUS != "scored"))
+    rows = rows.join(verdicts, on=ANSWER, how="left", maintain_order="left")
+    status = (
+        pl.when(pl.col("passed").is_not_null() & (_STATUS != "empty"))
+        .then(pl.lit("scored"))
+        .when(_STATUS == "scored")
+        .then(pl.lit("missing"))
+        .otherwise(_STATUS)
+    )
+    return _coverage(rows.with_columns(score="passed", status=status))
+
+
 def _status(evidence: Evidence, has_answers: pl.Expr, is_empty: pl.Expr, is_partial: pl.Expr) -> pl.Expr:
     is_skipped = pl.col("failure").eq_missing(SKIPPED)
     return (
@@ -117,6 +150,6 @@ def _missing_samples(rows: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
 
 
 def _coverage(present: pl.DataFrame, *gaps: pl.DataFrame) -> Coverage:
-    present = present.with_columns(score=pl.when(_STATUS == "scored").then("score"))
+    present = present.with_columns(given="score", score=pl.when(_STATUS == "scored").then("score"))
     absent = [completed(table, _COLUMNS).with_columns(status=pl.lit("missing")) for table in gaps]
     return Coverage(pl.concat([completed(present, _COLUMNS), *absent]))

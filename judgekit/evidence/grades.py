@@ -19,6 +19,7 @@ from judgekit.formats.answers import read_prompts
 from judgekit.formats.grades import open_grades, read_grades
 from judgekit.formats.joins import with_prompts
 from judgekit.jobs.reading import OwnHeaders, Reading
+from judgekit.records.answers import AnswerSet
 from judgekit.records.grades import TOP_MARK
 from judgekit.records.tables import ANSWER, GRADING
 from judgekit.records.votes import RaterKind
@@ -34,6 +35,7 @@ def load_grades(
     kind: RaterKind = "model",
     faults: Collection[str] = (),
     rows_are_attempts: bool = False,
+    wanted: Collection[str] = (),
 ) -> Evidence:
     """The grades as they are. `with_gaps_counted` adds what is missing."""
     sources, tables = OpenSources(given), []
@@ -41,7 +43,9 @@ def load_grades(
         if run:
             tables.append(with_prompts(sources.grades_of(run, warnings), run.answers.prompts))
         else:
-            tables.append(read_grades(source, reading, warnings, kind, faults, rows_are_attempts=rows_are_attempts))
+            tables.append(
+                read_grades(source, reading, warnings, kind, faults, rows_are_attempts=rows_are_attempts, wanted=wanted)
+            )
     everyone = sources.joined(tables)
     grades = select_raters(everyone, raters)
     if kind == "model":
@@ -51,14 +55,17 @@ def load_grades(
     warn_of_namesakes(set(grades["model"].unique()), warnings)
     if len(given) > 1:
         grades = _merged(grades)
-    listed = [everyone] if raters else []
+    listed, answers = [everyone] if raters else [], AnswerSet()
     if reading.prompts is not None:
-        grades, absent = with_listed_prompts(grades, read_prompts(reading.prompts, reading, warnings))
+        grades, absent = with_listed_prompts(
+            grades, read_prompts(reading.prompts, reading, warnings, extras=answers.prompt_extras)
+        )
         listed.append(absent)
     # `compare --by-items` grades no answers that are identical, so its votes say which prompts there were.
     listed += [sources.votes_of(run, []) for run in sources.runs if run.votes.is_file()]
     return Evidence(
         grades=with_clusters(grades, warnings if kind == "model" else []),
+        answers=answers,
         runs=sources.runs,
         stopped_early=sources.stopped_early,
         listed=listed,

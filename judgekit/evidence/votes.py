@@ -1,6 +1,6 @@
 """Loads the votes that a job names, from files, run folders or memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import polars as pl
@@ -36,13 +36,18 @@ def load_votes(
     probes: bool = False,
     combines: bool = True,
     baselines: Sequence[str] = (),
+    wanted: Collection[str] = (),
 ) -> Evidence:
     """With `texts`, a run's prompts and answers go into the table too. Without `combines`, orders are left apart."""
     sources = OpenSources(given)
     combine = sources.combine(choosing.combine) if combines else None
-    everyone = sources.joined(
-        [_votes_of(source, run, sources, choosing, warnings, texts) for source, run in sources.each]
-    )
+    tables = [
+        _runs_votes(run, sources, choosing, warnings, texts)
+        if run
+        else _files_votes(source, choosing, warnings, wanted)
+        for source, run in sources.each
+    ]
+    everyone = sources.joined(tables)
     if not probes and everyone["probe"].count():
         everyone = everyone.filter(pl.col("probe").is_null())
     votes = _with_blanks_counted(select_raters(everyone, choosing.rater), warnings)
@@ -69,7 +74,7 @@ def load_votes(
         votes = with_inputs_of_answers(votes, answers)
         listed.append(prompt_table(answers.prompts))
     elif choosing.prompts is not None:
-        prompts = read_prompts(choosing.prompts, choosing, warnings)
+        prompts = read_prompts(choosing.prompts, choosing, warnings, extras=answers.prompt_extras)
     if prompts:
         votes, absent = with_listed_prompts(votes, prompts)
         listed.append(absent)
@@ -116,16 +121,18 @@ def _with_blanks_counted(votes: pl.DataFrame, warnings: list[str]) -> pl.DataFra
     return votes
 
 
-def _votes_of(
-    source: Any, run: RunFolder | None, sources: OpenSources, reading: ReadingVotes, warnings: list[str], texts: bool
+def _files_votes(source: Any, reading: ReadingVotes, warnings: list[str], wanted: Collection[str]) -> pl.DataFrame:
+    votes = read_votes(source, reading, warnings, wanted=wanted)
+    if votes["hash_a"].count() and not votes["response_a"].count() and models_in(votes) <= set(UNNAMED):
+        raise InputError(
+            "These are blind labels, whose sides are shuffled. Name their run first, and them with --human."
+        )
+    return votes
+
+
+def _runs_votes(
+    run: RunFolder, sources: OpenSources, reading: ReadingVotes, warnings: list[str], texts: bool
 ) -> pl.DataFrame:
-    if run is None:
-        votes = read_votes(source, reading, warnings)
-        if votes["hash_a"].count() and not votes["response_a"].count() and models_in(votes) <= set(UNNAMED):
-            raise InputError(
-                "These are blind labels, whose sides are shuffled. Name their run first, and them with --human."
-            )
-        return votes
     votes = sources.votes_of(run, warnings)
     if "length_unit" in reading.model_fields_set:
         return with_answers(votes, run.read_answers(reading.length_unit), remeasure=True)

@@ -12,7 +12,7 @@ from judgekit.formats import responses
 from judgekit.formats.rows import Rows
 from judgekit.formats.sheets import Row
 from judgekit.jobs.reading import OwnHeaders, Reading
-from judgekit.records.answers import Answer, AnswerSet, PromptKey
+from judgekit.records.answers import MEASURES, Answer, AnswerSet, PromptKey
 from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import LengthUnit, measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 
@@ -26,9 +26,8 @@ class AnswerReader:
         self.reading, self.warnings, self.need_prompts = reading, warnings, need_prompts
         self.answers = AnswerSet()
         self.listed: dict[PromptKey, Prompt] = {}
-        self._listed_extras: dict[PromptKey, Row] = {}
         if reading.prompts is not None:
-            self.listed = read_prompts(reading.prompts, reading, warnings, extras=self._listed_extras)
+            self.listed = read_prompts(reading.prompts, reading, warnings, extras=self.answers.prompt_extras)
         self._origins: dict[PromptKey, tuple[Rows, int]] = {}
         self._ids_by_text: dict[tuple[str, int], set[str]] | None = None
 
@@ -89,7 +88,7 @@ class AnswerReader:
         if listed:
             lacking = [name for name in ("messages", "system", "context") if not getattr(response, name)]
             response = response.model_copy(update={name: getattr(listed, name) for name in lacking})
-            extra = self._listed_extras.get(key, {}) | extra
+            extra = self.answers.prompt_extras.get(key, {}) | extra
         return answer_of(response, key, model, self.reading.keep_reasoning, self.reading.length_unit, extra)
 
     def _id_from_text(self, response: Response, rows: Rows, number: int) -> str:
@@ -229,7 +228,7 @@ def read_prompts(
         key = (prompt.prompt_id or _text_id(prompt), prompt.turn)
         prompt = prompt.model_copy(update={"prompt_id": key[0]})
         if extra and extras is not None:
-            extras[key] = extra
+            extras[key] = {name: value for name, value in extra.items() if name not in MEASURES}
         known = prompts.setdefault(key, prompt)
         if known != prompt and not ("response" in rows.columns and known.user_turns == prompt.user_turns):
             raise InputError(f"{rows.where(number)}: {describe(key, prompt)} appears earlier with other details.")

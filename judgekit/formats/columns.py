@@ -126,6 +126,13 @@ class Columns:
         self.refuse(words.is_not_null() & meant.is_null(), name, advice)
         return meant
 
+    def packed(self, names: Iterable[str]) -> pl.Series:
+        """Those of these columns that there are, as a JSON object for each row."""
+        present = [name for name in dict.fromkeys(names) if name in self]
+        if not present:
+            return self._absent("extra", pl.String)
+        return self.frame.select(extra=pl.struct(present).struct.json_encode()).to_series()
+
     def refuse(self, wrong: pl.Series, name: str, advice: str) -> None:
         if not wrong.any():
             return

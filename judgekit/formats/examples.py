@@ -79,7 +79,7 @@ def _open(source: Any, headers: Headers, warnings: list[str]) -> Rows | None:
 
 
 def _examples(rows: Rows, keep_reasoning: bool, model: str) -> Iterator[tuple[Prompt, Answer]]:
-    for number, response, _ in responses.records(rows, Response):
+    for number, response, extra in responses.records(rows, Response):
         if not response.user_turns:
             raise InputError(f'{rows.where(number)}: there is no "prompt" or "messages".')
         if response.turn > 1 and not response.messages:
@@ -87,4 +87,4 @@ def _examples(rows: Rows, keep_reasoning: bool, model: str) -> Iterator[tuple[Pr
                 f'{rows.where(number)}: turn {response.turn} needs the conversation so far, as "messages".'
             )
         key = (response.prompt_id or str(number), response.turn)
-        yield response, answer_of(response, key, response.model or model, keep_reasoning)
+        yield response, answer_of(response, key, response.model or model, keep_reasoning, extra=extra)

@@ -15,6 +15,7 @@ from judgekit.formats.responses import ID_ALIASES
 from judgekit.formats.rows import Rows, open_rows
 from judgekit.formats.writing import sparse_rows
 from judgekit.jobs.reading import OwnHeaders
+from judgekit.records.answers import MEASURES
 from judgekit.records.grades import Grade
 from judgekit.records.tables import GRADES, GRADING, completed
 from judgekit.records.text import remove_reasoning, text_hash
@@ -46,20 +47,25 @@ def read_grades(
     *,
     rows_are_attempts: bool = False,
     of_a_run: bool = False,
+    wanted: Collection[str] = (),
 ) -> pl.DataFrame:
     """A person's blank grade is skipped. In a run's own file, a field that is left out has its default.
 
     `faults` are items known from elsewhere to have a negative weight. With `rows_are_attempts`, a file without a
-    "sample" column may grade one task several times, as HumanEval's results do.
+    "sample" column may grade one task several times, as HumanEval's results do. `wanted` are the user's own columns
+    that a gate reads.
     """
     rows = open_grades(source, headers, warnings, kind)
     known = {*FIELDS, "id", "idx", *INPUTS}
     own = [name for name in rows.columns if name not in known and not name.startswith("_") and not rows.dialect]
-    columns = Columns(rows, (known - rows.unwanted).union(own))
+    used = {*map(tidy, wanted), *MEASURES}
+    columns = Columns(rows, (known - rows.unwanted).union(own, used))
     if "score" not in columns and "failure" not in columns:
         raise rows.lacks('"score" column', "score")
-    if own:
-        warnings.append(f"{rows.name}: these columns are not used: {some(own, 12)}. --columns FIELD=HEADER maps one.")
+    if unused := [name for name in own if name not in used]:
+        warnings.append(
+            f"{rows.name}: these columns are not used: {some(unused, 12)}. --columns FIELD=HEADER maps one."
+        )
     _refuse_passes_of_faults(columns, faults, headers.columns.get("score", ""))
 
     table = _table(columns, kind, warnings)
@@ -67,8 +73,7 @@ def read_grades(
         table = table.with_columns(pl.col("weight").fill_null(1), pl.col("must_pass").fill_null(False))
     else:
         table = _with_item_rules(table, rows.name)
-    if own:
-        table = table.with_columns(extra=columns.frame.select(pl.struct(own).struct.json_encode()).to_series())
+    table = table.with_columns(columns.packed([*own, *sorted(used - FIELDS)]))
     is_blank = (pl.col("rater_kind") == "human") & pl.col("score").is_null()
     table = table.with_columns(failure=pl.when(is_blank).then(pl.lit(SKIPPED)).otherwise("failure"))
     if rows_are_attempts and "sample" not in columns:
@@ -104,6 +109,8 @@ def _table(columns: Columns, kind: RaterKind, warnings: list[str]) -> pl.DataFra
             columns.number("weight", -1e9, 1e9),
             columns.number("cost", 0, 1e9),
             columns.number("chance", 0, 1),
+            columns.number("pass_mark", 0, 1),
+            columns.number("item_level", -1e6, 1e6, whole=True),
             score,
             scale,
         ]

@@ -1,6 +1,6 @@
 """Reads votes, a judge's or people's, into a validated table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -55,10 +55,12 @@ def read_votes(
     kind: RaterKind = "model",
     extras: Sequence[str] = (),
     annotators: Sequence[str] = (),
+    wanted: Collection[str] = (),
 ) -> pl.DataFrame:
     """`kind` is who the raters are where the file doesn't say. `extras` are more columns to keep, as text.
 
     `annotators` are patterns for the columns to read, where each rater has one. A person's blank vote is skipped.
+    `wanted` are the user's own columns that a gate reads.
     """
     rows = open_rows(source, Headers(FIELDS.union(extras), ALIASES, reading.columns), outside.VOTES, warnings)
     if rows.dialect is outside.blind_sheet.labels:
@@ -73,11 +75,14 @@ def read_votes(
     others = []
     if _may_have_annotator_columns(rows, kind):
         others = [name for name in rows.columns if name not in known]
-    columns = Columns(rows, (known - rows.unwanted).union(others))
+    own = sorted(set(map(tidy, wanted)) - FIELDS)
+    columns = Columns(rows, (known - rows.unwanted).union(others, own))
     winners = WINNERS | own_winners(reading.winners)
     _stack_any_annotators(columns, others, annotators, winners, kind, warnings)
 
     table = _table(columns, winners, kind, warnings).with_columns(columns.text(name) for name in extras)
+    if own:
+        table = table.with_columns(columns.packed(own))
     table = _with_texts(table, reading)
     is_blank = (table["rater_kind"] == "human") & table["p_a"].is_null()
     schema = VOTES | dict.fromkeys(extras, pl.String)

@@ -38,10 +38,10 @@ def calibration_gate(
 
 def _check_gap(judge: JudgeCalibration, people: People, line: float) -> Check:
     """A coin has no gap from people who agree by chance, so a pass needs both to beat chance."""
-    found = check(judge.rater, "gap", judge.gap, line, judge.null_reasons.get("gap", ""))
+    found = check(judge.rater, "gap", judge.gap, line, judge.null_reasons.get("gap", ""), unit="points")
     for whose, figure in (("the annotators'", people.krippendorff_alpha), ("the judge's", judge.cohen_kappa)):
         if found.outcome == "passed" and not (figure and figure.low > 0):
-            return check(judge.rater, "gap", None, line, f"{whose} agreement can't be told from chance")
+            return check(judge.rater, "gap", None, line, f"{whose} agreement can't be told from chance", unit="points")
     return found
 
 

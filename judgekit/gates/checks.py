@@ -6,13 +6,21 @@ from collections.abc import Iterable
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
 from judgekit.records.estimate import Estimate
-from judgekit.results.gate import Check, Gate, Outcome
+from judgekit.results.gate import Check, Gate, Outcome, Unit
 from judgekit.stats.forecast import Z_OF_POWER, prompts_to_add
 
 
-def check(model: str, figure: str, estimate: Estimate | None, threshold: float, null_reason: str = "") -> Check:
+def check(
+    model: str,
+    figure: str,
+    estimate: Estimate | None,
+    threshold: float,
+    null_reason: str = "",
+    *,
+    unit: Unit = "number",
+) -> Check:
     """Passes when the whole interval is at the threshold or above. A null figure never does."""
-    known = Check(model=model, figure=figure, threshold=threshold, estimate=estimate, outcome="inconclusive")
+    known = Check(model=model, figure=figure, threshold=threshold, estimate=estimate, outcome="inconclusive", unit=unit)
     if estimate is None:
         return known.model_copy(update={"reason": null_reason or "the figure is null"})
     if estimate.low >= threshold or estimate.high < threshold:
@@ -30,6 +38,22 @@ def check(model: str, figure: str, estimate: Estimate | None, threshold: float, 
     return known.model_copy(update={"more_prompts_needed": prompts_to_add(estimate.n, growth)})
 
 
+def mirrored(found: Check, around: float = 0) -> Check:
+    """The same check on `around` minus its figure, which must then be at most a line."""
+    fields: dict[str, object] = {"limit": "at most"}
+    for name in ("threshold", "worst"):
+        if (value := getattr(found, name)) is not None:
+            fields[name] = round(around - value, 12)
+    return found.model_copy(update=fields | {"estimate": negated(found.estimate, around)})
+
+
+def negated(estimate: Estimate | None, around: float = 0) -> Estimate | None:
+    if estimate is None:
+        return None
+    ends = {"value": around - estimate.value, "low": around - estimate.high, "high": around - estimate.low}
+    return estimate.model_copy(update=ends)
+
+
 def unsettled(model: str, figure: str, reason: str) -> Check:
     """For something other than a figure that keeps a gate from passing."""
     return Check(model=model, figure=figure, threshold=None, estimate=None, outcome="inconclusive", reason=reason)
@@ -40,13 +64,12 @@ def at_worst(found: Check, worst_low: float | None, lost: str) -> Check:
 
     `worst_low` is the interval's low end in that case, or None where there is no worst. `lost` says what is lost.
     """
-    found = found.model_copy(update={"worst_low": worst_low})
+    found = found.model_copy(update={"worst": worst_low})
     if found.outcome != "passed" or found.threshold is None:
         return found
     if worst_low is not None and worst_low >= found.threshold:
         return found
-    how_low = "how low it could be is unknown" if worst_low is None else f"at their worst it could be {worst_low:.3f}"
-    return found.model_copy(update={"outcome": "inconclusive", "reason": f"{lost}, and {how_low}"})
+    return found.model_copy(update={"outcome": "inconclusive", "reason": lost})
 
 
 def describe_lost(unit: str, *coverages: Coverage) -> str:

@@ -28,7 +28,7 @@ def left_incomplete(result: R, reason: str | None) -> R:
     gate = result.gate
     if reason and gate and gate.passed:
         held = gate_of([*gate.checks, unsettled("the run", "completion", "it did not finish")])
-        gate = held.model_copy(update={"outlook": gate.outlook})
+        gate = held.with_forecasts(gate.forecasts)
     return result.model_copy(update={"incomplete": reason, "gate": gate})
 
 

@@ -9,17 +9,27 @@ from judgekit.evidence.missing import expected_items
 from judgekit.records.answers import AnswerSet
 from judgekit.records.tables import ANSWER, PROMPT
 from judgekit.results.gate import MUST_PASS, Check, Outcome
-from judgekit.stats.grades import PASSED
+from judgekit.stats.grades import IS_MISSED
+
+_MOST_APART = 20
+"""Up to this many items that have names get a check each."""
 
 
 def check_must_pass(model: str, evidence: Evidence, coverage: Coverage) -> list[Check]:
     """One miss fails it. It passes only if every answer that should be there has a verdict on each such item."""
     if not evidence.grades["must_pass"].any():
         return []
-    own = evidence.grades.filter(model=model)
     required = expected_items(evidence).filter("must_pass").select(*PROMPT, "item")
+    names = evidence.grades.filter("must_pass")["item"].drop_nulls().unique(maintain_order=True).to_list()
+    if not 1 < len(names) <= _MOST_APART or any(name.isdecimal() for name in names):
+        return [_check(model, MUST_PASS, required, evidence, coverage)]
+    return [_check(model, f"must-pass {name}", required.filter(item=name), evidence, coverage) for name in names]
+
+
+def _check(model: str, figure: str, required: pl.DataFrame, evidence: Evidence, coverage: Coverage) -> Check:
+    own = evidence.grades.filter(model=model)
     verdicts = own.drop_nulls("score").join(required, on=[*PROMPT, "item"], how="semi", maintain_order="left")
-    missed = verdicts.filter(PASSED <= 0.5).select(pl.format("{} on id {}", "item", "prompt_id")).to_series()
+    missed = verdicts.filter(IS_MISSED).select(pl.format("{} on id {}", "item", "prompt_id")).to_series()
 
     answers = coverage.rows.select(ANSWER).unique()
     owed = answers.join(required, on=PROMPT).join(verdicts, on=[*ANSWER, "item"], how="anti")
@@ -39,7 +49,9 @@ def check_must_pass(model: str, evidence: Evidence, coverage: Coverage) -> list[
         reason = f"{empty.height:,} rest on an empty answer"
     else:
         outcome = "passed"
-    return [Check(model=model, figure=MUST_PASS, threshold=None, estimate=None, outcome=outcome, reason=reason)]
+    return Check(
+        model=model, figure=figure, threshold=None, estimate=None, outcome=outcome, reason=reason, is_must_pass=True
+    )
 
 
 def refuse_unchecked_items(answers: AnswerSet) -> None:

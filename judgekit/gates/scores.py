@@ -1,146 +1,175 @@
 """The gate on scores."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
 import polars as pl
 
 from judgekit.errors import InputError
 from judgekit.evidence import coverage as coverages
+from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
-from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost
+from judgekit.evidence.own_values import OwnValues
+from judgekit.evidence.versions import version_clash
+from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, mirrored
+from judgekit.gates.measures import check_measure
 from judgekit.gates.must_pass import check_must_pass
-from judgekit.jobs.gating import Gating, ScoreGating
-from judgekit.records.base import suggest
+from judgekit.gates.score_lines import is_a_fault
+from judgekit.jobs.gating import Gating
+from judgekit.jobs.rules import Rule
 from judgekit.records.estimate import Estimate
-from judgekit.results.gate import Check, Gate, Outlook
-from judgekit.results.scores import ModelScore, ScoresResult
-from judgekit.stats.clusters import count_clusters
-from judgekit.stats.forecast import USUAL_SPREAD, outlook
-from judgekit.stats.grades import answer_scores, score_bounds
-from judgekit.stats.intervals import prompt_mean
+from judgekit.results.gate import Check, Gate, Unit
+from judgekit.stats.intervals import Bounds
 from judgekit.stats.paired import score_changes
 from judgekit.stats.scores import Scorer
 
+_TOO_FEW = "fewer than two prompts were scored"
+
+
+class Mean(Protocol):
+    def __call__(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None: ...
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a rule is about, for one model."""
+
+    score_name: str
+    difference_name: str
+    coverage: Coverage
+    mean: Mean
+    is_an_item: bool = False
+    is_a_fault: bool = False
+
 
 class ScoreChecks:
-    """Checks scores and differences, also with every lost answer at its worst."""
+    """Checks the rules, each also with every lost answer at its worst."""
 
     def __init__(self, evidence: Evidence, baseline: str | None) -> None:
+        self.evidence, self.baseline = evidence, baseline
         self.scorer = Scorer(evidence.grades, baseline, anytime=evidence.stopped_early)
         self.coverage = coverages.of_graded_models(evidence)
-        self.baseline = baseline
+        self.are_rates = bool(self.scorer.bounds and self.scorer.bounds[1] == 1)
+        self.score_unit: Unit = "rate" if self.are_rates else "number"
+        self.difference_unit: Unit = "points" if self.are_rates else "number"
 
-    def score(self, found: Check, stratum: str | None = None) -> Check:
-        own = self.coverage[found.model]
+    @cached_property
+    def values(self) -> OwnValues:
+        return OwnValues(self.evidence)
+
+    def candidates(self, ungated: str | None) -> list[str]:
+        return [model for model in self.coverage if model not in (self.baseline, ungated)]
+
+    def in_slice(self, rule: Rule, model: str) -> Coverage:
+        whole = self.coverage[model]
+        if not rule.where:
+            return whole
+        self.values.check_matches(rule.where)
+        inside = whole.within(self.values.are_in(whole.rows, rule.where))
+        if not inside.requested:
+            raise InputError(f"A rule matches no row: {rule.named(f'{model} has no answer')}.")
+        return inside
+
+    def parts(self, rule: Rule, model: str) -> list[Part]:
+        own, scorer = self.in_slice(rule, model), self.scorer
+        if rule.item:
+            own = coverages.of_item(own, self.evidence, rule.item)
+            if not own.requested:
+                raise InputError(f"A rule matches no row: {rule.named(f'{rule.item} is never asked')}.")
+            is_fault = self.are_rates and is_a_fault(self.evidence.grades, rule.item)
+            name = f"rate of {rule.item}" if is_fault else rule.item
+            names = rule.named(name if is_fault else f"score on {name}"), rule.named(f"difference on {name}")
+            return [Part(*names, own, scorer.item_mean, is_an_item=True, is_a_fault=is_fault)]
+        if rule.where:
+            return [Part(rule.named("score"), rule.named("difference"), own, scorer.slice_mean)]
+        # In a balanced rubric each side must hold up alone, or refusing everything could trade one for the other.
+        sides = [
+            Part(
+                f"score on {name}", f"difference on {name}", own.within(own.rows["stratum"] == name), scorer.slice_mean
+            )
+            for name in scorer.strata
+        ]
+        return [Part("score", "difference", own, self._total), *sides]
+
+    def _total(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
+        """A lost answer whose stratum is unknown could be in any, so it counts against each."""
+        if self.scorer.strata:
+            unplaced = table.filter(pl.col("stratum").is_null())
+            placed = [unplaced.with_columns(stratum=pl.lit(name)) for name in self.scorer.strata]
+            table = pl.concat([table.drop_nulls("stratum"), *placed])
+        return self.scorer.mean(table, change=change)
+
+    def of_rule(self, rule: Rule, model: str) -> list[Check]:
+        if rule.measure:
+            theirs = self.coverage[self.baseline].rows if self.baseline else None
+            return check_measure(rule, model, self.in_slice(rule, model).rows, theirs, self.values)
+        parts = self.parts(rule, model)
+        checks = [self._against_a_line(model, part, line) for line in lines_of(rule) for part in parts]
+        if rule.margin is not None:
+            checks += [self._against_the_baseline(model, part, rule) for part in parts]
+        return checks
+
+    def _against_a_line(self, model: str, part: Part, line: float) -> Check:
+        estimate = self.scorer.clipped(part.mean(part.coverage.judged))
+        found = check(model, part.score_name, estimate, line, _TOO_FEW, unit=self.score_unit)
+        found = self.score_at_worst(found, part.coverage, part.mean, is_an_item=part.is_an_item)
+        return mirrored(found, 1) if part.is_a_fault else found
+
+    def _against_the_baseline(self, model: str, part: Part, rule: Rule) -> Check:
+        assert self.baseline
+        theirs = self.coverage[self.baseline].on_prompts_of(part.coverage)
+        if rule.item:
+            theirs = coverages.of_item(theirs, self.evidence, rule.item)
+        clash = version_clash(self.evidence, model, self.baseline)
+        estimate = None if clash else part.mean(score_changes(part.coverage.judged, theirs.judged), change=True)
+        line, reason = -(rule.margin or 0) or 0.0, clash or f"{_TOO_FEW} for both models"
+        found = check(model, part.difference_name, estimate, line, reason, unit=self.difference_unit)
+        found = self.difference_at_worst(found, part.coverage, theirs, part.mean, is_an_item=part.is_an_item)
+        return mirrored(found) if part.is_a_fault else found
+
+    def _bounds(self, is_an_item: bool) -> Bounds | None:
+        return (0.0, 1.0) if is_an_item and self.are_rates else self.scorer.bounds
+
+    def score_at_worst(self, found: Check, own: Coverage, mean: Mean, *, is_an_item: bool = False) -> Check:
         if not own.lost or found.estimate is None:
             return found
-        low = None
-        if bounds := self.scorer.bounds:
-            low = self._low(own.filled(bounds[0]), stratum, change=False)
-        return at_worst(found, low, describe_lost("answers", own))
+        bounds = self._bounds(is_an_item)
+        worst = self.scorer.clipped(mean(own.filled(bounds[0]))) if bounds else None
+        return at_worst(found, worst.low if worst else None, describe_lost("answers", own))
 
-    def difference(self, found: Check, stratum: str | None = None) -> Check:
+    def difference_at_worst(
+        self, found: Check, own: Coverage, theirs: Coverage, mean: Mean, *, is_an_item: bool = False
+    ) -> Check:
         """At worst the candidate's lost answers have the lowest score, and the baseline's the highest."""
-        assert self.baseline
-        own, theirs = self.coverage[found.model], self.coverage[self.baseline]
         if not (own.lost or theirs.lost) or found.estimate is None:
             return found
-        low = None
-        if bounds := self.scorer.bounds:
-            changes = score_changes(own.filled(bounds[0]), theirs.filled(bounds[1]))
-            low = self._low(changes, stratum, change=True)
-        return at_worst(found, low, describe_lost("answers", own, theirs))
-
-    def _in_every_stratum(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """A lost answer whose stratum is unknown could be in any, so it counts against each."""
-        if not self.scorer.strata:
-            return rows
-        unplaced = rows.filter(pl.col("stratum").is_null())
-        placed = [unplaced.with_columns(stratum=pl.lit(name)) for name in self.scorer.strata]
-        return pl.concat([rows.drop_nulls("stratum"), *placed])
-
-    def _low(self, rows: pl.DataFrame, stratum: str | None, *, change: bool) -> float | None:
-        scorer, rows = self.scorer, self._in_every_stratum(rows)
-        estimate: Estimate | None
-        if stratum is None:
-            estimate = scorer.mean(rows, change=change)
-        else:
-            bounds = (-scorer.span, scorer.span) if change else scorer.range
-            estimate = prompt_mean(rows.filter(stratum=stratum), pl.col("score"), bounds=bounds)
-        return estimate.low if estimate else None
+        bounds = self._bounds(is_an_item)
+        worst = mean(score_changes(own.filled(bounds[0]), theirs.filled(bounds[1])), change=True) if bounds else None
+        return at_worst(found, worst.low if worst else None, describe_lost("answers", own, theirs))
 
 
-def score_gate(result: ScoresResult, evidence: Evidence, gating: Gating, ungated: str | None = None) -> Gate | None:
+def lines_of(rule: Rule) -> Iterator[float]:
+    """What the figure must reach. For a fault that is how often it is absent."""
+    if rule.fail_under is not None:
+        yield rule.fail_under
+    if rule.at_most is not None:
+        yield 1 - rule.at_most
+
+
+def score_gate(evidence: Evidence, gating: Gating, baseline: str | None, ungated: str | None = None) -> Gate | None:
     """Every model is a candidate, except the baseline and the `ungated` one."""
-    candidates = [model for model in result.models if model.model not in (result.baseline, ungated)]
     if not (gating.has_a_line or evidence.grades["must_pass"].any()):
         return None
-    checker, checks = ScoreChecks(evidence, result.baseline), []
-    for model in candidates:
-        coverage = checker.coverage[model.model]
-        checks += _against_the_lines(model, checker, gating)
-        checks += check_must_pass(model.model, evidence, coverage)
+    checker, checks = ScoreChecks(evidence, baseline), []
+    for model in checker.candidates(ungated):
+        coverage = checker.coverage[model]
+        for rule in gating.rules:
+            checks += checker.of_rule(rule, model)
+        checks += check_must_pass(model, evidence, coverage)
         if gating.has_a_line:
-            checks += check_coverage(model.model, "answers", coverage, gating.max_failed)
-    if gating.margin is not None and result.baseline:
-        checks += check_coverage(result.baseline, "answers", checker.coverage[result.baseline], gating.max_failed)
+            checks += check_coverage(model, "answers", coverage, gating.max_failed)
+    if baseline and any(rule.needs_a_baseline for rule in gating.rules):
+        checks += check_coverage(baseline, "answers", checker.coverage[baseline], gating.max_failed)
     return decide(checks, evidence)
-
-
-def _against_the_lines(model: ModelScore, checker: ScoreChecks, gating: Gating) -> list[Check]:
-    name, reasons, checks = model.model, model.null_reasons, []
-    # In a balanced rubric each side must hold up alone, or refusing everything could trade one for the other.
-    sides = [part for part in model.categories if part.category in checker.scorer.strata]
-    if gating.fail_under is not None:
-        line = gating.fail_under
-        checks.append(checker.score(check(name, "score", model.score, line, reasons.get("score", ""))))
-        for side in sides:
-            checks.append(checker.score(check(name, f"score on {side.category}", side.score, line), side.category))
-    if gating.margin is not None:
-        line, reason = -gating.margin or 0.0, reasons.get("difference", "")
-        checks.append(checker.difference(check(name, "difference", model.difference, line, reason)))
-        for side in sides:
-            found = check(name, f"difference on {side.category}", side.difference, line, reason)
-            checks.append(checker.difference(found, side.category))
-    return checks
-
-
-def check_lines(grades: pl.DataFrame, gating: ScoreGating) -> None:
-    """Refuse a gate that names no item of these grades, or that would pass or fail anything."""
-    items = set(grades["item"].drop_nulls())
-    for name in gating.must_pass:
-        if name not in items:
-            raise InputError(f'--must-pass: there is no item "{name}".{suggest(name, items)}')
-    bounds = score_bounds(grades, answer_scores(grades))
-    if (gating.must_pass or grades["must_pass"].any()) and not (bounds and bounds[1] == 1):
-        raise InputError("A must-pass item needs a yes or no, or a score from 0 to 1, and these grades are marks.")
-    line = gating.fail_under
-    if bounds is None:
-        if line is not None and 0 < line < 1 and _look_like_marks(grades["score"].drop_nulls()):
-            raise InputError(
-                f"Most scores are 2 or more, so --fail-under {line:g} would pass nearly anything. Give the line in the "
-                "scores' own units, such as 80 of 100."
-            )
-        return
-    low, high = max(bounds[0], 0), bounds[1]
-    units = f"Scores run from {low:g} to {high:g}"
-    if high == 1:
-        units += " (5 points are 0.05)"
-    if line is not None and not low < line <= high:
-        outcome = "fail" if line > high else "pass"
-        raise InputError(f"{units}, so --fail-under {line:g} would {outcome} anything.")
-    if gating.margin is not None and gating.margin >= high - low:
-        raise InputError(f"{units}, so --margin {gating.margin:g} would pass anything.")
-
-
-def _look_like_marks(scores: pl.Series) -> bool:
-    return bool((scores >= 0).all() and 2 * (scores >= 2).sum() > len(scores))
-
-
-def score_outlook(planned: Evidence, gating: Gating) -> Outlook | None:
-    if gating.margin is None:
-        return None
-    grades = planned.grades
-    scorer = Scorer(grades)
-    spread = 4 * USUAL_SPREAD if grades["scale"].count() else USUAL_SPREAD
-    parts = [count_clusters(grades.filter(stratum=name)) for name in scorer.strata]
-    prompts = count_clusters(grades)
-    return outlook(prompts, gating.margin, spread, span=scorer.span, anytime=planned.stopped_early, parts=parts)

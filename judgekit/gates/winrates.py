@@ -1,51 +1,106 @@
 """The gate on win rates."""
 
+from functools import cached_property
+
 import polars as pl
 
 from judgekit.errors import InputError
 from judgekit.evidence import coverage as coverages
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
 from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, unsettled
+from judgekit.gates.measures import check_measure
 from judgekit.gates.must_pass import check_must_pass
 from judgekit.jobs.gating import WinRateGating
+from judgekit.jobs.rules import Rule
 from judgekit.records.estimate import Estimate
-from judgekit.records.tables import PAIR
-from judgekit.results.gate import Check, Gate, Outlook
+from judgekit.records.tables import PAIR, PROMPT
+from judgekit.results.gate import Check, Gate
 from judgekit.results.winrate import ModelWinRate
-from judgekit.stats.clusters import count_clusters
 from judgekit.stats.comparisons import against, combine_orders
-from judgekit.stats.forecast import USUAL_SPREAD, outlook
 from judgekit.stats.intervals import prompt_mean
 from judgekit.stats.sequential import anytime_mean
+from judgekit.stats.winrate import after_early_stop, fit_lengths, win_rates
 
 _CUT_SHORT = "its answers look cut short where they would lose, which inflates this rate; leave out --gate-on lc"
 _FIGURES = {"raw": "win_rate", "lc": "lc_win_rate", "corrected": "corrected_win_rate"}
 
 
+def threshold_of(rule: Rule) -> float:
+    """The win rate that a rule asks for."""
+    lines = [rule.fail_under, None if rule.margin is None else round(0.5 - rule.margin, 12)]
+    return max(line for line in lines if line is not None)
+
+
+class PairSlices:
+    """Each candidate's comparisons, and the part of them that a rule is about."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.coverage = evidence, coverages.of_candidates(evidence)
+
+    @cached_property
+    def values(self) -> OwnValues:
+        return OwnValues(self.evidence)
+
+    def in_slice(self, rule: Rule, model: str) -> Coverage:
+        whole = self.coverage[model]
+        if not rule.where:
+            return whole
+        self.values.check_matches(rule.where)
+        inside = whole.within(self.values.are_in(whole.rows, rule.where))
+        if not inside.requested:
+            raise InputError(f"A rule matches no row: {rule.named(f'{model} has no comparison')}.")
+        return inside
+
+    def of_measure(self, rule: Rule, model: str) -> list[Check]:
+        rows = self.evidence.against_baselines.filter(model_a=model)
+        theirs = rows.select(*PROMPT, "cluster", model="model_b", sample="sample_b")
+        return check_measure(rule, model, self.in_slice(rule, model).rows, theirs, self.values)
+
+    def rates_within(self, inside: Coverage) -> ModelWinRate | None:
+        """The length control is fitted again, on the slice alone."""
+        answers = inside.rows.select(*PROMPT, model_a="model", sample_a="sample")
+        rows = self.evidence.against_baselines.join(answers, on=answers.columns, how="semi", maintain_order="left")
+        if not rows.height:
+            return None
+        if self.evidence.stopped_early:
+            return after_early_stop(win_rates(rows, None)[0], rows)
+        return win_rates(rows, fit_lengths(rows))[0]
+
+
 def win_rate_gate(models: list[ModelWinRate], evidence: Evidence, gating: WinRateGating) -> Gate | None:
-    if gating.threshold is None and not evidence.grades["must_pass"].any():
+    if not (gating.has_a_line or evidence.grades["must_pass"].any()):
         return None
-    figures, covered = _figures(models, evidence, gating), coverages.of_candidates(evidence)
-    checks = []
+    figures, slices, checks = _figures(models, evidence, gating), PairSlices(evidence), []
     for model in models:
-        coverage = covered[model.model]
-        if gating.threshold is not None:
-            checks += [_check(model, figure, gating.threshold, coverage, evidence) for figure in figures]
+        coverage = slices.coverage[model.model]
+        for rule in gating.rules:
+            checks += slices.of_measure(rule, model.model) if rule.measure else _of_rule(rule, model, figures, slices)
+        checks += check_must_pass(model.model, evidence, coverage)
+        if gating.has_a_line:
             if gating.gate_on == "lc" and model.length and model.length.cut_short:
                 checks.append(unsettled(model.model, "lengths", _CUT_SHORT))
             checks += check_coverage(model.model, "comparisons", coverage, gating.max_failed)
             checks += _check_versions(model.model, evidence)
-        checks += check_must_pass(model.model, evidence, coverage)
     return decide(checks, evidence)
+
+
+def _of_rule(rule: Rule, model: ModelWinRate, figures: list[str], slices: PairSlices) -> list[Check]:
+    inside = slices.in_slice(rule, model.model)
+    rates = slices.rates_within(inside) if rule.where else model
+    if rates is None:
+        return [unsettled(model.model, rule.named("win_rate"), "none of those comparisons has a vote")]
+    checks = (_check(rates, figure, threshold_of(rule), inside, slices.evidence) for figure in figures)
+    return [found.model_copy(update={"figure": rule.named(found.figure), "unit": "rate"}) for found in checks]
 
 
 def _figures(models: list[ModelWinRate], evidence: Evidence, gating: WinRateGating) -> list[str]:
     """By default both rates must pass, so that neither padding answers nor cutting them short gets through."""
     if gating.gate_on:
         return [_FIGURES[gating.gate_on]]
-    if evidence.stopped_early or gating.threshold is None:
+    if evidence.stopped_early or all(rule.measure for rule in gating.rules):
         return ["win_rate"]
     if not any(model.has_lengths for model in models):
         raise InputError(
@@ -103,10 +158,3 @@ def _unlabelled(model: str, evidence: Evidence) -> int:
         for table in (evidence.blank_labels, evidence.labels)
     )
     return blank.join(given, on=PAIR, how="anti").height
-
-
-def win_rate_outlook(planned: Evidence, gating: WinRateGating) -> Outlook | None:
-    if gating.threshold is None:
-        return None
-    prompts = count_clusters(planned.votes)
-    return outlook(prompts, 0.5 - gating.threshold, USUAL_SPREAD, anytime=planned.stopped_early)

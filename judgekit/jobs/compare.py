@@ -37,7 +37,7 @@ class CompareJob(Jury, WinRateFigures, WinRateGating, ReadingVotes, Checklists, 
     def _early_stop_fits(self) -> Self:
         if not self.stop_early:
             return self
-        if self.threshold is None:
+        if not self.has_a_line:
             raise ValueError("--stop-early needs a gate to settle: add --fail-under or --margin.")
         given = [name for name in ("human", "versus", "anchor", "save_anchor", "score") if self.changed(name)]
         if self.gate_on not in (None, "raw"):

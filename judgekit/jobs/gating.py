@@ -1,11 +1,14 @@
 """Options of the gate."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from judgekit.jobs.base import Options, Unused, because
 from judgekit.jobs.reading import Names
+from judgekit.jobs.rules import Rule
+from judgekit.records.accepted import Accepts
+from judgekit.records.models import listed
 from judgekit.records.paths import Location
 
 
@@ -32,18 +35,42 @@ class Gating(Checking):
     """
 
     @property
+    def rules(self) -> list[Rule]:
+        """Every rule of the gate. `fail_under` and `margin` are short for one on the total."""
+        lines = self.model_dump(include={"fail_under", "margin"}, exclude_none=True)
+        return [Rule(**lines)] if lines else []
+
+    @property
     def has_a_line(self) -> bool:
-        return self.fail_under is not None or self.margin is not None
+        return bool(self.rules)
 
 
-class ScoreGating(Gating):
+class RuleGating(Gating):
+    """The gate. This adds a list of rules."""
+
+    gate: Annotated[
+        list[Rule], listed(Rule), Accepts("Mapping[str, Any] | str | Sequence[Mapping[str, Any] | str]")
+    ] = []
+    """A rule that must pass, such as "item: faithful, margin: 0.03". Repeat it for several."""
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [*super().rules, *self.gate]
+
+    @property
+    def columns_used(self) -> set[str]:
+        """The user's own columns that the rules read."""
+        return {column for rule in self.gate for column in rule.where}
+
+
+class ScoreGating(RuleGating):
     """The gate. This is for scores."""
 
     must_pass: Names = []
     """An item that every answer must pass, besides those that say so themselves."""
 
 
-class WinRateGating(Gating):
+class WinRateGating(RuleGating):
     """The gate. This is for win rates."""
 
     gate_on: Literal["raw", "lc", "corrected"] | None = None
@@ -51,20 +78,19 @@ class WinRateGating(Gating):
 
     @model_validator(mode="after")
     def _lines_are_rates(self) -> Self:
-        if self.fail_under is not None and not 0 <= self.fail_under <= 1:
-            raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
-        if self.margin is not None and self.margin > 0.5:
-            raise ValueError("margin is a distance below a win rate of 0.5, such as 0.05.")
+        for rule in self.rules:
+            if rule.fail_under is not None and not 0 <= rule.fail_under <= 1:
+                raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
+            if rule.margin is not None and rule.margin > 0.5:
+                raise ValueError("margin is a distance below a win rate of 0.5, such as 0.05.")
+            if rule.item:
+                raise ValueError("a win rate has no items. For a rule on one, use `grade` or `scores`.")
+            if rule.where and not rule.measure and self.gate_on == "corrected":
+                raise ValueError("the corrected win rate is not given for a slice; leave out where or gate_on.")
         return self
-
-    @property
-    def threshold(self) -> float | None:
-        """The win rate that the gate asks for."""
-        lines = [self.fail_under, None if self.margin is None else round(0.5 - self.margin, 12)]
-        return max((line for line in lines if line is not None), default=None)
 
     def unused(self) -> Unused:
         unused = super().unused()
-        if not self.has_a_line:
+        if all(rule.measure for rule in self.rules):
             unused |= because("nothing is gated without --fail-under or --margin", "gate_on")
         return unused

@@ -24,8 +24,10 @@ def _rubric_source(value: Any, info: ValidationInfo) -> Any:
     return Rubric.model_validate(value) if isinstance(value, dict) else value
 
 
-RubricSource = Annotated[
-    Rubric | Path | str, BeforeValidator(_rubric_source), Accepts("StrPath | Rubric | Mapping[str, Any]")
+RubricSources = Annotated[
+    list[Annotated[Rubric | Path | str, BeforeValidator(_rubric_source)]],
+    listed(str | Rubric),
+    Accepts("StrPath | Rubric | Mapping[str, Any] | Sequence[StrPath | Rubric | Mapping[str, Any]] | None"),
 ]
 
 
@@ -49,8 +51,8 @@ class Checklists(Options):
 
     checklist: Literal["auto"] | Source | None = Field(default=None, union_mode="left_to_right")
     """A file of checklists for the prompts, or auto to have the judge write them into the run's folder."""
-    rubric: RubricSource | None = None
-    """A shipped rubric's name, or a YAML file."""
+    rubric: RubricSources = []
+    """A shipped rubric's name, or a YAML file. Repeat it for several."""
 
     @property
     def writes_checklists(self) -> bool:

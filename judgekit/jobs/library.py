@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from judgekit.jobs.base import Unused, because, unused_settings
-from judgekit.jobs.judging import RubricSource, unused_levels
+from judgekit.jobs.judging import RubricSources, unused_levels
 from judgekit.jobs.reading import OwnHeaders, Reasoning
 from judgekit.records.accepted import Accepts
 from judgekit.records.models import Judge, JudgeSettings, Levels, with_defaults
@@ -13,7 +13,7 @@ from judgekit.records.paths import Location
 
 
 class RaterOptions(Reasoning, OwnHeaders, JudgeSettings):
-    judge: Annotated[Judge, Accepts("ModelSpec | Judge")]
+    judge: Annotated[Judge, Accepts("ModelSpec | Judge")] | None = None
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER, python:MODULE:FUNCTION, a callable or a Judge."""
     template: Location | None = None
     """Your own Jinja template for the judge's instructions."""
@@ -23,11 +23,15 @@ class RaterOptions(Reasoning, OwnHeaders, JudgeSettings):
     """The most dollars to spend, over all of this object's calls."""
 
     @property
-    def configured_judge(self) -> Judge:
+    def configured_judge(self) -> Judge | None:
+        if self.judge is None:
+            return None
         judge = with_defaults(self.judge, self)
         return judge.model_copy(update={"template": judge.template or self.template})
 
     def unused(self) -> Unused:
+        if self.judge is None:
+            return unused_settings([], "judge") | because("there is no judge", "template", "verdict", "cache", "budget")
         unused = unused_settings([self.judge], "judge")
         if self.judge.template:
             unused |= because("the judge has a template of its own", "template")
@@ -35,14 +39,15 @@ class RaterOptions(Reasoning, OwnHeaders, JudgeSettings):
 
 
 class GraderOptions(RaterOptions):
-    rubric: RubricSource | None = None
-    """A shipped rubric's name, a YAML file or a Rubric."""
+    rubric: RubricSources = []
+    """A shipped rubric's name, a YAML file or a Rubric, or a list of them."""
     scale: bool = False
     """Give a mark from 1 to 10, with any items as guidance. It is the default where there are no items."""
 
     def unused(self) -> Unused:
-        return super().unused() | unused_levels([self.judge])
+        return super().unused() | unused_levels([self.judge] if self.judge else [])
 
 
 class ComparerOptions(RaterOptions, Levels):
-    pass
+    judge: Annotated[Judge, Accepts("ModelSpec | Judge")]
+    """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER, python:MODULE:FUNCTION, a callable or a Judge."""

@@ -37,8 +37,8 @@ class ScoreOptions(ScoreFigures, ScoreGating):
 
     @model_validator(mode="after")
     def _margin_has_a_baseline(self) -> Self:
-        if self.margin is not None and self.baseline is None:
-            raise ValueError("margin is a distance from a baseline; name one with --baseline.")
+        if self.baseline is None and any(rule.needs_a_baseline for rule in self.rules):
+            raise ValueError("margin and at_most_times_baseline go by a baseline; name one with --baseline.")
         return self
 
 

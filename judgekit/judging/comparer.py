@@ -46,7 +46,9 @@ class Comparer(Rater[ComparerOptions]):
         return cls.from_options(ComparerOptions.model_construct(judge=judge))
 
     def _set_up(self) -> None:
-        judge = self.judge
+        judge = self._options.configured_judge
+        assert judge
+        self.judge = judge
         if judge.mode == "logprob" and judge.levels == 5:
             raise InputError("--levels 5 needs --verdict tag or json; a probability has no levels.")
         self._first_repeat = 0
@@ -170,7 +172,11 @@ class Comparer(Rater[ComparerOptions]):
         self._first_repeat = first_repeat
 
     def prepare(self, pairs: Sequence[Pair], warnings: list[str], *, checklists_to_come: bool = False) -> None:
-        """Refuse a template that leaves out part of the input."""
+        """Refuse a template that leaves out part of the input, and items that a verdict on a pair can't follow."""
+        if any(item.check or item.levels for pair in pairs for item in pair.prompt.checklist):
+            raise InputError(
+                "The checklists have code checks or levels, which need each answer graded. Add --by-items."
+            )
         self._template.check_shows(
             {
                 "context": any(pair.a.context or pair.b.context for pair in pairs),

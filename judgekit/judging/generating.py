@@ -1,14 +1,18 @@
 """Has a model answer prompts. Whatever it says is its answer: a refusal or a cut reply is not asked again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import AliasChoices, ConfigDict, Field
+
 from judgekit.engine.engine import Engine
+from judgekit.errors import InputError
 from judgekit.judging.raters import printable
 from judgekit.records.answers import PromptKey
+from judgekit.records.base import Record, validate
 from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.models import Model
-from judgekit.records.prompts import Message, Prompt
+from judgekit.records.prompts import Message, Prompt, Response
 from judgekit.records.text import remove_reasoning
 
 _FINISH = {"done": "stop", "cut": "length", "refused": "refusal"}
@@ -23,6 +27,29 @@ class _Turn:
     prompt: Prompt
     sample: int
     messages: tuple[Message, ...]
+
+
+class _FromApplication(Record):
+    """A Python application may return this as a dict, in place of text. Any other keys become the row's own columns."""
+
+    model_config = ConfigDict(extra="allow")
+
+    response: str = Field(validation_alias=AliasChoices("response", "answer", "text", "output"))
+    context: str | list[str] | None = None
+    messages: list[Message] = Field(default=[], validation_alias=AliasChoices("messages", "transcript"))
+    cost: float | None = Field(default=None, ge=0)
+    latency: float | None = Field(default=None, ge=0)
+    input_tokens: int | None = Field(default=None, ge=0)
+    output_tokens: int | None = Field(default=None, ge=0)
+
+    @property
+    def steps(self) -> list[Message]:
+        """What it did between the user's last turn and its answer, such as calling tools."""
+        asked = [place for place, message in enumerate(self.messages, 1) if message.role in ("user", "system")]
+        steps = self.messages[max(asked, default=0) :]
+        if steps and steps[-1].role == "assistant" and steps[-1].content.strip() == self.response.strip():
+            return steps[:-1]
+        return steps
 
 
 Answered = dict[tuple[PromptKey, int], tuple[_Turn, Reply]]
@@ -45,9 +72,7 @@ async def generate_answers(
             elif outcome:
                 failures.append(outcome)
     ordered = (answered[key, sample] for key in prompts for sample in range(samples) if (key, sample) in answered)
-    rows = [
-        _row(task, reply, name, model) | {"cost": caller.meter.prices.cost(reply.tokens)} for task, reply in ordered
-    ]
+    rows = [_row(task, reply, name, model, caller.meter.prices.cost(reply.tokens)) for task, reply in ordered]
     return rows, failures
 
 
@@ -78,19 +103,21 @@ def _request(task: _Turn) -> Request:
 def _accept(_: _Turn, reply: Reply) -> Reply | CallFailure:
     if reply.stop == "error":
         return CallFailure("error", f"the provider gave up on the reply ({reply.detail}).", reply.text)
-    return reply
+    if reply.about is None:
+        return reply
+    try:
+        application = validate(_FromApplication, reply.about, "what the application returned")
+    except InputError as error:
+        return CallFailure("error", str(error))
+    return replace(reply, text=application.response)
 
 
 def _text(reply: Reply) -> str:
     return printable(reply.text or reply.refusal)
 
 
-def _row(task: _Turn, reply: Reply, name: str, model: Model) -> dict[str, Any]:
-    row = task.prompt.model_dump(mode="json", exclude_defaults=True)
-    if len(task.messages) > 1:
-        row = {key: value for key, value in row.items() if key != "prompt"}
-        row["messages"] = [message.model_dump() for message in task.messages]
-    return row | {
+def _row(task: _Turn, reply: Reply, name: str, model: Model, cost: float | None) -> dict[str, Any]:
+    row = task.prompt.model_dump(mode="json", exclude_defaults=True) | {
         "model": name,
         "sample": task.sample,
         "response": _text(reply),
@@ -98,4 +125,19 @@ def _row(task: _Turn, reply: Reply, name: str, model: Model) -> dict[str, Any]:
         "generated_by": model.spec,
         "input_tokens": reply.tokens.input if reply.tokens else None,
         "output_tokens": reply.tokens.output if reply.tokens else None,
+        "cost": cost,
+        "latency": None if reply.seconds is None else round(reply.seconds, 4),
     }
+    messages = list(task.messages)
+    if reply.about is not None:
+        application = _FromApplication.model_validate(reply.about)
+        messages += application.steps
+        retrieved = [application.context] if isinstance(application.context, str) else application.context or []
+        row["context"] = "\n\n".join(filter(None, [task.prompt.context, *retrieved])) or None
+        row |= application.model_dump(include={"cost", "latency", "input_tokens", "output_tokens"}, exclude_none=True)
+        own = application.model_extra or {}
+        row |= {key: value for key, value in own.items() if key not in row and key not in Response.model_fields}
+    if len(messages) > 1:
+        row.pop("prompt", None)
+        row["messages"] = [message.model_dump() for message in messages]
+    return row

@@ -14,7 +14,7 @@ from judgekit.records.prompts import Item
 
 CHOICES = ("Yes", "No")
 OPENING = "My answer is"
-_ITEM_TAG = re.compile(r"([\w.-]+)[:=：](YES|NO)")
+_ITEM_TAG = re.compile(r"([\w.-]+)[:=：](YES|NO|-?\d{1,9})")
 _MARK = re.compile(r"\d+(\.\d+)?")
 _YES = {"YES": 1.0, "TRUE": 1.0, "NO": 0.0, "FALSE": 0.0}
 
@@ -23,6 +23,7 @@ _YES = {"YES": 1.0, "TRUE": 1.0, "NO": 0.0, "FALSE": 0.0}
 class ItemVerdict:
     score: float
     explanation: str | None = None
+    level: int | None = None
     served: str | None = None
     """The judge's version, as its server named it."""
 
@@ -32,8 +33,11 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def items_schema(items: Sequence[Item]) -> dict[str, Any]:
-    verdict = _object(evidence={"type": "string"}, verdict={"type": "string", "enum": ["yes", "no"]})
-    return _object(items=_object(**{item.id: verdict for item in items}))
+    def verdict(item: Item) -> dict[str, Any]:
+        allowed = [str(level) for level in sorted(item.levels)] or ["yes", "no"]
+        return _object(evidence={"type": "string"}, verdict={"type": "string", "enum": allowed})
+
+    return _object(items=_object(**{item.id: verdict(item) for item in items}))
 
 
 def mark_schema() -> dict[str, Any]:
@@ -52,17 +56,26 @@ def read_items(
         chance = replies.probability(reply, text, CHOICES)
         return chance if isinstance(chance, CallFailure) else [ItemVerdict(chance)]
     stated: dict[str, list[ItemVerdict]] = {}
-    for name, verdict, evidence in _tagged(text, untrusted) if mode == "tag" else _in_json(text, untrusted):
-        if verdict in _YES:
-            stated.setdefault(name.upper(), []).append(ItemVerdict(_YES[verdict], evidence))
+    asked = {item.id.upper(): item for item in items}
+    for name, word, evidence in _tagged(text, untrusted) if mode == "tag" else _in_json(text, untrusted):
+        if verdict := _verdict(asked.get(name.upper()), word, evidence):
+            stated.setdefault(name.upper(), []).append(verdict)
     by_item = {item.id: stated.get(item.id.upper(), []) for item in items}
     if missing := [name for name, verdicts in by_item.items() if not verdicts]:
         return CallFailure(
             "missing_item" if stated else "unreadable", f"the reply has no verdict on {some(missing)}.", reply.text
         )
     if torn := [name for name, verdicts in by_item.items() if len({each.score for each in verdicts}) > 1]:
-        return CallFailure("conflict", f"the reply says both yes and no on {some(torn)}.", reply.text)
+        return CallFailure("conflict", f"the reply gives different verdicts on {some(torn)}.", reply.text)
     return [verdicts[0] for verdicts in by_item.values()]
+
+
+def _verdict(item: Item | None, word: str, evidence: str) -> ItemVerdict | None:
+    """None for a word that the item doesn't allow, such as yes where it has levels."""
+    if item and item.levels:
+        level = next((level for level in item.levels if str(level) == word), None)
+        return None if level is None else ItemVerdict(item.share(level), evidence, level)
+    return ItemVerdict(_YES[word], evidence) if word in _YES else None
 
 
 def _tagged(text: str, untrusted: Sequence[str]) -> list[tuple[str, str, str]]:

@@ -7,6 +7,7 @@ from judgekit.errors import InputError, count, some
 from judgekit.formats.answers import describe
 from judgekit.judging import grade_replies
 from judgekit.judging.checklists import MOST
+from judgekit.judging.code_checks import Checker
 from judgekit.judging.grade_replies import ItemVerdict
 from judgekit.judging.pairs import texts_of, transcript
 from judgekit.judging.raters import rater_name
@@ -14,12 +15,15 @@ from judgekit.judging.templates import Fence, Template, shipped
 from judgekit.records.answers import Answer
 from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.grades import Rubric
-from judgekit.records.models import Judge
+from judgekit.records.models import Judge, VerdictMode
 from judgekit.records.prompts import Item, Prompt
+from judgekit.records.text import text_hash
 
 GradeOutcome = list[ItemVerdict] | CallFailure | None
 """A verdict for each item asked, or one mark. None where the answer was not graded."""
 
+BY_CODE = "code checks"
+"""The rater's name, where there is no judge."""
 _REQUIRED = ("prompt", "response")
 _OPTIONAL = ("system", "context", "reference", "instructions", "items", "verdict_format")
 
@@ -32,21 +36,50 @@ class Task:
     answer: Answer
     items: tuple[Item, ...] = ()
 
+    @property
+    def is_a_check(self) -> bool:
+        return bool(self.items) and self.items[0].check is not None
+
 
 class GradeRequests:
     """With `scale` the judge gives one mark. Otherwise it answers each item."""
 
-    def __init__(self, judge: Judge, rubric: Rubric | None, *, scale: bool) -> None:
-        if scale and judge.verdict == "logprob":
-            raise InputError("A mark from 1 to 10 needs --verdict tag or json. Logprob mode grades yes-or-no items.")
-        self.judge = judge.model_copy(update={"verdict": "tag"}) if scale and judge.mode == "logprob" else judge
-        self.rubric, self.scale, self.mode = rubric, scale, self.judge.mode
+    def __init__(self, judge: Judge | None, rubric: Rubric | None, *, scale: bool) -> None:
+        """Without a judge, every item must be a code check."""
+        has_levels = bool(rubric and any(item.levels for item in rubric.items))
+        if judge and judge.mode == "logprob" and (scale or has_levels):
+            if judge.verdict == "logprob":
+                what = "A mark from 1 to 10" if scale else "An item with levels"
+                raise InputError(f"{what} needs --verdict tag or json. Logprob mode grades yes-or-no items.")
+            judge = judge.model_copy(update={"verdict": "tag"})
+        if scale and judge is None:
+            raise InputError("Name a judge with --judge, or a rubric of code checks with --rubric.")
+        self.judge, self.rubric, self.scale = judge, rubric, scale
+        self.mode: VerdictMode = judge.mode if judge else "tag"
         required = _REQUIRED if scale else (*_REQUIRED, "items")
-        self.template = Template.load(judge.template, "grade", offered=[*_REQUIRED, *_OPTIONAL], required=required)
-        self.format = Template(shipped("grade_verdict"), "grade_verdict").render(mode=self.mode, scale=scale)
+        own_template = judge.template if judge else None
+        self.template = Template.load(own_template, "grade", offered=[*_REQUIRED, *_OPTIONAL], required=required)
+        formats = Template(shipped("grade_verdict"), "grade_verdict")
+        self.format, self._format_with_levels = (
+            formats.render(mode=self.mode, scale=scale, levels=levels) for levels in (False, True)
+        )
         self.ending = "" if "verdict_format" in self.template.uses else f"\n\n{self.format}"
         rubric_text = rubric.model_dump_json(exclude_defaults=True) if rubric else ""
-        self.rater = rater_name(self.judge, self.template.source, self.format, rubric_text)
+        self.rater = f"{BY_CODE}#{text_hash(rubric_text)[:6]}"
+        if judge:
+            self.rater = rater_name(judge, self.template.source, self.format, rubric_text)
+        self._checkers: dict[tuple[str, str], Checker] = {}
+        self._rubrics_checkers = {item.id: Checker(item) for item in (rubric.items if rubric else ()) if item.check}
+
+    def checker(self, item: Item) -> Checker:
+        """Made once for each distinct check, since many prompts' checklists may hold the same one."""
+        assert item.check
+        if self.rubric and any(item is own for own in self.rubric.items):
+            return self._rubrics_checkers[item.id]
+        key = (item.id, item.check.model_dump_json())
+        if key not in self._checkers:
+            self._checkers[key] = Checker(item)
+        return self._checkers[key]
 
     def items_for(self, prompt: Prompt) -> tuple[Item, ...]:
         category = (prompt.category or "").lower()
@@ -54,16 +87,23 @@ class GradeRequests:
         return tuple(item for item in items if item.only is None or item.only.lower() == category)
 
     def calls_for(self, task: Task) -> list[Task]:
-        """A probability needs a call of its own for each item. Otherwise one call covers an answer."""
+        """One call covers an answer's questions, though a probability needs one for each. Each check stands alone."""
         items = self.items_for(task.prompt)
-        if self.mode == "logprob" and items:
-            return [Task(task.prompt, task.answer, (item,)) for item in items]
-        return [Task(task.prompt, task.answer, items)]
+        checks = [Task(task.prompt, task.answer, (item,)) for item in items if item.check]
+        questions = tuple(item for item in items if not item.check)
+        if self.mode == "logprob" and questions:
+            return [*(Task(task.prompt, task.answer, (item,)) for item in questions), *checks]
+        if checks and not questions:
+            return checks
+        return [Task(task.prompt, task.answer, questions), *checks]
 
     def check(self, tasks: Sequence[Task], *, checklists_to_come: bool) -> None:
         """Refuse, before any call, answers that couldn't be scored."""
         problems: dict[str, list[str]] = {}
         for task in tasks:
+            for item in task.prompt.checklist:
+                if item.check:
+                    self.checker(item)
             for problem in self._problems(task, checklists_to_come):
                 problems.setdefault(problem, []).append(describe(task.answer.key, task.prompt))
         if problems:
@@ -98,11 +138,18 @@ class GradeRequests:
             yield "a checklist item with the id of one of the rubric's; give the rubric's items names as ids"
         if self.scale and any(item.must_pass for item in items):
             yield "a must-pass item, which gets no verdict under --scale"
+        elif self.scale and any(item.check for item in items):
+            yield "a code check, which gets no verdict under --scale"
+        if self.judge is None and (checklists_to_come or not all(item.check for item in items)):
+            yield "a question for a judge; name one with --judge"
+        if self.mode == "logprob" and any(item.levels for item in items):
+            yield "an item with levels, which needs --verdict tag or json"
 
     def request(self, task: Task) -> Request:
         prompt, answer = task.prompt, task.answer
         one_question = self.mode == "logprob"
-        questions = "\n".join(item.question if one_question else f"{item.id}: {item.question}" for item in task.items)
+        questions = "\n".join(item.question if one_question else _question(item) for item in task.items)
+        verdict_format = self._format_with_levels if any(item.levels for item in task.items) else self.format
         fence = Fence([*texts_of(prompt, answer), questions])
         if answer.history:
             asked = fence("conversation", transcript(answer.history, fence))
@@ -116,9 +163,9 @@ class GradeRequests:
             reference=fence("reference", prompt.reference),
             instructions=self.rubric.instructions.strip() if self.rubric else "",
             items=fence("question" if one_question else "questions", questions or None),
-            verdict_format=self.format,
+            verdict_format=verdict_format,
         )
-        messages = [{"role": "user", "content": text + self.ending}]
+        messages = [{"role": "user", "content": f"{text}\n\n{verdict_format}" if self.ending else text}]
         if one_question:
             return Request(messages, choices=grade_replies.CHOICES, opening=grade_replies.OPENING)
         if self.mode == "json":
@@ -135,3 +182,10 @@ class GradeRequests:
         if isinstance(verdicts, CallFailure) or not reply.served:
             return verdicts
         return [replace(verdict, served=str(reply.served)) for verdict in verdicts]
+
+
+def _question(item: Item) -> str:
+    if not item.levels:
+        return f"{item.id}: {item.question}"
+    levels = "; ".join(f"{level} = {meaning}" for level, meaning in sorted(item.levels.items()))
+    return f"{item.id}: {item.question} Levels: {levels}"

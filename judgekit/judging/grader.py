@@ -1,6 +1,7 @@
 """Grader: asks a judge about one answer at a time."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import polars as pl
 from judgekit.engine.engine import Engine
 from judgekit.errors import InputError
 from judgekit.formats.examples import one_row, read_examples
-from judgekit.formats.rubrics import load_rubric
+from judgekit.formats.rubrics import is_answer_key, load_rubrics
 from judgekit.jobs.library import GraderOptions
 from judgekit.judging.grade_replies import ItemVerdict
 from judgekit.judging.grade_requests import GradeOutcome, GradeRequests, Task
@@ -37,21 +38,22 @@ class Grader(Rater[GraderOptions]):
     One Grader may be used from many threads and tasks at once. It writes nothing unless it has a `cache`.
     """
 
-    def __init__(self, judge: Any, rubric: Any = None, **options: Any) -> None:
+    def __init__(self, judge: Any = None, rubric: Any = None, **options: Any) -> None:
         checked = validate(GraderOptions, {"judge": judge, "rubric": rubric, **options})
-        loaded = load_rubric(checked.rubric)
-        if isinstance(checked.rubric, str) and loaded and loaded.name == ANSWER_KEY:
+        if is_answer_key(checked.rubric):
             raise InputError(
                 f'Answer keys are read by rule, over a whole set: use judgekit.grade(rows, rubric="{ANSWER_KEY}").'
             )
-        super().__init__(checked.model_copy(update={"rubric": loaded}))
+        loaded = load_rubrics(checked.rubric)
+        super().__init__(checked.model_copy(update={"rubric": [loaded] if loaded else []}))
 
     @classmethod
-    def for_a_job(cls, judge: Judge, rubric: Rubric | None, *, scale: bool = False) -> "Grader":
-        return cls.from_options(GraderOptions.model_construct(judge=judge, rubric=rubric, scale=scale))
+    def for_a_job(cls, judge: Judge | None, rubric: Rubric | None, *, scale: bool = False) -> "Grader":
+        rubrics = [rubric] if rubric else []
+        return cls.from_options(GraderOptions.model_construct(judge=judge, rubric=rubrics, scale=scale))
 
     def _set_up(self) -> None:
-        self.rubric = load_rubric(self._options.rubric)
+        self.judge, self.rubric = self._options.configured_judge, load_rubrics(self._options.rubric)
         self._requests: GradeRequests | None = None
         if self.rubric or self._options.scale:
             self._requests = GradeRequests(self.judge, self.rubric, scale=self._options.scale)
@@ -176,26 +178,42 @@ class Grader(Rater[GraderOptions]):
 
     def settings(self) -> RaterSettings:
         requests = self.requests
+        rubric = self.rubric.model_dump(mode="json", exclude_defaults=True) if self.rubric else None
+        if requests.judge is None:
+            return RaterSettings(rater=self.rater, rubric=rubric)
         return RaterSettings(
             rater=self.rater,
             judge=requests.judge.model_dump(mode="json") | {"verdict": requests.mode},
-            versioned=has_version(self.judge),
+            versioned=has_version(requests.judge),
             template=requests.template.source,
             verdict_format=requests.format,
             ending=requests.ending,
-            rubric=self.rubric.model_dump(mode="json", exclude_defaults=True) if self.rubric else None,
+            rubric=rubric,
         )
 
     async def ask(self, engine: Engine, tasks: Sequence[Task]) -> list[Calls]:
         requests = self.requests
         by_answer = [requests.calls_for(task) for task in tasks]
-        asked = [call for calls in by_answer for call in calls if call.items or requests.scale]
-        caller = engine.caller(requests.judge, self.rater)
-        outcomes = iter(await engine.run(caller, asked, requests.request, requests.accept))
-        return [
-            [(call, next(outcomes) if call.items or requests.scale else _NO_ITEMS) for call in calls]
-            for calls in by_answer
-        ]
+        calls = [call for of_answer in by_answer for call in of_answer]
+        checks = [call for call in calls if call.is_a_check]
+        # In a thread, since a user's function may be slow and other callers share the loop.
+        checked = iter(await asyncio.to_thread(lambda: [self._check(call) for call in checks]) if checks else [])
+        asked = [call for call in calls if not call.is_a_check and (call.items or requests.scale)]
+        judged: Iterator[GradeOutcome] = iter([])
+        if requests.judge:
+            caller = engine.caller(requests.judge, self.rater)
+            judged = iter(await engine.run(caller, asked, requests.request, requests.accept))
+
+        def outcome(call: Task) -> GradeOutcome:
+            if call.is_a_check:
+                return next(checked)
+            return next(judged) if call.items or requests.scale else _NO_ITEMS
+
+        return [[(call, outcome(call)) for call in of_answer] for of_answer in by_answer]
+
+    def _check(self, call: Task) -> GradeOutcome:
+        verdict = self.requests.checker(call.items[0]).run(call.prompt, call.answer)
+        return verdict if isinstance(verdict, CallFailure) else [verdict]
 
     async def run(self, engine: Engine, tasks: Sequence[Task]) -> Judged:
         return self.tabulate(await self.ask(engine, tasks))
@@ -227,7 +245,8 @@ def score_of(calls: Calls) -> float | None:
 def _item_grade(item: Item, verdict: ItemVerdict) -> ItemGrade:
     return ItemGrade(
         question=item.question,
-        passed=verdict.score < 0.5 if item.weight < 0 else verdict.score > 0.5,
+        passed=item.is_passed_by(verdict.score),
+        level=verdict.level,
         score=verdict.score,
         weight=item.weight,
         must_pass=item.must_pass,

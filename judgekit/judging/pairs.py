@@ -109,6 +109,7 @@ def transcript(messages: tuple[Message, ...], fence: Wrap) -> str:
 def texts_of(prompt: Prompt, *answers: Answer) -> list[str]:
     """Everything untrusted that a judge may be shown."""
     texts = [*prompt.user_turns, prompt.reference, *(item.question for item in prompt.checklist)]
+    texts += [meaning for item in prompt.checklist for meaning in item.levels.values()]
     texts += [option for option in prompt.options if not any(option in turn for turn in prompt.user_turns)]
     for answer in answers:
         texts += [answer.text, answer.system, answer.context, *(message.content for message in answer.history)]

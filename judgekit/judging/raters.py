@@ -38,7 +38,6 @@ class Rater(ABC, Generic[Options]):
         self._options = options
         self._connection = Connection(CallOptions(cache=options.cache, budget=options.budget))
         weakref.finalize(self, self._connection.start_closing).atexit = False
-        self.judge = options.configured_judge
         self._set_up()
 
     @classmethod
@@ -80,13 +79,13 @@ class Rater(ABC, Generic[Options]):
         return self.from_options, (self._options,)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.judge.name or self.judge.spec!r})"
+        judge = self._options.judge
+        return f"{type(self).__name__}({judge.name or judge.spec!r})" if judge else f"{type(self).__name__}()"
 
     def _warn(self, notes: list[str]) -> None:
-        if self._options.cache and not has_version(self.judge):
-            notes.append(
-                f"{self.judge.spec} declares no version, so the cache can't reuse its replies. Give a revision."
-            )
+        judge = self._options.configured_judge
+        if judge and self._options.cache and not has_version(judge):
+            notes.append(f"{judge.spec} declares no version, so the cache can't reuse its replies. Give a revision.")
         for note in notes:
             warnings.warn(note, stacklevel=4)
 

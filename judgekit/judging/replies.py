@@ -10,7 +10,7 @@ from judgekit.errors import shorten, some
 from judgekit.records.calls import CallFailure, Reply
 from judgekit.records.text import remove_reasoning
 
-_TAG = re.compile(r"(?<![A-Za-z0-9$])\[\[([^\[\]\n]{1,60})\]\]")  # x[[a]] is code
+_TAG = re.compile(r"(?<![A-Za-z0-9$])\[\[([^\[\]\n]{1,120})\]\]")  # x[[a]] is code
 _DECORATION = " \t\n*_`\"'()[]<>.:#"
 _CLOSES_BEFORE_JSON = re.compile(r"</think>\s*[{`]", re.IGNORECASE)
 _QUOTE_CONTEXT = 16

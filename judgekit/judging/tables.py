@@ -86,9 +86,10 @@ def _grades(task: Task, outcome: GradeOutcome, requests: GradeRequests) -> Itera
             row.update(
                 item=item.id, weight=item.weight, must_pass=item.must_pass, question=item.question, miss=item.miss
             )
+            row["pass_mark"] = item.pass_mark
         if isinstance(outcome, list):
             verdict = outcome[place]
-            row.update(score=verdict.score, served=verdict.served)
+            row.update(score=verdict.score, item_level=verdict.level, served=verdict.served)
             if verdict.explanation:
                 row["explanation"] = printable(verdict.explanation)
         yield row

@@ -17,6 +17,8 @@ class Exchange:
     raw: Json
     sent: Json
     batched: bool = False
+    seconds: float | None = None
+    """How long the call that gave it took, without any waiting before it. None where that would mean nothing."""
 
 
 class Transient(Exception):
@@ -82,6 +84,8 @@ class Provider(ABC):
 
     def reply(self, exchange: Exchange) -> Reply:
         reply = self.read(exchange.raw)
+        if exchange.seconds is not None:
+            reply = replace(reply, seconds=exchange.seconds)
         return (
             replace(reply, tokens=replace(reply.tokens, batched=True)) if exchange.batched and reply.tokens else reply
         )

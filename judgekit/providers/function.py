@@ -2,11 +2,13 @@
 
 import asyncio
 import inspect
+import json
 import math
 import os
 import pkgutil
 import sys
 import threading
+import time
 import traceback
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
@@ -16,6 +18,8 @@ from numbers import Real
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
+
+from pydantic import BaseModel
 
 from judgekit.errors import InputError, JudgekitError, shorten
 from judgekit.providers.base import Declined, Exchange, Json, Provider, Transient
@@ -66,23 +70,30 @@ class FunctionProvider(Provider):
             )
         # Lambdas, partials and instances of one class share a spec, so the name is all that tells them apart.
         self.identity = f"{model.spec} named {model.name} revision {uuid.uuid4() if version is None else version}"
-        self.threads = _Threads(self.function, model.concurrency)
+        self.threads = _Threads(self._timed, model.concurrency)
+
+    def _timed(self, messages: list[dict[str, str]]) -> tuple[Any, float]:
+        """In the callable's own thread, so that waiting for one is not counted."""
+        start = time.perf_counter()
+        return self.function(messages), time.perf_counter() - start
 
     async def send(self, request: Request, max_tokens: int) -> Exchange:
         messages = [dict(message) for message in request.messages]
         try:
             async with asyncio.timeout(self.model.timeout):
-                result = await asyncio.wrap_future(self.threads.submit(messages))
+                result, seconds = await asyncio.wrap_future(self.threads.submit(messages))
                 if inspect.isawaitable(result):
+                    start = time.perf_counter()
                     result = await _on_callers_loop(result)
+                    seconds += time.perf_counter() - start
         except JudgekitError:
             raise
         except (TimeoutError, ConnectionError) as error:
-            raise Transient(f"{self.model.spec}: {_without_keys(error)}", lost=True) from None
+            raise Transient(f"{self.model.spec}: {without_keys(error)}", lost=True) from None
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
-            raise Declined("error", f"{self.model.spec} raised {_without_keys(error)} at {place}") from None
+            raise Declined("error", f"{self.model.spec} raised {without_keys(error)} at {place}") from None
         if request.choices and isinstance(result, Mapping):
             if not (all(isinstance(p, Real) and 0 <= float(p) <= 1 for p in result.values()) and any(result.values())):
                 raise Declined(
@@ -90,9 +101,12 @@ class FunctionProvider(Provider):
                 )
             logprobs = {str(choice): math.log(p) for choice, p in result.items() if p > 0}
             return Exchange({"text": max(logprobs, key=logprobs.__getitem__), "logprobs": logprobs}, {})
+        if isinstance(result, Mapping) and not request.greedy:  # only `generate` leaves the temperature alone
+            about = json.loads(json.dumps(dict(result), default=_as_json))
+            return Exchange({"text": "", "about": about}, {}, seconds=seconds)
         if not isinstance(result, str):
             raise Declined("error", f"{self.model.spec} returned a {type(result).__name__}; it must return text.")
-        return Exchange({"text": result}, {})
+        return Exchange({"text": result}, {}, seconds=seconds)
 
     def read(self, raw: Json) -> Reply:
         return read_plain(raw)
@@ -112,14 +126,14 @@ async def _on_callers_loop(result: Awaitable[Any]) -> Any:
 
 
 def _function(model: Model) -> Callable[..., Any]:
-    return model.model if callable(model.model) else _import(model.served_name)
+    return model.model if callable(model.model) else import_function(model.served_name)
 
 
 def declared_version(model: Model) -> object:
     return model.revision or getattr(_function(model), "version", None)
 
 
-def _without_keys(error: Exception) -> str:
+def without_keys(error: Exception) -> str:
     """The user's own code may quote a key in its error, which would end up in the run's folder."""
     text = repr(error)
     for name, value in os.environ.items():
@@ -140,10 +154,18 @@ def read_plain(raw: Json) -> Reply:
         logprobs=[Token(raw["text"], list(raw["logprobs"].items()))] if "logprobs" in raw else None,
         tokens=Tokens(*raw["tokens"]) if "tokens" in raw else None,
         served=raw.get("served"),
+        about=raw.get("about"),
     )
 
 
-def _import(name: str) -> Callable[..., Any]:
+def _as_json(value: Any) -> Any:
+    """Such as an SDK's message, or a numpy number."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_none=True)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def import_function(name: str) -> Callable[..., Any]:
     if "" not in sys.path:
         sys.path.append("")  # a console script, unlike python itself, doesn't look in the current folder
     try:

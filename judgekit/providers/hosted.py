@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import os
 import re
+import time
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from functools import cached_property
@@ -109,8 +110,10 @@ class HostedProvider(Provider):
         raise fault
 
     async def _post(self, body: Json, sent: Json) -> Exchange:
-        raw = await self.call(self.client.post(self.endpoint, body=body, cast_to=object, options=self.options()))
-        return Exchange(self.checked(raw), sent)
+        endpoint = self.endpoint  # the first use imports the SDK, which is no part of the model's time
+        start = time.perf_counter()
+        raw = await self.call(self.client.post(endpoint, body=body, cast_to=object, options=self.options()))
+        return Exchange(self.checked(raw), sent, seconds=time.perf_counter() - start)
 
     def checked(self, raw: Any) -> Json:
         """A 200 may hold an error, or anything else."""

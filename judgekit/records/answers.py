@@ -7,6 +7,9 @@ from typing import Any
 from judgekit.records.prompts import Message, Prompt
 from judgekit.records.text import input_hash
 
+MEASURES = frozenset({"latency", "cost", "tokens", "input_tokens", "output_tokens"})
+"""Columns that measure one answer, and so never carry over from a file of prompts."""
+
 PromptKey = tuple[str, int]
 """A prompt's id and turn."""
 
@@ -63,6 +66,8 @@ class AnswerSet:
     generated_by: dict[str, str] = field(default_factory=dict)
     unanswered: dict[PromptKey, Prompt] = field(default_factory=dict)
     """Prompts that were listed, and that no model answered."""
+    prompt_extras: dict[PromptKey, dict[str, Any]] = field(default_factory=dict)
+    """The user's own columns in the file of prompts."""
 
     def add(self, answer: Answer) -> None:
         self.by_model.setdefault(answer.model, {}).setdefault(answer.key, []).append(answer)

@@ -76,6 +76,9 @@ class Reply:
     """The model's words, where the provider sends a refusal apart from the text."""
     detail: str = ""
     """What the provider said about a refusal or an error."""
+    seconds: float | None = None
+    about: dict[str, Any] | None = None
+    """What a Python application returned beside its answer."""
 
 
 @dataclass(frozen=True, slots=True)

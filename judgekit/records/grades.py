@@ -14,7 +14,7 @@ ANSWER_KEY = "answer-key"
 
 
 class Rubric(Record):
-    """Yes-or-no items that apply to every prompt."""
+    """Items that apply to every prompt."""
 
     name: Name
     description: str = ""
@@ -51,6 +51,10 @@ class Grade(Record):
     item: str | None = None
     weight: float = 1
     must_pass: bool = False
+    item_level: int | None = None
+    """For an item with levels, the one given. `score` is its share of the way from the lowest to the highest."""
+    pass_mark: float | None = None
+    """The lowest score that passes this item, where that isn't simply above a half."""
     question: str | None = None
     miss: str | None = None
     """What it is called when this item is not passed."""

@@ -193,6 +193,8 @@ def with_defaults(model: M, defaults: ModelSettings) -> M:
 
 
 def _listed(value: Any) -> Any:
+    if value is None:
+        return []
     return value if isinstance(value, list | tuple) else [value]
 
 

@@ -9,9 +9,11 @@ from judgekit.records.votes import Failure
 class ItemGrade(Record):
     question: str
     passed: bool
-    """The answer was yes, or no where the item describes a fault."""
+    """The answer was yes, or no where the item describes a fault. A level passes if it is in the upper half, or for a
+    must-pass item if it is at least the lowest that passes."""
     score: float
-    """1 for yes and 0 for no. In logprob mode, the probability of yes."""
+    """1 for yes and 0 for no. In logprob mode, the probability of yes. With levels, the share of the weight earned."""
+    level: int | None = None
     weight: float
     must_pass: bool
     explanation: str | None

@@ -5,12 +5,21 @@ import json
 import re
 from collections import Counter
 from string import ascii_uppercase
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from judgekit.records.accepted import Accepts
 from judgekit.records.base import Record
+from judgekit.records.code_checks import CodeCheck
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "ai": "assistant", "developer": "system"}
@@ -71,13 +80,13 @@ def _tool_call(call: Any) -> str:
 
 
 def _plain_id(name: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,40}", name):
-        raise ValueError(f'the id "{name[:50]}" must be up to 40 letters, digits, dots, dashes or underscores.')
+    if not re.fullmatch(r"[\w.-]{1,100}", name):
+        raise ValueError(f'the id "{name[:50]}" must be up to 100 letters, digits, dots, dashes or underscores.')
     return name
 
 
 class Item(Record):
-    """One yes-or-no question of a checklist or a rubric."""
+    """One question of a checklist or a rubric. The judge answers yes or no or with a level, unless code checks it."""
 
     id: Annotated[Name, AfterValidator(_plain_id)]
     question: Name
@@ -88,6 +97,56 @@ class Item(Record):
     """Ask it only of prompts in this category."""
     miss: str | None = None
     """What to call the rate at which it is not passed."""
+    check: CodeCheck | None = None
+    levels: dict[int, Name] = {}
+    """What each level means. The item earns its weight in proportion, from nothing at the lowest level."""
+    lowest_pass: int | None = None
+    """For a must-pass item with levels. It is written as `must_pass: LEVEL`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_written(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if "check" in data and data["check"] is None:
+            raise ValueError("check has no value, which would leave this item to the judge. Give one, or remove it.")
+        if data.get("check") is not None and not data.get("question"):
+            check = CodeCheck.model_validate(data["check"])
+            data = data | {"check": check, "question": check.describe()}
+        if data.get("levels") and type(data.get("must_pass")) is int:
+            data = data | {"must_pass": True, "lowest_pass": data["must_pass"]}
+        return data
+
+    @model_validator(mode="after")
+    def _levels_fit(self) -> Self:
+        if not self.levels:
+            if self.lowest_pass is not None:
+                raise ValueError("lowest_pass is for an item with levels.")
+            return self
+        if self.check or len(self.levels) < 2:
+            raise ValueError("an item with levels needs at least two, and no check.")
+        if self.must_pass and self.weight < 0:
+            raise ValueError("a must-pass item with levels needs a positive weight, with the best level highest.")
+        passing = sorted(self.levels)[1:]
+        if self.must_pass and self.lowest_pass not in passing:
+            raise ValueError(
+                f"with levels, must_pass names the lowest level that passes: {' or '.join(map(str, passing))}."
+            )
+        return self
+
+    def share(self, level: int) -> float:
+        """How much of its weight the item earns at this level."""
+        return (level - min(self.levels)) / (max(self.levels) - min(self.levels))
+
+    @property
+    def pass_mark(self) -> float | None:
+        """The lowest score that passes, where that isn't simply above a half."""
+        return None if self.lowest_pass is None else self.share(self.lowest_pass)
+
+    def is_passed_by(self, score: float) -> bool:
+        if self.pass_mark is not None:
+            return score >= self.pass_mark
+        return score < 0.5 if self.weight < 0 else score > 0.5
 
 
 def _number_items(items: Any) -> Any:
@@ -140,6 +199,13 @@ class Prompt(Record):
     checklist: Checklist = ()
     options: tuple[Name, ...] = Field(default=(), max_length=26)
     """For multiple choice."""
+
+    @field_validator("checklist")
+    @classmethod
+    def _runs_no_code(cls, checklist: tuple[Item, ...]) -> tuple[Item, ...]:
+        if any(item.check and item.check.python for item in checklist):
+            raise ValueError("a Python check may come only from the job's own rubric, never from data.")
+        return checklist
 
     def with_options(self, question: str) -> str:
         """The question with its options listed, unless it already holds them."""

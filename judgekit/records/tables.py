@@ -42,6 +42,7 @@ VOTES: dict[str, Any] = {
     "category": pl.String,
     "prompt": pl.String,
     "explanation": pl.String,
+    "extra": pl.String,  # the user's own columns, as a JSON object
     **SAME_INPUT,
     **{f"{name}_{side}": kind for name, kind in SIDED.items() for side in "ab"},
 }
@@ -70,8 +71,8 @@ def has_one_vote_a_prompt(table: pl.DataFrame) -> bool:
 
 GRADES: dict[str, Any] = {
     **dict.fromkeys(("prompt_id", "model", "rater", "rater_kind", "item", "failure", "category", "stratum"), pl.String),
-    **dict.fromkeys(("turn", "sample", "scale"), pl.Int64),
-    **dict.fromkeys(("score", "weight", "cost", "chance"), pl.Float64),
+    **dict.fromkeys(("turn", "sample", "scale", "item_level"), pl.Int64),
+    **dict.fromkeys(("score", "weight", "cost", "chance", "pass_mark"), pl.Float64),
     "must_pass": pl.Boolean,
     **dict.fromkeys(("hash", "question", "miss", "prompt", "response", "explanation"), pl.String),
     "served": pl.String,

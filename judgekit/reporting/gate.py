@@ -1,39 +1,111 @@
-"""How a gate's outcome reads."""
+"""How a gate's outcome reads. Each figure keeps one unit: a rate in percent, and a change of one in points."""
 
-from judgekit.reporting.blocks import ABSENT, Finding, Section, number, table
-from judgekit.results.gate import MUST_PASS, Check, Gate, Outlook
+from judgekit.reporting.blocks import ABSENT, Finding, Section, dollars, number, points, rate, table
+from judgekit.results.gate import MUST_PASS, Check, Forecast, Gate, Unit
+
+_MOST_NAMED = 5
+_NAMES = {
+    "lc_win_rate": "length-controlled win rate",
+    "corrected_win_rate": "corrected win rate",
+    "win_rate": "win rate",
+}
+
+
+def amount(value: float, unit: Unit) -> str:
+    written = {
+        "rate": f"{100 * value:z.1f}".removesuffix(".0") + "%",
+        "points": f"{100 * value:+z.1f}".removesuffix(".0") + " points",
+        "seconds": f"{value:,.3g} s" if value < 1000 else f"{value:,.0f} s",
+        "dollars": dollars(value) if value >= 0.1 else f"${value:.3g}",
+        "tokens": f"{value:,.0f} tokens",
+        "times": f"{value:.3g} times",
+    }
+    return written.get(unit, f"{value:z.4g}")
+
+
+def _figure(check: Check) -> str:
+    """With its interval."""
+    estimate, unit = check.estimate, check.unit
+    if estimate is None:
+        return ABSENT
+    if unit == "rate":
+        return rate(estimate)
+    if unit == "points":
+        return points(estimate).replace(" (", " points (")
+    if unit == "number":
+        return number(estimate, 3)
+    low, high = (amount(end, unit).partition(" ")[0] for end in (estimate.low, estimate.high))
+    return f"{amount(estimate.value, unit)} ({low} to {high})"
+
+
+def _name(figure: str) -> str:
+    """A win rate's figure begins with its key in the JSON."""
+    key, space, rest = figure.partition(" ")
+    return _NAMES.get(key, key) + space + rest
+
+
+def needs(check: Check) -> str:
+    if check.is_must_pass:
+        return "no miss"
+    return ABSENT if check.threshold is None else f"{check.limit} {amount(check.threshold, check.unit)}"
 
 
 def describe(check: Check) -> str:
-    if check.estimate is None or check.threshold is None:
-        return f"{check.model}, {check.figure}: {check.reason}."
-    figure, line = f"{check.model}'s {check.figure} is {number(check.estimate, 3)}", f"{check.threshold:g}"
+    name, estimate = _name(check.figure), check.estimate
+    if estimate is None or check.threshold is None:
+        return f"{check.model}, {name}: {check.reason or check.outcome}."
+    figure, line = f"{check.model}'s {name} is {_figure(check)}", amount(check.threshold, check.unit)
+    is_a_floor = check.limit == "at least"
     if check.outcome == "passed":
-        return f"{figure}, at least {line}."
+        return f"{figure}, {check.limit} {line}."
     if check.outcome == "regressed":
-        return f"{figure}, below {line}."
-    if check.estimate.low >= check.threshold:
-        return f"{figure}, but {check.reason}. It must be at least {line} even then."
+        return f"{figure}, {'below' if is_a_floor else 'above'} {line}."
+    clears_the_line = estimate.low >= check.threshold if is_a_floor else estimate.high <= check.threshold
+    if clears_the_line:
+        worst = "anything" if check.worst is None else amount(check.worst, check.unit)
+        return f"{figure}, but {check.reason}. With those at their worst it could be {worst}, and it must be {needs(check)}."
     remedy = check.reason or f"about {check.more_prompts_needed:,} more prompts would settle it"
     return f"{figure}, which could be on either side of {line}; {remedy}."
 
 
-def describe_outlook(outlook: Outlook) -> str:
-    return (
-        f"On {outlook.prompts:,} prompts, a candidate as good as the baseline has about a "
-        f"{outlook.chance_if_equal:.0%} chance of passing this gate. A margin of {outlook.margin_supported:.2g} would "
-        "let it pass four times in five. That is for a usual spread of outcomes; yours may differ."
-    )
+def describe_forecasts(forecasts: list[Forecast]) -> list[str]:
+    lines = [_describe_forecast(forecast) for forecast in forecasts]
+    if any(forecast.outlook for forecast in forecasts):
+        lines.append("That is for a usual spread of outcomes; yours may differ.")
+    return lines
+
+
+def _describe_forecast(forecast: Forecast) -> str:
+    name, prompts = _name(forecast.figure), f"{forecast.prompts:,} prompts"
+    if outlook := forecast.outlook:
+        margin = amount(outlook.margin_supported, forecast.unit).lstrip("+")
+        return (
+            f"For the {name} on {prompts}, a candidate as good as the baseline has about a "
+            f"{outlook.chance_if_equal:.0%} chance of passing. A margin of {margin} would let it pass four times in five."
+        )
+    if forecast.figure_needed is not None:
+        return f"The {name} on {prompts} must come out at about {amount(forecast.figure_needed, forecast.unit)} or better to pass."
+    if forecast.prompts_needed is not None:
+        return f"The {name} can't pass on {prompts}, even if every answer is perfect. That takes {forecast.prompts_needed:,}."
+    return f"{name} needs no judge, and is already known: {forecast.outcome}."
 
 
 def gate_findings(gate: Gate | None) -> list[Finding]:
+    """Every check that wasn't passed is named, the gravest first."""
     if gate is None:
         return []
     if gate.passed:
-        is_narrow = all(check.figure == MUST_PASS for check in gate.checks)
-        return [Finding(f"Gate passed, on its {MUST_PASS} alone." if is_narrow else "Gate passed.", "good")]
-    worst = next(check for check in gate.checks if check.outcome == gate.outcome)
-    return [Finding(f"Gate not passed ({gate.outcome}): {describe(worst)}", "bad")]
+        is_narrow = all(check.is_must_pass for check in gate.checks)
+        return [Finding(f"Gate passed, on its {MUST_PASS} alone." if is_narrow else "Gate passed.", "good", "gate")]
+    failed = [check for check in gate.checks if check.outcome != "passed"]
+    if not failed:
+        return [Finding("Gate not passed (inconclusive): there is no candidate to check.", "bad", "gate")]
+    first, *others = sorted(failed, key=lambda check: check.outcome != "regressed")
+    findings = [Finding(f"Gate not passed ({gate.outcome}): {describe(first)}", "bad", "gate")]
+    findings += [Finding(f"Also {check.outcome}: {describe(check)}", "bad") for check in others[: _MOST_NAMED - 1]]
+    if len(failed) > _MOST_NAMED:
+        findings.append(Finding(f"{len(failed) - _MOST_NAMED:,} more checks were not passed.", "bad"))
+    return findings
 
 
 def gate_sections(gate: Gate | None) -> list[Section]:
@@ -42,14 +114,14 @@ def gate_sections(gate: Gate | None) -> list[Section]:
     rows = [
         [
             check.model,
-            check.figure,
+            _name(check.figure),
             check.outcome,
-            number(check.estimate, 3),
-            ABSENT if check.worst_low is None else f"{check.worst_low:.3f}",
-            ABSENT if check.threshold is None else f"{check.threshold:g}",
+            _figure(check),
+            ABSENT if check.worst is None else amount(check.worst, check.unit),
+            needs(check),
             f"{check.more_prompts_needed:,}" if check.more_prompts_needed else ABSENT,
         ]
         for check in gate.checks
     ]
-    headers = ["Model", "Figure", "Outcome", "Value", "At worst", "Needs", "More prompts"]
+    headers = ["Model", "Rule", "Outcome", "Value", "At worst", "Needs", "More prompts"]
     return [Section("Gate", [table(headers, rows, 3)], code="gate")]

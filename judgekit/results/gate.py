@@ -8,6 +8,9 @@ from judgekit.records.estimate import Estimate
 Outcome = Literal["passed", "regressed", "inconclusive"]
 
 
+Unit = Literal["rate", "points", "number", "seconds", "dollars", "tokens", "times"]
+"""How a figure reads. A rate and points are both held as shares of 1."""
+
 MUST_PASS = "must-pass items"
 
 
@@ -19,11 +22,16 @@ class Check(Record):
     threshold: float | None
     estimate: Estimate | None
     outcome: Outcome
+    limit: Literal["at least", "at most"] = "at least"
+    unit: Unit = "number"
+    is_must_pass: bool = False
     more_prompts_needed: int | None = None
     """About how many more would settle an inconclusive check, four times in five, if the estimate is right."""
-    worst_low: float | None = None
-    """Where rows failed, are missing or are empty: the interval's low end with all of those at their worst."""
+    worst: float | None = None
+    """Where rows failed, are missing or are empty: the interval's worse end with all of those at their worst."""
     reason: str | None = None
+    step: int | None = None
+    """In a job of several steps, which one it belongs to."""
 
 
 class Outlook(Record):
@@ -37,8 +45,30 @@ class Outlook(Record):
     """The margin that such a candidate would pass four times in five."""
 
 
+class Forecast(Record):
+    """What one rule can show, known before any answer is judged. It has one of the last four fields."""
+
+    figure: str
+    prompts: int
+    unit: Unit
+    outlook: Outlook | None = None
+    """For a margin."""
+    figure_needed: float | None = None
+    """For a line: about what the figure must come out at, if each answer simply passes or fails."""
+    prompts_needed: int | None = None
+    """For a line that even perfect answers to this many prompts can't clear."""
+    outcome: Outcome | None = None
+    """For a measure, which needs no judge."""
+
+
 class Gate(Record):
     outcome: Outcome
     passed: bool
     checks: list[Check]
+    forecasts: list[Forecast] = []
     outlook: Outlook | None = None
+    """That of the first rule that has one."""
+
+    def with_forecasts(self, forecasts: list[Forecast]) -> "Gate":
+        outlook = next((forecast.outlook for forecast in forecasts if forecast.outlook), None)
+        return self.model_copy(update={"forecasts": forecasts, "outlook": outlook})

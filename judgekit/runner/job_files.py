@@ -19,7 +19,17 @@ from judgekit.runner.ci_files import mark_unfinished
 Fields = dict[str, Any]
 
 SCHEMA_FILE = "judgekit.schema.json"
-_SAFEGUARDS = ("fail_under", "margin", "gate_on", "must_pass", "rubric", "checklist", "budget", "fail_on_change")
+_SAFEGUARDS = (
+    "gate",
+    "fail_under",
+    "margin",
+    "gate_on",
+    "must_pass",
+    "rubric",
+    "checklist",
+    "budget",
+    "fail_on_change",
+)
 
 
 def read_steps(path: Path, *, only_plans: bool) -> list[Job]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
+from judgekit.jobs.rules import Rule
 from judgekit.records.base import Record
 from judgekit.records.raters import RaterSettings
 from judgekit.records.votes import Combine, JuryRule
@@ -21,6 +22,7 @@ class Rules(Record):
     fail_under: float | None = None
     margin: float | None = None
     gate_on: Literal["raw", "lc", "corrected"] | None = None
+    gate: list[Rule] = []
     must_pass: list[str] = []
     max_failed: float = 0.05
     target_width: float = 0.1

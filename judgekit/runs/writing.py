@@ -13,6 +13,7 @@ from judgekit.formats.grades import grade_rows
 from judgekit.formats.joins import with_answers
 from judgekit.formats.votes import vote_rows
 from judgekit.records.answers import Answer, AnswerSet
+from judgekit.records.prompts import Prompt
 from judgekit.records.votes import Failure
 from judgekit.results.base import Result
 from judgekit.runs.commit import committing
@@ -77,9 +78,9 @@ def write_run(folder: RunFolder, contents: RunContents) -> None:
 
 def _tables(folder: RunFolder, contents: RunContents) -> dict[Path, Iterable[dict[str, object]]]:
     answers = contents.answers
-    prompts = [*answers.prompts.values(), *answers.unanswered.values()]
+    prompts = answers.prompts | answers.unanswered
     tables: dict[Path, Iterable[dict[str, object]]] = {
-        folder.prompts: (prompt.model_dump(exclude_defaults=True) for prompt in prompts),
+        folder.prompts: (_prompt_row(prompt, answers.prompt_extras.get(key)) for key, prompt in prompts.items()),
         folder.responses: (_response_row(answer, answers) for answer in answers.all()),
         folder.failures: (failure.model_dump() for failure in contents.failures),
     }
@@ -91,6 +92,11 @@ def _tables(folder: RunFolder, contents: RunContents) -> dict[Path, Iterable[dic
         hashed = with_answers(contents.labels, answers)  # hashes tie each label to the answers of today
         tables[folder.imported_labels] = vote_rows(hashed.with_columns(prompt=None, response_a=None, response_b=None))
     return tables
+
+
+def _prompt_row(prompt: Prompt, extra: dict[str, Any] | None) -> dict[str, object]:
+    row = prompt.model_dump(mode="json", exclude_defaults=True)
+    return row | {"extra": extra} if extra else row
 
 
 def _response_row(answer: Answer, answers: AnswerSet) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """What a number of prompts can show about a line, and how many more it would take."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from statistics import NormalDist
 
@@ -9,7 +10,7 @@ from scipy.optimize import brentq
 
 from judgekit.records.estimate import Estimate
 from judgekit.results.gate import Outlook
-from judgekit.stats.intervals import ALPHA
+from judgekit.stats.intervals import ALPHA, ratio
 from judgekit.stats.sequential import anytime_interval
 
 Z_OF_POWER = (1.96 + 0.84) / 1.96
@@ -49,6 +50,25 @@ def outlook(
         margin=margin,
         chance_if_equal=chance(margin),
         margin_supported=brentq(lambda margin: chance(margin) - 0.8, 0, 10 * (span + spread)),
+    )
+
+
+def _low_end(prompts: int, passed: int, *, anytime: bool) -> float:
+    outcomes = np.repeat([1.0, 0.0], [passed, prompts - passed])
+    found = anytime_interval(outcomes) if anytime else ratio(outcomes, np.ones(prompts))
+    return found.low if found else 0.0
+
+
+def share_needed(prompts: int, line: float, *, anytime: bool) -> float | None:
+    """The share of answers that must pass for the interval to clear a line. None if even all of them wouldn't."""
+    passed = bisect_left(range(prompts + 1), True, key=lambda count: _low_end(prompts, count, anytime=anytime) >= line)
+    return passed / prompts if passed <= prompts else None
+
+
+def prompts_to_reach(line: float, *, anytime: bool) -> int:
+    """How many prompts clear a line if every answer passes. It looks no further than a hundred thousand."""
+    return bisect_left(
+        range(100_000), True, lo=2, key=lambda prompts: _low_end(prompts, prompts, anytime=anytime) >= line
     )
 
 

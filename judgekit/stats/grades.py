@@ -9,6 +9,8 @@ from judgekit.stats.intervals import RATE, Bounds
 IS_ITEM = pl.col("item").is_not_null()
 PASSED = pl.when(pl.col("weight") < 0).then(1 - pl.col("score")).otherwise("score")
 """For an item: yes passes, unless the question describes a fault."""
+IS_MISSED = (pl.col("pass_mark") - 1e-9 > PASSED).fill_null(PASSED <= 0.5)
+"""An item with levels may name the lowest that passes."""
 
 
 def answer_scores(grades: pl.DataFrame) -> pl.DataFrame:

@@ -78,7 +78,7 @@ class Scorer:
         answers = self.answers.filter(model=name)
         scored, counts = answers.filter(SCORED), count_outcomes(answers)
         null_reasons = {}
-        score = self._clipped(self.mean(scored))
+        score = self.clipped(self.mean(scored))
         if score is None:
             where = " in some category" if self.strata else ""
             null_reasons["score"] = f"fewer than two prompts were scored{where}"
@@ -111,7 +111,7 @@ class Scorer:
             return None
         return score_changes(table.filter(model=name), table.filter(model=self.baseline), *keys)
 
-    def _clipped(self, score: Estimate | None) -> Estimate | None:
+    def clipped(self, score: Estimate | None) -> Estimate | None:
         """HealthBench clips the mean, not each answer's score."""
         if score is None or not self.bounds or self.bounds[0] >= 0:
             return score
@@ -128,7 +128,7 @@ class Scorer:
     def _categories(self, scored: pl.DataFrame, changes: pl.DataFrame | None) -> list[CategoryScore]:
         categories = []
         for name, answers in by_category(scored):
-            score = self._clipped(self.slice_mean(answers))
+            score = self.clipped(self.slice_mean(answers))
             difference = None
             if changes is not None:
                 difference = self.slice_mean(changes.filter(category=name), change=True)

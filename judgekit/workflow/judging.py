@@ -12,8 +12,8 @@ from judgekit.judging.raters import Judged
 from judgekit.records.tables import GRADES, VOTES
 from judgekit.records.votes import Failure
 from judgekit.reporting import terminal
-from judgekit.reporting.gate import describe_outlook
-from judgekit.results.gate import Gate, Outlook
+from judgekit.reporting.gate import describe_forecasts
+from judgekit.results.gate import Forecast, Gate
 from judgekit.stats.sequential import looks
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ def units_of(prompt_ids: Sequence[str], planned: pl.DataFrame) -> list[str]:
     return [clusters.get(name, name) for name in prompt_ids]
 
 
-def announce(outlook: Outlook | None) -> None:
+def announce(forecasts: list[Forecast]) -> None:
     """Say what a gate can show before anything is spent on it."""
-    if outlook:
-        terminal.say(terminal.console(stderr=True), describe_outlook(outlook))
+    for line in describe_forecasts(forecasts):
+        terminal.say(terminal.console(stderr=True), line)

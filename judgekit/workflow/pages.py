@@ -4,6 +4,7 @@ import polars as pl
 
 from judgekit.analysis.audit import quick_audit
 from judgekit.evidence.evidence import Evidence
+from judgekit.judging.grade_requests import BY_CODE
 from judgekit.measures.answer_keys import BY_RULE
 from judgekit.reporting.blocks import Finding
 from judgekit.reporting.page import Page
@@ -46,7 +47,8 @@ def _fill_with_grades(page: Page, main: Result, evidence: Evidence) -> None:
     page.add(TITLES[type(main)], main, leads=True)
     if not evidence.grades.height:
         return
-    if isinstance(main, ScoresResult) and main.rater != BY_RULE and (evidence.grades["rater_kind"] == "model").any():
+    is_by_rule = isinstance(main, ScoresResult) and main.rater.partition("#")[0] in (BY_RULE, BY_CODE)
+    if isinstance(main, ScoresResult) and not is_by_rule and (evidence.grades["rater_kind"] == "model").any():
         page.findings.append(Finding(_UNCHECKED_GRADES, "unsure"))
     baseline = next(iter(evidence.baselines), None)
     page.examples = grade_examples(evidence.grades, baseline, evidence.answers, list(evidence.failures))

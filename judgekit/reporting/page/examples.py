@@ -11,7 +11,7 @@ from judgekit.records.answers import Answer, AnswerSet
 from judgekit.records.tables import ANSWER, PAIR
 from judgekit.records.votes import SKIPPED, Failure
 from judgekit.stats.comparisons import SCORED, direction
-from judgekit.stats.grades import PASSED, answer_scores
+from judgekit.stats.grades import IS_MISSED, answer_scores
 
 MOST_EXAMPLES = 600
 MOST_CHARACTERS = 6000
@@ -202,7 +202,7 @@ def _scores_beside_baseline(grades: pl.DataFrame, baseline: str | None) -> pl.Da
         .agg(baseline_score="score", baseline_sample="sample")
         .with_columns(pl.col("baseline_score").list.mean(), pl.col("baseline_sample").list.first())
     )
-    item_failures = grades.drop_nulls("item").group_by(ANSWER).agg(failed_an_item=(PASSED <= 0.5).any())
+    item_failures = grades.drop_nulls("item").group_by(ANSWER).agg(failed_an_item=IS_MISSED.any())
     return (
         scores.filter(~is_baseline)
         .join(baseline_scores, on=["prompt_id", "turn"], how="left", maintain_order="left")
