@@ -88,6 +88,7 @@ def _table(columns: Columns, kind: RaterKind, warnings: list[str]) -> pl.DataFra
     if "model" in columns:
         columns.refuse(models.is_null(), "model", "name the model that gave the answer")
     score, scale = _scores(columns), columns.number("scale", 2, 1e6, whole=True)
+    score = _without_rounding_error(score, scale)
     columns.refuse(
         scale.is_not_null() & ~score.is_between(1, scale), "score", "marks run from 1 to the top of the scale"
     )
@@ -131,6 +132,14 @@ def _scores(columns: Columns) -> pl.Series:
         columns.refuse(is_mark & words.is_in(list(_WORDS)), "score", 'give a mark, or leave its "scale" blank')
         columns.frame = columns.frame.with_columns(words.replace_strict(_WORDS, default=typed))
     return columns.number("score", -1e15, 1e15)
+
+
+def _without_rounding_error(score: pl.Series, scale: pl.Series) -> pl.Series:
+    """A score such as 1.0000000000000002 would otherwise put the whole file on an unknown scale."""
+    given, top = pl.lit(score), pl.lit(scale).fill_null(1)
+    nearest = given.clip(pl.when(pl.lit(scale).is_null()).then(0).otherwise(1), top)
+    is_rounding_error = (given - nearest).abs() <= 1e-6 * top  # wide enough for 32-bit floats
+    return pl.select(pl.when(is_rounding_error).then(nearest).otherwise(given).alias(score.name)).to_series()
 
 
 def _without_repeats(table: pl.DataFrame, rows: Rows, warnings: list[str]) -> pl.DataFrame:
