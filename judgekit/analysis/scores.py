@@ -140,6 +140,16 @@ def _notes(models: list[ModelScore], scorer: Scorer, failed_by_all: list[str]) -
     scores = scorer.grades["score"].drop_nulls()
     if len(scores) >= 10 and scores.n_unique() == 1:
         yield f"All {len(scores):,} verdicts are the same. Check the judge and its template."
+    models_by_faults: dict[str, list[str]] = {}
+    for model in models:
+        if faults := scorer.unfired_faults(model.model):
+            models_by_faults.setdefault(some(faults), []).append(model.model)
+    for faults_named, names in models_by_faults.items():
+        yield (
+            f"No answer of {some(names)} has these faults: {faults_named}. They weigh heavily and could still be in a "
+            "few answers to new prompts, so some intervals are wider than the scores alone suggest. More prompts "
+            "narrow them."
+        )
     prompts, given = scorer.answers["prompt_id"].n_unique(), scorer.answers.filter(~_HAS_NO_ANSWER)
     for model in models:
         if lacking := prompts - given.filter(model=model.model)["prompt_id"].n_unique():

@@ -23,6 +23,11 @@ def critical_value(prompts: float, alpha: float = ALPHA) -> float:
     return float(stdtrit(prompts - 1, 1 - alpha / 2))
 
 
+def unseen_share(prompts: int, alpha: float = ALPHA) -> float:
+    """The largest share of all prompts that a sample of this size could plausibly miss: about 3.7 / prompts."""
+    return 1 - math.pow(alpha / 2, 1 / prompts)
+
+
 def interval(
     value: float,
     se: float,
@@ -51,7 +56,7 @@ def interval(
         half_width = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
         low, high = (centre - half_width) / (1 + pull), (centre + half_width) / (1 + pull)
     # Prompts this rare can be absent from a sample, and could score anything. So unanimous data keep a width.
-    unseen = 1 - (alpha / 2) ** (1 / prompts)
+    unseen = unseen_share(prompts, alpha)
     low = min(low, share * (1 - unseen))
     high = max(high, share + (1 - share) * unseen)
     return Estimate(
@@ -165,6 +170,26 @@ def cluster_outcomes(means: Floats, clusters: Ints | None) -> Floats:
     deviations = sum_by(clusters, means - means.mean())
     outcomes: Floats = means.mean() + deviations * len(deviations) / len(means)
     return outcomes
+
+
+def variance_slope(outcomes: Floats) -> float:
+    """How fast the variance grows as the mean is moved up by reweighting: the third moment over the second."""
+    deviations = outcomes - outcomes.mean()
+    squares = float((deviations**2).sum())
+    return float((deviations**3).sum()) / squares if squares else 0.0
+
+
+def skewed_reach(outcomes: Floats, se: float) -> float:
+    """How far the interval of a mean must reach along the outcomes' long tail. Negative if that is the low one.
+
+    A sample with too few of the rare outcomes understates the variance too. So, as in Wilson's interval, the variance
+    is taken at the interval's end.
+    """
+    t = critical_value(len(outcomes))
+    shift = t**2 / (2 * len(outcomes)) * variance_slope(outcomes)
+    if abs(shift) < 1e-12:
+        return 0.0
+    return shift + math.copysign(math.hypot(shift, t * se), shift)
 
 
 def mean_of_means(parts: list[pl.DataFrame], value: pl.Expr, bounds: Bounds | None = RATE) -> Estimate | None:

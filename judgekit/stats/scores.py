@@ -1,5 +1,6 @@
 """Mean scores by model, category and item."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -11,14 +12,27 @@ from judgekit.records.votes import SKIPPED
 from judgekit.results.scores import CategoryScore, ItemScore, ModelScore
 from judgekit.stats.clusters import cluster_key
 from judgekit.stats.comparisons import SCORED, count_outcomes
+from judgekit.stats.faults import find_faults
 from judgekit.stats.grades import IS_ITEM, PASSED, answer_scores, score_bounds
-from judgekit.stats.intervals import DIFFERENCE, RATE, Bounds, mean_of_means, prompt_mean, prompt_means
+from judgekit.stats.intervals import (
+    DIFFERENCE,
+    RATE,
+    Bounds,
+    cluster_outcomes,
+    mean_of_means,
+    prompt_mean,
+    prompt_means,
+    prompt_means_and_clusters,
+    skewed_reach,
+    unseen_share,
+)
 from judgekit.stats.paired import paired_details, score_changes
 from judgekit.stats.sequential import anytime_mean
 from judgekit.stats.winrate import by_category
 
 MOST_ITEMS = 100
 _SCORE = pl.col("score")
+_NOTABLY_WIDER = 1.1
 
 
 @dataclass
@@ -39,6 +53,14 @@ class Scorer:
         self.items = self.grades.filter(IS_ITEM)
         if self._are_rates:
             self.items = self.items.with_columns(score=PASSED)
+        self._faults = find_faults(self.grades if self._are_rates else self.grades.clear())
+
+    @property
+    def unseen_fall(self) -> float:
+        """How far a difference's interval lets an unseen prompt fall, at most. It needs no scores."""
+        if self.anytime or not self._are_rates:
+            return self.span
+        return min(max(1.0, self._faults.cost(self.answers).fall_from(1.0)), self.span)
 
     def models(self) -> list[ModelScore]:
         """Best first, and those without a score last."""
@@ -47,13 +69,10 @@ class Scorer:
 
     def mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         """The mean of `score`, which with `change` is a difference between two scores."""
-        known_bounds = self._range_of(change) if self.bounds else None
-        if self.anytime:
-            return anytime_mean(table, _SCORE, bounds=known_bounds)
-        if not self.strata:
+        if self.anytime or not self.strata:
             return self.slice_mean(table, change=change)
         strata = [table.filter(stratum=name) for name in self.strata]
-        overall = mean_of_means(strata, _SCORE, known_bounds)
+        overall = mean_of_means(strata, _SCORE, self._likely_range(table, change) if self.bounds else None)
         if overall is None:
             return None
         # A small stratum where everything passed shows no spread. Adding the strata's widths in squares allows for it.
@@ -66,13 +85,80 @@ class Scorer:
         return (-self.span, self.span) if change else self.range
 
     def slice_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
-        """On an unknown scale Student's interval misses rare low scores, so one for the range seen is added."""
-        bounded = prompt_mean(table, _SCORE, bounds=self._range_of(change))
-        if self.bounds or bounded is None:
-            return bounded
+        """Like `mean`, but every prompt weighs the same whatever its stratum."""
+        if self.anytime:
+            # The bets are valid only on a range that was fixed before any score was seen.
+            return anytime_mean(table, _SCORE, bounds=self._range_of(change) if self.bounds else None)
+        bounded = prompt_mean(table, _SCORE, bounds=self._likely_range(table, change))
+        if bounded is None:
+            return None
+        if self.bounds:
+            return self._allowing_for_faults(bounded, table, change) if self._has_faults else bounded
+        # On an unknown scale Student's interval misses rare low scores, and the range seen may be too short.
         student = prompt_mean(table, _SCORE, bounds=None)
         assert student is not None
         return _widened(bounded, student.low, student.high)
+
+    @property
+    def _has_faults(self) -> bool:
+        return self._are_rates and self.range[0] < 0
+
+    def _likely_range(self, table: pl.DataFrame, change: bool) -> Bounds:
+        """Where unseen prompts are taken to lie. A fault in one prompt's checklist counts only once it has fired."""
+        if not self._has_faults:
+            return self._range_of(change)
+        seen = prompt_means(table, _SCORE)
+        if change:
+            largest = float(abs(seen).max(initial=1.0))
+            return -largest, largest
+        floor = max(-self._faults.cost(table).total, self.range[0])
+        return float(seen.min(initial=floor)), 1.0
+
+    def _allowing_for_faults(self, estimate: Estimate, table: pl.DataFrame, change: bool) -> Estimate:
+        """Stretches the interval along the long tail that faults leave, and to the shared faults that may yet fire."""
+        reaches = [0.0]
+        if self._faults.any_fired(table):
+            outcomes = cluster_outcomes(*prompt_means_and_clusters(table, _SCORE))
+            reaches.append(skewed_reach(outcomes, estimate.se))
+        if change:  # a score's range already holds the shared faults
+            cost, unseen = self._faults.cost(table), unseen_share(estimate.n)
+            candidate, baseline = self._scores_behind(table, estimate.value)
+            reaches += [-unseen * cost.fall_from(candidate), unseen * cost.fall_from(baseline)]
+        floor, top = self._range_of(change)
+        return _widened(estimate, max(estimate.value + min(reaches), floor), min(estimate.value + max(reaches), top))
+
+    def _scores_behind(self, changes: pl.DataFrame, change: float) -> tuple[float, float]:
+        """The candidate's and the baseline's mean on these prompts. Without a baseline, the highest they could be."""
+        answers = self.answers.filter(pl.col("model").eq_missing(self.baseline))
+        scores = prompt_means(answers.join(changes, on="prompt_id", how="semi", maintain_order="left"), _SCORE)
+        baseline = float(scores.mean()) if len(scores) else min(1.0, 1.0 - change)
+        return baseline + change, baseline
+
+    def unfired_faults(self, model: str) -> list[str]:
+        """Shared faults that never fired for this model, if allowing for them makes an interval notably wider.
+
+        The intervals are those of its score and its difference, overall and by category.
+        """
+        unfired = self._faults.never_fired(model)
+        if not unfired:
+            return []
+        without = copy.copy(self)
+        without._faults = self._faults.without(unfired)
+        scored = self.answers.filter(SCORED, model=model)
+        if self.anytime:  # whose width follows the whole range
+            cost = self._faults.cost(scored).total - without._faults.cost(scored).total
+            return unfired if self.span > _NOTABLY_WIDER * (self.span - cost) else []
+        changes = self._changes(self.answers, model)
+        widths = zip(self._widths(scored, changes), without._widths(scored, changes), strict=True)
+        return unfired if any(width > _NOTABLY_WIDER * narrower for width, narrower in widths) else []
+
+    def _widths(self, scored: pl.DataFrame, changes: pl.DataFrame | None) -> list[float]:
+        estimates = [self._clipped(self.mean(scored))]
+        if changes is not None:
+            estimates.append(self.mean(changes, change=True))
+        for category in self._categories(scored, changes):
+            estimates += [category.score, category.difference]
+        return [estimate.high - estimate.low for estimate in estimates if estimate]
 
     def _model(self, name: str) -> ModelScore:
         answers = self.answers.filter(model=name)
@@ -156,7 +242,8 @@ class Scorer:
     def item_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
         if not self._are_rates:
             return self.slice_mean(table, change=change)
-        return prompt_mean(table, _SCORE, bounds=DIFFERENCE if change else RATE)
+        mean = anytime_mean if self.anytime else prompt_mean
+        return mean(table, _SCORE, bounds=DIFFERENCE if change else RATE)
 
 
 def _score_by_chance(scored: pl.DataFrame) -> float | None:
