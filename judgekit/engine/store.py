@@ -97,7 +97,8 @@ class Store:
 
     def add(self, key: bytes, reply: Exchange) -> None:
         self._execute(
-            "INSERT INTO replies SELECT ?1, coalesce(max(attempt) + 1, 0), ?2, ?3, ?4, ?5, ?6 FROM replies WHERE key = ?1",
+            "INSERT INTO replies SELECT ?1, coalesce(max(attempt) + 1, 0), ?2, ?3, ?4, ?5, ?6 "
+            "FROM replies WHERE key = ?1",
             key,
             json.dumps(reply.raw),
             json.dumps(reply.sent),

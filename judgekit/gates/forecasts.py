@@ -14,7 +14,8 @@ def score_forecasts(planned: Evidence, gating: Gating, baseline: str | None, ung
     """Candidates with the same prompts share their forecasts."""
     if not gating.has_a_line:
         return []
-    checker, forecasts = ScoreChecks(planned, baseline), []
+    checker = ScoreChecks(planned, baseline)
+    forecasts: list[Forecast] = []
     for model in checker.candidates(ungated):
         for rule in gating.rules:
             if rule.measure:
@@ -40,7 +41,7 @@ def _of_scores(rule: Rule, parts: list[Part], checker: ScoreChecks) -> list[Fore
         forecasts.append(Forecast.model_validate(about | fields))
     if rule.margin is not None:
         spread = USUAL_SPREAD if checker.are_rates else 4 * USUAL_SPREAD
-        span = 1.0 if whole.is_an_item and checker.are_rates else scorer.span
+        span = 1.0 if whole.is_an_item and checker.are_rates else scorer.unseen_fall
         expected = outlook(prompts, rule.margin, spread, span=span, anytime=scorer.anytime, parts=sizes)
         forecasts.append(
             Forecast(figure=whole.difference_name, prompts=prompts, unit=checker.difference_unit, outlook=expected)
@@ -51,7 +52,8 @@ def _of_scores(rule: Rule, parts: list[Part], checker: ScoreChecks) -> list[Fore
 def win_rate_forecasts(planned: Evidence, gating: Gating) -> list[Forecast]:
     if not gating.has_a_line:
         return []
-    slices, forecasts = PairSlices(planned), []
+    slices = PairSlices(planned)
+    forecasts: list[Forecast] = []
     for model in slices.coverage:
         for rule in gating.rules:
             if rule.measure:

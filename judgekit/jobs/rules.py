@@ -87,7 +87,8 @@ def _parse(text: str) -> Any:
 
     written = text if text.lstrip().startswith("{") else f"{{{text}}}"
     try:
-        keys = [str(key.value) for key, _ in yaml.compose(written, yaml.SafeLoader).value]
+        node = yaml.compose(written, yaml.SafeLoader)
+        keys = [str(key.value) for key, _ in node.value] if node else []
         fields = yaml.safe_load(written)
     except (yaml.YAMLError, RecursionError):
         fields = None

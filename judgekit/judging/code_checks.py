@@ -130,7 +130,8 @@ class Checker:
             signature.bind("", **dict.fromkeys(self._wants))
         except TypeError as error:
             raise InputError(
-                f"{self._where} can't be called: {error}. It takes the response first, then any of {', '.join(_OFFERED)}."
+                f"{self._where} can't be called: {error}. "
+                f"It takes the response first, then any of {', '.join(_OFFERED)}."
             ) from None
 
     def _call(self, prompt: Prompt, answer: Answer) -> ItemVerdict | CallFailure:

@@ -63,7 +63,10 @@ def describe(check: Check) -> str:
     clears_the_line = estimate.low >= check.threshold if is_a_floor else estimate.high <= check.threshold
     if clears_the_line:
         worst = "anything" if check.worst is None else amount(check.worst, check.unit)
-        return f"{figure}, but {check.reason}. With those at their worst it could be {worst}, and it must be {needs(check)}."
+        return (
+            f"{figure}, but {check.reason}. With those at their worst, its interval would reach {worst}, "
+            f"and it must be {needs(check)}."
+        )
     remedy = check.reason or f"about {check.more_prompts_needed:,} more prompts would settle it"
     return f"{figure}, which could be on either side of {line}; {remedy}."
 
@@ -81,12 +84,15 @@ def _describe_forecast(forecast: Forecast) -> str:
         margin = amount(outlook.margin_supported, forecast.unit).lstrip("+")
         return (
             f"For the {name} on {prompts}, a candidate as good as the baseline has about a "
-            f"{outlook.chance_if_equal:.0%} chance of passing. A margin of {margin} would let it pass four times in five."
+            f"{outlook.chance_if_equal:.0%} chance of passing. "
+            f"A margin of {margin} would let it pass four times in five."
         )
     if forecast.figure_needed is not None:
-        return f"The {name} on {prompts} must come out at about {amount(forecast.figure_needed, forecast.unit)} or better to pass."
+        needed = amount(forecast.figure_needed, forecast.unit)
+        return f"The {name} on {prompts} must come out at about {needed} or better to pass."
     if forecast.prompts_needed is not None:
-        return f"The {name} can't pass on {prompts}, even if every answer is perfect. That takes {forecast.prompts_needed:,}."
+        needed = f"{forecast.prompts_needed:,}"
+        return f"The {name} can't pass on {prompts}, even if every answer is perfect. That takes {needed}."
     return f"{name} needs no judge, and is already known: {forecast.outcome}."
 
 
@@ -123,5 +129,5 @@ def gate_sections(gate: Gate | None) -> list[Section]:
         ]
         for check in gate.checks
     ]
-    headers = ["Model", "Rule", "Outcome", "Value", "At worst", "Needs", "More prompts"]
+    headers = ["Model", "Rule", "Outcome", "Value", "Interval's end at worst", "Needs", "More prompts"]
     return [Section("Gate", [table(headers, rows, 3)], code="gate")]
