@@ -153,7 +153,7 @@ class Scorer:
         return unfired if any(width > _NOTABLY_WIDER * narrower for width, narrower in widths) else []
 
     def _widths(self, scored: pl.DataFrame, changes: pl.DataFrame | None) -> list[float]:
-        estimates = [self._clipped(self.mean(scored))]
+        estimates = [self.clipped(self.mean(scored))]
         if changes is not None:
             estimates.append(self.mean(changes, change=True))
         for category in self._categories(scored, changes):
