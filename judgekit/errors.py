@@ -8,6 +8,8 @@ class JudgekitError(Exception):
     """The base of every error that judgekit raises on purpose."""
 
     exit_code = 3
+    result: Any = None
+    """What was measured before it, if anything."""
 
 
 class InputError(JudgekitError):

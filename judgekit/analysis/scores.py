@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from judgekit.analysis.counting import failure_reasons, total
+from judgekit.analysis.falls import Falls
+from judgekit.analysis.worst_answers import worst_graded
 from judgekit.errors import InputError, count, some
 from judgekit.evidence.evidence import Evidence
 from judgekit.evidence.versions import version_clash
@@ -68,6 +70,9 @@ def scores_result(
     models = [_with_what_the_evidence_knows(model, evidence, figures) for model in scorer.models()]
     if not evidence.stopped_early:  # after which no other interval holds
         models = attempts.with_costs(models, scorer.answers.filter(~_HAS_NO_ANSWER))
+        if figures.baseline:
+            falls = Falls(evidence)
+            models = [_with_falls(model, falls, scorer) for model in models]
         if figures.pass_at:
             models = [attempts.with_pass_rates(model, scorer, figures.pass_at, warnings) for model in models]
     unearned = attempts.passed_by(figures.do_nothing, scorer.answers) if figures.do_nothing else []
@@ -89,8 +94,15 @@ def scores_result(
         pass_at=figures.pass_at,
         excluded=dict(excluded),
         stop_early=evidence.stopped_early,
+        worst_answers=worst_graded(evidence, scorer, [name for name in (figures.baseline, figures.do_nothing) if name]),
         warnings=[*warnings, *_notes(models, scorer, failed_by_all)],
     )
+
+
+def _with_falls(model: ModelScore, falls: Falls, scorer: Scorer) -> ModelScore:
+    if model.difference is None:
+        return model
+    return model.model_copy(update={"fell": falls.of_scores(scorer, model.model)})
 
 
 def _with_what_the_evidence_knows(model: ModelScore, evidence: Evidence, figures: ScoreFigures) -> ModelScore:

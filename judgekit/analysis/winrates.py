@@ -4,6 +4,8 @@ import polars as pl
 
 from judgekit.analysis import winrate_notes
 from judgekit.analysis.counting import failure_reasons, total
+from judgekit.analysis.falls import Falls
+from judgekit.analysis.worst_answers import worst_compared
 from judgekit.calibration.judge import calibrate_judge, notes_on_copies
 from judgekit.errors import InputError, some
 from judgekit.evidence import anchors
@@ -28,6 +30,9 @@ def win_rate_result(evidence: Evidence, figures: WinRateFigures, warnings: list[
         model.model_copy(update={"counts": model.counts.with_missing(missing[model.model])})
         for model in _models(evidence, figures)
     ]
+    if not evidence.stopped_early:
+        falls = Falls(evidence)
+        models = [_with_falls(model, falls, rows) for model in models]
     jurors = evidence.by_rater.partition_by("rater") if evidence.is_jury else []
 
     judges = []
@@ -46,6 +51,7 @@ def win_rate_result(evidence: Evidence, figures: WinRateFigures, warnings: list[
         failure_reasons=failure_reasons(rows),
         position=position(against(evidence.by_rater, baselines) if jurors else rows, anytime=evidence.stopped_early),
         by_people=bool((rows["rater_kind"] == "human").all()),
+        worst_answers=worst_compared(evidence),
         judges=judges,
         jurors=[] if evidence.stopped_early else [_juror(against(each, baselines)) for each in jurors],
         stop_early=evidence.stopped_early,
@@ -78,6 +84,12 @@ def _models(evidence: Evidence, figures: WinRateFigures) -> list[ModelWinRate]:
     if figures.save_anchor:
         anchors.save(figures.save_anchor, evidence, fit)
     return win_rates(rows, fit, versus=figures.versus, scores=figures.score, length_margin=figures.length_margin)
+
+
+def _with_falls(model: ModelWinRate, falls: Falls, rows: pl.DataFrame) -> ModelWinRate:
+    if model.win_rate is None or model.win_rate.high < 0.5:
+        return model
+    return model.model_copy(update={"fell": falls.of_win_rate(rows.filter(model_a=model.model))})
 
 
 def _juror(rows: pl.DataFrame) -> Juror:

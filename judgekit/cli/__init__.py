@@ -83,6 +83,8 @@ def _carry_out(job: Callable[[], Job | Path], as_json: bool, **options: Any) -> 
         result: Result = run(checked, **options)
     except JudgekitError as error:
         if not isinstance(error, IncompleteError) or error.result is None:
+            if error.result and not as_json:
+                terminal.show(error.result, terminal.console())
             _fail(error, as_json)
         terminal.say(errors, f"Error: {error}", "red")
         result = error.result

@@ -135,3 +135,11 @@ class OwnValues:
 
 def _given(row: Mapping[str, Any]) -> Row:
     return {name: value for name, value in row.items() if not cells.is_blank(value)}
+
+
+def has_own_columns(evidence: Evidence) -> bool:
+    """Quick to answer, where gathering the values is not."""
+    if any("extra" in table.columns and table["extra"].count() for table in (evidence.grades, evidence.votes)):
+        return True
+    sets = (evidence.answers, *(run.answers for run in evidence.runs))
+    return any(answers.prompt_extras or any(answer.extra for answer in answers.all()) for answers in sets)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
-from judgekit.records.estimate import Estimate
+from judgekit.records.estimate import Estimate, negated
 from judgekit.results.gate import Check, Gate, Outcome, Unit
 from judgekit.stats.forecast import Z_OF_POWER, prompts_to_add
 
@@ -45,13 +45,6 @@ def mirrored(found: Check, around: float = 0) -> Check:
         if (value := getattr(found, name)) is not None:
             fields[name] = round(around - value, 12)
     return found.model_copy(update=fields | {"estimate": negated(found.estimate, around)})
-
-
-def negated(estimate: Estimate | None, around: float = 0) -> Estimate | None:
-    if estimate is None:
-        return None
-    ends = {"value": around - estimate.value, "low": around - estimate.high, "high": around - estimate.low}
-    return estimate.model_copy(update=ends)
 
 
 def unsettled(model: str, figure: str, reason: str) -> Check:

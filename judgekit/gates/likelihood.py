@@ -1,9 +1,10 @@
 """The gate on accuracy by likelihood, or on bits per byte."""
 
 from judgekit.evidence.evidence import Evidence
-from judgekit.gates.checks import at_worst, check, decide, negated
+from judgekit.gates.checks import at_worst, check, decide
 from judgekit.gates.scores import ScoreChecks
 from judgekit.jobs.gating import Gating
+from judgekit.records.estimate import negated
 from judgekit.results.gate import Check, Gate
 from judgekit.results.likelihood import LikelihoodResult, ModelLikelihood
 

@@ -6,10 +6,10 @@ import polars as pl
 
 from judgekit.errors import InputError
 from judgekit.evidence.own_values import OwnValues
-from judgekit.gates.checks import check, mirrored, negated
+from judgekit.gates.checks import check, mirrored
 from judgekit.jobs.rules import Rule
 from judgekit.measures.attempts import mean_cost
-from judgekit.records.estimate import Estimate
+from judgekit.records.estimate import Estimate, negated
 from judgekit.records.tables import ANSWER, PROMPT
 from judgekit.results.gate import Check, Unit
 from judgekit.stats.intervals import prompt_means_and_clusters

@@ -15,3 +15,11 @@ class Estimate(Record):
 
     def __str__(self) -> str:
         return f"{self.value:.4g} ({self.low:.4g} to {self.high:.4g})"
+
+
+def negated(estimate: Estimate | None, around: float = 0) -> Estimate | None:
+    """`around` minus the figure."""
+    if estimate is None:
+        return None
+    ends = {"value": around - estimate.value, "low": around - estimate.high, "high": around - estimate.low}
+    return estimate.model_copy(update=ends)

@@ -1,11 +1,14 @@
 """A result for continuous integration: JUnit XML, Markdown for a pull request, and a pytest assertion."""
 
 import re
+from collections import Counter
 from xml.etree import ElementTree
 
 from judgekit.reporting.blocks import Table
-from judgekit.reporting.gate import describe
+from judgekit.reporting.gate import describe, needs
 from judgekit.reporting.registry import view_of
+from judgekit.reporting.shortcomings import WORST_ANSWERS
+from judgekit.reporting.steps import steps_to_show
 from judgekit.reporting.terminal import inert
 from judgekit.results.base import Result
 
@@ -14,29 +17,47 @@ _LINK_OR_MENTION = re.compile(r"(?<=[@:])(?=[\w/])|(?<=www)(?=\.)")
 
 
 def as_junit(result: Result) -> str:
-    """A test case for each check. Not finishing is an error, and a check that isn't passed is a failure."""
+    """A suite for each step, and a test case for each check.
+
+    Not finishing is an error, a check that isn't passed is a failure, and a step that wasn't run is skipped.
+    """
+    suites, steps = ElementTree.Element("testsuites"), steps_to_show(result)
+    for step in steps if len(steps) > 1 else [result]:
+        suites.append(_suite(step, step.step))
+    return ElementTree.tostring(suites, encoding="unicode", xml_declaration=False) + "\n"
+
+
+def _suite(result: Result, step: str | None) -> ElementTree.Element:
     checks = result.gate.checks if result.gate else []
-    failures = sum(check.outcome != "passed" for check in checks)
-    counts = {"tests": len(checks) + 1, "failures": failures, "errors": int(bool(result.incomplete))}
-    suites = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        suites, "testsuite", {"name": "judgekit", **{name: str(n) for name, n in counts.items()}}
-    )
-    run = ElementTree.SubElement(suite, "testcase", classname="judgekit", name="the run finished")
+    counts = {
+        "tests": len(checks) + 1,
+        "failures": sum(check.outcome != "passed" for check in checks),
+        "errors": int(bool(result.incomplete)),
+        "skipped": int(bool(result.not_run)),
+    }
+    title = inert(step or "judgekit")
+    suite = ElementTree.Element("testsuite", {"name": title, **{name: str(n) for name, n in counts.items()}})
+    run = ElementTree.SubElement(suite, "testcase", classname=title, name="the run finished")
     if result.incomplete:
         ElementTree.SubElement(run, "error", message=inert(result.incomplete))
+    if result.not_run:
+        ElementTree.SubElement(run, "skipped", message=inert(f"not run: {result.not_run}"))
+    uses = Counter((check.model, check.figure) for check in checks)
     for check in checks:
-        case = ElementTree.SubElement(suite, "testcase", classname=inert(check.model), name=inert(check.figure))
+        # CI systems merge cases that have one name.
+        name = check.figure if uses[check.model, check.figure] == 1 else f"{check.figure}, {needs(check)}"
+        group = f"{step}: {check.model}" if step else check.model
+        case = ElementTree.SubElement(suite, "testcase", classname=inert(group), name=inert(name))
         if check.outcome != "passed":
             ElementTree.SubElement(case, "failure", type=check.outcome, message=inert(describe(check)))
     ElementTree.SubElement(suite, "system-out").text = str(result)
-    return ElementTree.tostring(suites, encoding="unicode", xml_declaration=False) + "\n"
+    return suite
 
 
 def as_markdown(result: Result) -> str:
     parts = ["## judgekit", *(f"**{_plain(finding.text)}**" for finding in view_of(result).all_findings())]
     for section in view_of(result).all_sections():
-        if not section.detail:
+        if not section.detail or section.code == WORST_ANSWERS:
             parts += [
                 f"### {_plain(section.title)}",
                 *(_table(part) if isinstance(part, Table) else _plain(part) for part in section.parts),

@@ -10,6 +10,7 @@ from judgekit.reporting.power import PowerView
 from judgekit.reporting.rank import RankView
 from judgekit.reporting.scores import ScoresView, WrittenView
 from judgekit.reporting.sharing import ExportView, LabelView, ReportView
+from judgekit.reporting.steps import StepsView, steps_to_show
 from judgekit.reporting.trend import TrendView
 from judgekit.reporting.view import View
 from judgekit.reporting.winrate import WinRateView
@@ -47,4 +48,6 @@ _VIEWS: dict[type[Result], type[View[Any]]] = {
 
 
 def view_of(result: Result) -> View[Result]:
+    if len(steps_to_show(result)) > 1:
+        return StepsView(result, view_of)
     return _VIEWS.get(type(result), View)(result)

@@ -1,7 +1,7 @@
 """The results of `grade` and `scores`, and of the commands that prepare for them."""
 
 from judgekit.errors import shorten, some
-from judgekit.records.estimate import Estimate
+from judgekit.records.estimate import Estimate, negated
 from judgekit.reporting.blocks import (
     ABSENT,
     Finding,
@@ -16,6 +16,7 @@ from judgekit.reporting.blocks import (
     side_of,
     table,
 )
+from judgekit.reporting.shortcomings import score_falls, worst_answer_sections
 from judgekit.reporting.view import View
 from judgekit.results.scores import ModelScore, ScoresResult
 from judgekit.results.sharing import WrittenResult
@@ -35,6 +36,13 @@ class ScoresView(View[ScoresResult]):
 
     def _change(self, estimate: Estimate | None) -> str:
         return points(estimate) if self.result.are_rates else number(estimate)
+
+    def _one_score(self, score: float) -> str:
+        return percent(score) if self.result.are_rates else f"{score:.2f}"
+
+    def falls(self) -> list[str]:
+        are_rates = self.result.are_rates
+        return [score_falls(model.model, model.fell, are_rates=are_rates) for model in self.result.models if model.fell]
 
     def findings(self) -> list[Finding]:
         scored = [model for model in self.result.models if model.score]
@@ -64,6 +72,8 @@ class ScoresView(View[ScoresResult]):
         amount = self._change(change)
         if self.result.are_rates:
             amount += " points"
+        if change.low > 0 and model.fell:
+            return Finding(f"{claim}, which is higher than {self.result.baseline} in total: {amount}.", "unsure")
         if change.low > 0:
             return Finding(f"{claim}, and is better than {self.result.baseline}: {amount}.", "good")
         if change.high < 0:
@@ -75,14 +85,17 @@ class ScoresView(View[ScoresResult]):
         sections = [self._scores()]
         if any(model.pass_at or model.cost_per_task for model in models):
             sections.append(self._attempts())
-        if any(model.items for model in models):
+        items = [item for model in models for item in model.items]
+        if any(item.found_in is None for item in items):
             sections.append(self._items())
+        if any(item.found_in is not None for item in items):
+            sections.append(self._faults())
         if any(model.categories for model in models):
             sections.append(self._categories())
         for model in models:
             if model.paired and model.paired.regressions:
                 sections.append(self._regressions(model))
-        return sections
+        return sections + worst_answer_sections(self.result.worst_answers, self._one_score)
 
     @property
     def _change_header(self) -> str:
@@ -99,7 +112,7 @@ class ScoresView(View[ScoresResult]):
                 f"{model.paired.better:,}/{model.paired.worse:,}" if model.paired else ABSENT,
                 f"{model.paired.mcnemar_p:.2g}" if model.paired and model.paired.mcnemar_p is not None else ABSENT,
                 f"{model.counts.failed:,}" if self.result.counts.failed else ABSENT,
-                "{:.3f} to {:.3f}".format(*model.failure_bounds) if model.failure_bounds else ABSENT,
+                " to ".join(map(self._one_score, model.failure_bounds)) if model.failure_bounds else ABSENT,
             ]
             for model in self.result.models
         ]
@@ -112,7 +125,7 @@ class ScoresView(View[ScoresResult]):
             "Better/worse",
             "McNemar's p",
             "Failed",
-            "At worst, at best",
+            "Score at worst, at best",
         ]
         notes = [counts_line(self.result.counts, "answers")]
         if self.result.failure_reasons:
@@ -127,9 +140,25 @@ class ScoresView(View[ScoresResult]):
             [model.model, item.item, self._score(item.passed), self._change(item.difference)]
             for model in self.result.models
             for item in model.items
+            if item.found_in is None
         ]
         headers = ["Model", "Item", "Passed", self._change_header]
         return Section("By item", [table(headers, rows, 2)], detail=len(rows) > 24, code="scores_by_item")
+
+    def _faults(self) -> Section:
+        rows = [
+            [
+                model.model,
+                f"{item.item}: in {item.found_in:,} of {item.answers:,} answers",
+                rate(item.missed),
+                points(negated(item.difference)),
+            ]
+            for model in self.result.models
+            for item in model.items
+            if item.found_in is not None
+        ]
+        headers = ["Model", "Fault", "Rate", self._change_header]
+        return Section("Faults", [table(headers, rows, 2)], detail=len(rows) > 24, code="faults")
 
     def _categories(self) -> Section:
         rows = [
@@ -169,8 +198,8 @@ class ScoresView(View[ScoresResult]):
                 shorten(regression.prompt_id, 20),
                 shorten(regression.prompt or ABSENT, 44),
                 ", ".join(regression.items) or ABSENT,
-                f"{regression.before:.2f}",
-                f"{regression.after:.2f}",
+                self._one_score(regression.before),
+                self._one_score(regression.after),
             ]
             for regression in model.paired.regressions[:_SHOWN_REGRESSIONS]
         ]

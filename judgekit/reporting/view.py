@@ -8,15 +8,20 @@ from judgekit.reporting.gate import gate_findings, gate_sections
 from judgekit.results.base import Result
 
 R_co = TypeVar("R_co", bound=Result, covariant=True)
+_MOST_WITH_FALLS = 3
 
 
 class View(Generic[R_co]):
-    """A result in words. Each kind of result has a subclass, which fills in the first three methods."""
+    """A result in words. Each kind of result has a subclass, which fills in the first four methods."""
 
     def __init__(self, result: R_co) -> None:
         self.result = result
 
     def findings(self) -> list[Finding]:
+        return []
+
+    def falls(self) -> list[str]:
+        """A clause for each candidate that has clearly fallen somewhere."""
         return []
 
     def sections(self) -> list[Section]:
@@ -32,7 +37,11 @@ class View(Generic[R_co]):
         findings = []
         if result.incomplete:
             findings.append(Finding(f"Not finished: {result.incomplete}", "bad"))
-        return findings + gate_findings(result.gate) + self.findings()
+        of_gate, falls = gate_findings(result.gate), self.falls()[:_MOST_WITH_FALLS]
+        if falls and result.gate and result.gate.passed:
+            of_gate = [Finding(f"{of_gate[0].text.removesuffix('.')}, but {falls.pop(0)}.", "unsure", "gate")]
+        of_falls = [Finding(f"{fall[0].upper()}{fall[1:]}.", "bad", "fell") for fall in falls]
+        return findings + of_gate + of_falls + self.findings()
 
     def all_sections(self) -> list[Section]:
         result = self.result

@@ -4,6 +4,7 @@ import shlex
 
 from judgekit.reporting import trust
 from judgekit.reporting.blocks import ABSENT, Finding, Section, Table, counts_line, number, percent, points, rate, table
+from judgekit.reporting.shortcomings import win_rate_falls, worst_answer_sections
 from judgekit.reporting.view import View
 from judgekit.reporting.winrate_findings import MOST_NAMED, win_rate_findings
 from judgekit.results.winrate import ModelWinRate, WinRateResult
@@ -12,6 +13,9 @@ from judgekit.results.winrate import ModelWinRate, WinRateResult
 class WinRateView(View[WinRateResult]):
     def findings(self) -> list[Finding]:
         return win_rate_findings(self.result)
+
+    def falls(self) -> list[str]:
+        return [win_rate_falls(model.model, model.fell) for model in self.result.models if model.fell]
 
     def sections(self) -> list[Section]:
         sections = [self._rates()]
@@ -31,7 +35,7 @@ class WinRateView(View[WinRateResult]):
             sections.append(trust.agreement_section(self.result.judges))
         if self.result.counts.failed:
             sections.append(self._failures())
-        return sections
+        return sections + worst_answer_sections(self.result.worst_answers, percent)
 
     def _rates(self) -> Section:
         headers = ["Model", "Win rate", "Length-controlled", "Human-corrected", "WB-Reward", "Arena-Hard score"]

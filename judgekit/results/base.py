@@ -2,9 +2,10 @@
 
 import importlib
 from collections.abc import Callable, Iterator
+from operator import not_
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr, SerializeAsAny
 
 from judgekit.errors import InputError
 from judgekit.records.base import Record
@@ -41,6 +42,12 @@ class Result(Record):
     """After `dry_run` or `export_requests`: the calls still needed. Other figures cover stored replies only."""
     out: str | None = None
     """Where the results were written."""
+    steps: list[SerializeAsAny["Result"]] = Field(default=[], exclude_if=not_)
+    """For a job of several steps, each one's own result. `gate` then holds the checks of them all."""
+    step: str | None = Field(default=None, exclude_if=not_)
+    """Which of those this is, such as "Step 2 (grade, runs/safety)"."""
+    not_run: str | None = Field(default=None, exclude_if=not_)
+    """Why this step was left out."""
 
     _examples: _Examples = PrivateAttr(default_factory=_Examples)
 

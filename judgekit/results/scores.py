@@ -4,6 +4,7 @@ from judgekit.records.base import Record
 from judgekit.records.estimate import Estimate
 from judgekit.records.votes import Counts
 from judgekit.results.base import Result
+from judgekit.results.shortcomings import Fall, WorstAnswer
 
 
 class Regression(Record):
@@ -42,7 +43,11 @@ class ItemScore(Record):
     difference: Estimate | None
     miss: str | None
     missed: Estimate | None
-    """One minus `passed`, for an item that names that rate in `miss`."""
+    """One minus `passed`, for a fault, or an item that names that rate in `miss`."""
+    answers: int | None = None
+    """How many were graded on it."""
+    found_in: int | None = None
+    """For a fault, how many of those have it."""
 
 
 class ModelScore(Record):
@@ -72,6 +77,7 @@ class ModelScore(Record):
     paired: Paired | None = None
     categories: list[CategoryScore] = []
     items: list[ItemScore] = []
+    fell: list[Fall] = []
     null_reasons: dict[str, str] = {}
 
 
@@ -95,6 +101,7 @@ class ScoresResult(Result):
     pass_at: int | None = None
     """The k of the models' `pass_at` and `pass_all`."""
     stop_early: bool = False
+    worst_answers: list[WorstAnswer] = []
 
     @property
     def are_rates(self) -> bool:

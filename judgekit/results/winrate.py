@@ -6,6 +6,7 @@ from judgekit.records.votes import Counts
 from judgekit.results.base import Result
 from judgekit.results.calibration import JudgeCalibration
 from judgekit.results.position import Position
+from judgekit.results.shortcomings import Fall, WorstAnswer
 
 CAVEAT = (
     "The interval leaves out the bias that arises when answer length goes with how hard a prompt is; "
@@ -97,6 +98,8 @@ class ModelWinRate(Record):
     length_curve: list[tuple[float, float]] = []
     """The fitted win probability at a range of length gaps."""
     categories: list[CategoryRate] = []
+    fell: list[Fall] = []
+    """The slices that it clearly loses, unless it loses overall."""
     versus: PairedDifference | None = None
     wb_reward: Estimate | None = None
     arena_hard_score: Estimate | None = None
@@ -126,6 +129,7 @@ class WinRateResult(Result):
     position: Position
     by_people: bool = False
     """The votes are people's, so there is no judge to check."""
+    worst_answers: list[WorstAnswer] = []
     judges: list[JudgeCalibration] = []
     """With `--human`, the judge's agreement with the labels."""
     stop_early: bool = False

@@ -22,11 +22,15 @@ def executor(command: str) -> Callable[[Any], Any]:
     return execute
 
 
-async def execute(job: Job) -> Result:
+def command_of(job: Job) -> str:
     command = next((name for name, kind in COMMANDS.items() if isinstance(job, kind)), None)
     if command is None:
         raise InputError(f"run takes a job or a YAML file's path, not a {type(job).__name__}.")
-    outcome = executor(command)(job)
+    return command
+
+
+async def execute(job: Job) -> Result:
+    outcome = executor(command_of(job))(job)
     result: Result = await outcome if inspect.isawaitable(outcome) else outcome
     return result
 

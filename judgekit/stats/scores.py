@@ -2,12 +2,14 @@
 
 import copy
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
 from judgekit.records.estimate import Estimate
 from judgekit.records.grades import TOP_MARK
+from judgekit.records.tables import ANSWER
 from judgekit.records.votes import SKIPPED
 from judgekit.results.scores import CategoryScore, ItemScore, ModelScore
 from judgekit.stats.clusters import cluster_key
@@ -35,6 +37,16 @@ _SCORE = pl.col("score")
 _NOTABLY_WIDER = 1.1
 
 
+@dataclass(frozen=True)
+class SharedItem:
+    """One model's verdicts on an item, and how they changed from the baseline's."""
+
+    name: str
+    is_a_fault: bool
+    grades: pl.DataFrame
+    changes: pl.DataFrame | None
+
+
 @dataclass
 class Scorer:
     """Scores from one rater's grades, or people's pooled. With `anytime`, only what survives an early stop."""
@@ -49,16 +61,16 @@ class Scorer:
         self.range = self.bounds or _range_seen(self.grades["score"])
         self.span = self.range[1] - self.range[0]
         self.strata = sorted(self.answers["stratum"].drop_nulls().unique())
-        self._are_rates = self.bounds is not None and self.bounds[1] == 1
+        self.are_rates = self.bounds is not None and self.bounds[1] == 1
         self.items = self.grades.filter(IS_ITEM)
-        if self._are_rates:
+        if self.are_rates:
             self.items = self.items.with_columns(score=PASSED)
-        self._faults = find_faults(self.grades if self._are_rates else self.grades.clear())
+        self._faults = find_faults(self.grades if self.are_rates else self.grades.clear())
 
     @property
     def unseen_fall(self) -> float:
         """How far a difference's interval lets an unseen prompt fall, at most. It needs no scores."""
-        if self.anytime or not self._are_rates:
+        if self.anytime or not self.are_rates:
             return self.span
         return min(max(1.0, self._faults.cost(self.answers).fall_from(1.0)), self.span)
 
@@ -101,7 +113,7 @@ class Scorer:
 
     @property
     def _has_faults(self) -> bool:
-        return self._are_rates and self.range[0] < 0
+        return self.are_rates and self.range[0] < 0
 
     def _likely_range(self, table: pl.DataFrame, change: bool) -> Bounds:
         """Where unseen prompts are taken to lie. A fault in one prompt's checklist counts only once it has fired."""
@@ -148,7 +160,7 @@ class Scorer:
         if self.anytime:  # whose width follows the whole range
             cost = self._faults.cost(scored).total - without._faults.cost(scored).total
             return unfired if self.span > _NOTABLY_WIDER * (self.span - cost) else []
-        changes = self._changes(self.answers, model)
+        changes = self.changes(self.answers, model)
         widths = zip(self._widths(scored, changes), without._widths(scored, changes), strict=True)
         return unfired if any(width > _NOTABLY_WIDER * narrower for width, narrower in widths) else []
 
@@ -170,12 +182,12 @@ class Scorer:
             null_reasons["score"] = f"fewer than two prompts were scored{where}"
 
         difference, paired = None, None
-        changes = self._changes(self.answers, name)
+        changes = self.changes(self.answers, name)
         if changes is not None:
             difference = self.mean(changes, change=True)
             if difference is None:
                 null_reasons["difference"] = "fewer than two prompts were scored for both models"
-            item_changes = self._changes(self.items, name, "item")
+            item_changes = self.changes(self.items, name, "item")
             paired = paired_details(changes, item_changes, plain=not (self.anytime or self.strata))
 
         return ModelScore(
@@ -188,11 +200,11 @@ class Scorer:
             counts=counts,
             failure_bounds=self._failure_bounds(answers) if counts.failed else None,
             categories=[] if self.anytime else self._categories(scored, changes),
-            items=[] if self.anytime else self._items(name),
+            items=[] if self.anytime else [self._item(item) for item in self.shared_items(name)],
             null_reasons=null_reasons,
         )
 
-    def _changes(self, table: pl.DataFrame, name: str, *keys: str) -> pl.DataFrame | None:
+    def changes(self, table: pl.DataFrame, name: str, *keys: str) -> pl.DataFrame | None:
         if self.baseline is None or name == self.baseline:
             return None
         return score_changes(table.filter(model=name), table.filter(model=self.baseline), *keys)
@@ -221,26 +233,31 @@ class Scorer:
             categories.append(CategoryScore(category=name, score=score, difference=difference))
         return categories
 
-    def _items(self, name: str) -> list[ItemScore]:
+    def shared_items(self, model: str) -> Iterator[SharedItem]:
         """Items that several prompts share. A checklist's third question is a different one for each prompt."""
         shared = self.items.filter(cluster_key(self.items).n_unique().over("item", "question") > 1)
-        changes = self._changes(shared, name, "item", "question")
-        results = []
-        for grades in shared.filter(SCORED, model=name).partition_by("item", "question")[:MOST_ITEMS]:
-            item, question, miss = grades.select("item", "question", "miss").row(0)
-            passed = self.item_mean(grades)
-            difference = None
-            if changes is not None:
-                item_changes = changes.filter(pl.col("question").eq_missing(question), item=item)
-                difference = self.item_mean(item_changes, change=True)
-            missed = _rescaled(passed, -1, 1) if miss else None
-            results.append(
-                ItemScore(item=item, question=question, passed=passed, difference=difference, miss=miss, missed=missed)
-            )
-        return results
+        changes = self.changes(shared, model, "item", "question")
+        for grades in shared.filter(SCORED, model=model).partition_by("item", "question")[:MOST_ITEMS]:
+            item, question = grades.select("item", "question").row(0)
+            own = None if changes is None else changes.filter(pl.col("question").eq_missing(question), item=item)
+            yield SharedItem(item, self.are_rates and bool((grades["weight"] < 0).all()), grades, own)
+
+    def _item(self, item: SharedItem) -> ItemScore:
+        question, miss = item.grades.select("question", "miss").row(0)
+        passed = self.item_mean(item.grades)
+        return ItemScore(
+            item=item.name,
+            question=question,
+            passed=passed,
+            difference=None if item.changes is None else self.item_mean(item.changes, change=True),
+            miss=miss,
+            missed=_rescaled(passed, -1, 1) if miss or item.is_a_fault else None,
+            answers=item.grades.n_unique(ANSWER),
+            found_in=item.grades.filter(_SCORE <= 0.5).n_unique(ANSWER) if item.is_a_fault else None,
+        )
 
     def item_mean(self, table: pl.DataFrame, *, change: bool = False) -> Estimate | None:
-        if not self._are_rates:
+        if not self.are_rates:
             return self.slice_mean(table, change=change)
         mean = anytime_mean if self.anytime else prompt_mean
         return mean(table, _SCORE, bounds=DIFFERENCE if change else RATE)

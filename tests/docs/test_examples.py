@@ -4,11 +4,15 @@ import asyncio
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import polars as pl
 import pytest
 
+import judgekit
+from tests.docs.shop import Shop, is_for_the_shop
 from tests.measures.test_likelihood import echo
 from tests.support import all_rounder, cli, vote, write_jsonl
 
@@ -30,16 +34,28 @@ def workspace(tmp_path, monkeypatch, server):
     shutil.copytree(ROOT / "examples" / "release-gate", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     echoed = echo(lambda *_: -2.0)
-    server.script = lambda body: (
-        echoed(body) if "prompt" in body else all_rounder([{"content": body.get("system", "")}, *body["messages"]])
-    )
+    shop = Shop(server)
+
+    def script(body):
+        if "prompt" in body:
+            return echoed(body)
+        if is_for_the_shop(body):
+            return shop(body)
+        return all_rounder([{"content": body.get("system", "")}, *body["messages"]])
+
+    server.script = script
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "app", raising=False)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
     write_inputs()
+    yield
+    sys.modules.pop("app", None)
 
 
 def write_inputs(more_prompts=0):
-    prompts = [line.split(",", 2) for line in Path("prompts.csv").read_text().splitlines()[1:]]
+    prompts = [line.split(",", 2) for line in Path("prompts.csv").read_text().splitlines()[1:61]]
     prompts += [(f"extra-{n}", "", f"Question {n}?") for n in range(more_prompts)]
     for model, every in (("new", 4), ("old", 2), ("mine", 3)):
         rows = [
@@ -120,18 +136,42 @@ def test_the_readmes_three_uses_run_as_written(workspace):
     exec(blocks[-1][2], {})
 
 
-def test_the_failing_gate_names_what_got_worse_and_a_fix_pays_only_for_the_change(workspace, server):
+def test_the_failing_gate_reads_as_in_the_guide_and_a_fix_pays_only_for_the_change(workspace, server):
     failed = cli("run", "gate.yaml")
-    assert "Gate not passed (regressed)" in failed.out
-    assert "next_step" in failed.out
+    guide = " ".join((ROOT / "docs/release-gate.md").read_text(encoding="utf-8").split())
+    assert failed.code == 1
+    assert failed.out.splitlines()[0] in guide
+    assert "leak: in 3 of 90 answers" in failed.out
     assert 'type="regressed"' in Path("runs/junit.xml").read_text()
-    assert "What got worse" in Path("runs/summary.md").read_text()
-    assert len(server.bodies) == 4 * 60
+    assert "accounts" in Path("runs/summary.md").read_text().partition("The worst answers")[2]
 
-    Path("candidate.txt").write_text("Be brief.")
+    server.bodies.clear()
+    Path("candidate.txt").write_text(Path("current.txt").read_text() + "Be brief.")
     assert cli("run", "gate.yaml").code == 0
-    assert len(server.bodies) == 6 * 60
+    assert sum("From the handbook:" in str(body) for body in server.bodies) == 90
     assert "<failure" not in Path("runs/junit.xml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("part", "rule"),
+    [
+        ("faithful", "difference on faithful"),
+        ("leak", "must-pass leak"),
+        ("json", "must-pass json"),
+        ("billing", "difference where category is billing"),
+        ("latency", "p95 latency"),
+        ("cost", "mean cost against the baseline's"),
+    ],
+)
+def test_breaking_one_part_fails_that_rule_alone(workspace, part, rule):
+    if part != "leak":  # which the example's own candidate does
+        Path("candidate.txt").write_text(f"{Path('current.txt').read_text()}Break: {part}")
+    result = judgekit.run("gate.yaml")
+    assert len(result.gate.checks) == 6
+    assert [check.figure for check in result.gate.checks if check.outcome != "passed"] == [rule]
+    assert rule in str(result).splitlines()[0]
+    cases = ElementTree.parse("runs/junit.xml").findall(".//testcase[failure]")
+    assert [case.get("name") for case in cases] == [rule]
 
 
 def prose(page):

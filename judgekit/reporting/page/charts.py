@@ -191,9 +191,11 @@ def _score_charts(result: ScoresResult) -> Charts:
     charts: Charts = {"scores": Intervals(["Score"], [(model.model, [model.score]) for model in models], write, span)}
     if len(models) <= _MOST_BY_PART:
         names = [model.model for model in models]
-        by_item = [{part.item: part.passed for part in model.items} for model in models]
+        by_item = [{part.item: part.passed for part in model.items if part.found_in is None} for model in models]
+        by_fault = [{part.item: part.missed for part in model.items if part.found_in is not None} for model in models]
         by_category = [{part.category: part.score for part in model.categories} for model in models]
         charts["scores_by_item"] = Intervals(names, _side_by_side(by_item), write, span)
+        charts["faults"] = Intervals(names, _side_by_side(by_fault), write, span)
         charts["scores_by_category"] = Intervals(names, _side_by_side(by_category), write, span)
     return charts
 

@@ -164,7 +164,8 @@ def grade_examples(grades: pl.DataFrame, baseline: str | None, answers: AnswerSe
     }
     sample, totals = _sample(table, kinds)
     grades_by_answer = defaultdict(list)
-    for grade in grades.join(sample, on=["prompt_id", "turn"], how="semi").iter_rows(named=True):
+    sampled = grades.join(sample, on=["prompt_id", "turn"], how="semi").with_columns(is_missed=IS_MISSED)
+    for grade in sampled.iter_rows(named=True):
         grades_by_answer[tuple(grade[name] for name in ANSWER)].append(grade)
     failure_texts = _failure_texts(failures)
 
@@ -228,8 +229,8 @@ def _grade_line(grade: Row) -> str:
     score, evidence = grade["score"], grade["explanation"] or ""
     if grade["item"] is None:
         return f"{score:g}. {evidence}"
-    describes_fault = grade["weight"] < 0
-    passed = score < 0.5 if describes_fault else score > 0.5
-    mark = "✓" if passed else "✗"
+    mark = "✗" if grade["is_missed"] else "✓"
     answer = {1: "Yes", 0: "No"}.get(score, f"{score:.2g}")
+    if grade["item_level"] is not None:
+        answer = f"Level {grade['item_level']}"
     return f"{mark} {grade['question'] or grade['item']} {answer}. {evidence}"
