@@ -11,8 +11,8 @@ steps:
     rubric: support.yaml  # its must-pass checks are two more rules: no email address, and valid JSON
     baseline: current
     gate:
-      - {item: faithful, margin: 0.1}
-      - {where: {category: billing}, margin: 0.15}
+      - {item: faithful, margin: 0.15}
+      - {where: {category: billing}, margin: 0.25}
       - {measure: latency, quantile: 0.95, at_most: 2.0}
       - {measure: cost, at_most_times_baseline: 1.2}
     out: runs/gate

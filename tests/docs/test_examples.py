@@ -140,7 +140,7 @@ def test_the_failing_gate_reads_as_in_the_guide_and_a_fix_pays_only_for_the_chan
     failed = cli("run", "gate.yaml")
     guide = " ".join((ROOT / "docs/release-gate.md").read_text(encoding="utf-8").split())
     assert failed.code == 1
-    assert failed.out.splitlines()[0] in guide
+    assert all(line in guide for line in failed.out.splitlines()[:2])
     assert "leak: in 3 of 90 answers" in failed.out
     assert 'type="regressed"' in Path("runs/junit.xml").read_text()
     assert "accounts" in Path("runs/summary.md").read_text().partition("The worst answers")[2]

@@ -36,12 +36,12 @@ def test_none_of_the_reference_cases_passes(reference_data, tmp_path, monkeypatc
 def test_failures_are_taken_at_their_worst(line, outcome):
     result = judgekit.scores(grades([1] * 1900 + [None] * 100), fail_under=line)
     assert (result.models[0].score.value, result.models[0].failure_bounds) == (1, (0.95, 1))
-    assert (result.gate.outcome, result.gate.checks[0].worst_low) == (outcome, pytest.approx(0.9396, abs=1e-4))
+    assert (result.gate.outcome, result.gate.checks[0].worst) == (outcome, pytest.approx(0.9396, abs=1e-4))
 
 
 def test_the_reason_names_what_is_lost_and_the_worst_case():
     result = judgekit.scores(grades([1] * 1900 + [None] * 100), fail_under=0.99)
-    assert "of 2,000 answers there are 100 failed, and at their worst it could be 0.940" in str(result)
+    assert "there are 100 failed. With those at their worst, its interval would reach 94%" in str(result)
 
 
 def test_the_baselines_failures_are_taken_at_their_best():
