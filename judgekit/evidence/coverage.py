@@ -54,8 +54,8 @@ class Coverage:
         return self.rows.drop_nulls("given").with_columns(score="given", failure=pl.lit(None, pl.String))
 
     def within(self, is_inside: pl.Series) -> "Coverage":
-        """A slice. A missing row of which it is unknown whether it is inside counts as inside."""
-        return Coverage(self.rows.filter(is_inside.fill_null(self.rows["status"] == "missing")))
+        """A slice. A missing or failed row of which it is unknown whether it is inside counts as inside."""
+        return Coverage(self.rows.filter(is_inside.fill_null(self.rows["status"].is_in(["missing", "failed"]))))
 
     def on_prompts_of(self, other: "Coverage") -> "Coverage":
         return Coverage(self.rows.join(other.rows, on=PROMPT, how="semi", maintain_order="left"))

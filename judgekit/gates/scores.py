@@ -13,7 +13,7 @@ from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
 from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
-from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, mirrored
+from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, mirrored, with_unplaced
 from judgekit.gates.measures import check_measure
 from judgekit.gates.must_pass import check_must_pass
 from judgekit.gates.score_lines import is_a_fault
@@ -166,7 +166,8 @@ def score_gate(evidence: Evidence, gating: Gating, baseline: str | None, ungated
     for model in checker.candidates(ungated):
         coverage = checker.coverage[model]
         for rule in gating.rules:
-            checks += checker.of_rule(rule, model)
+            found = checker.of_rule(rule, model)
+            checks += with_unplaced(found, rule, coverage, checker.values) if rule.where else found
         checks += check_must_pass(model, evidence, coverage)
         if gating.has_a_line:
             checks += check_coverage(model, "answers", coverage, gating.max_failed)

@@ -10,7 +10,7 @@ from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
 from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
-from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, unsettled
+from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, unsettled, with_unplaced
 from judgekit.gates.measures import check_measure
 from judgekit.gates.must_pass import check_must_pass
 from judgekit.jobs.gating import WinRateGating
@@ -77,7 +77,8 @@ def win_rate_gate(models: list[ModelWinRate], evidence: Evidence, gating: WinRat
     for model in models:
         coverage = slices.coverage[model.model]
         for rule in gating.rules:
-            checks += slices.of_measure(rule, model.model) if rule.measure else _of_rule(rule, model, figures, slices)
+            found = slices.of_measure(rule, model.model) if rule.measure else _of_rule(rule, model, figures, slices)
+            checks += with_unplaced(found, rule, coverage, slices.values) if rule.where else found
         checks += check_must_pass(model.model, evidence, coverage)
         if gating.has_a_line:
             if gating.gate_on == "lc" and model.length and model.length.cut_short:

@@ -1,5 +1,6 @@
 """How a gate's outcome reads. Each figure keeps one unit: a rate in percent, and a change of one in points."""
 
+from judgekit.errors import count
 from judgekit.reporting.blocks import ABSENT, Finding, Section, dollars, number, points, rate, table
 from judgekit.results.gate import MUST_PASS, Check, Forecast, Gate, Unit
 
@@ -130,4 +131,9 @@ def gate_sections(gate: Gate | None) -> list[Section]:
         for check in gate.checks
     ]
     headers = ["Model", "Rule", "Outcome", "Value", "Interval's end at worst", "Needs", "More prompts"]
-    return [Section("Gate", [table(headers, rows, 3)], code="gate")]
+    notes = [
+        f"{check.model}'s {_name(check.figure)} leaves out {count(check.unplaced, 'row')} with that column blank."
+        for check in gate.checks
+        if check.unplaced
+    ]
+    return [Section("Gate", [table(headers, rows, 3), *dict.fromkeys(notes)], code="gate")]

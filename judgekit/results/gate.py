@@ -30,6 +30,8 @@ class Check(Record):
     worst: float | None = None
     """Where rows failed, are missing or are empty: the interval's worse end with all of those at their worst."""
     reason: str | None = None
+    unplaced: int = 0
+    """For a slice: scored rows that have no value in its column, and so are outside it."""
     step: int | None = None
     """In a job of several steps, which one it belongs to."""
 

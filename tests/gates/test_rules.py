@@ -13,11 +13,12 @@ from judgekit.stats.quantities import prompts_for_quantile, quantile_of, ratio_o
 from tests.support import Scripted, answers, cli, ticks_named, vote, write_jsonl
 
 RUBRIC = {
+    "name": "support",
     "items": [
         {"id": "faithful", "question": "Is it faithful?"},
         {"id": "helpful", "question": "Is it helpful?", "weight": 2},
         {"id": "leak", "question": "Does it leak?", "weight": -1},
-    ]
+    ],
 }
 
 
@@ -107,6 +108,13 @@ def test_a_lost_answer_of_unknown_slice_counts_against_the_slice():
     assert judgekit.scores(rows, gate=rule).gate.passed
     blanked = [row | {"score": None, "tenant": None} if row["prompt_id"] < 12 else row for row in rows]
     assert not judgekit.scores(blanked, gate=rule, max_failed=0.5).gate.passed
+
+
+def test_scored_answers_with_a_blank_slice_are_counted():
+    rows = [row | {"tenant": None} if row["prompt_id"] < 12 else row for row in grades("new", perfect, 60)]
+    result = judgekit.scores(rows, gate=[{"where": {"tenant": "acme"}, "fail_under": 0.7}])
+    assert result.gate.checks[0].estimate.n == 16
+    assert "leaves out 12 rows with that column blank" in str(result)
 
 
 def test_pairs_take_slices_and_name_the_one_that_is_lost():
