@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from judgekit.cli import flags
 from judgekit.errors import IncompleteError, InputError, JudgekitError
@@ -30,8 +30,22 @@ if TYPE_CHECKING:
 INTERRUPTED, TERMINATED = 130, 143
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
+
+def _hide_types(parameters: list[Any]) -> list[Any]:
+    """Typer's help would show `<bool>` beside a flag and `<list[str]>` beside an argument."""
+    for parameter in parameters:
+        if parameter.param_type_name == "argument" or parameter.is_flag:
+            parameter.display_type_rich = lambda ctx: None
+    return parameters
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _hide_types(super().get_params(ctx))
+
+
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
 
 
@@ -52,6 +66,9 @@ def _judgekit(
 
 
 class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _hide_types(super().get_params(ctx))
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Click keeps the last of a repeated option's values, which would let a second line loosen a gate."""
         values, _, given = self.make_parser(ctx).parse_args(args=list(args))
@@ -122,9 +139,13 @@ for _name, _job in COMMANDS.items():
 def _run(
     job: Annotated[Path, typer.Argument(help="A YAML job file.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help=CallOptions.model_fields["dry_run"].description)] = False,
-    budget: Annotated[float | None, typer.Option(help="The most dollars to spend now, over all the steps.")] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="DOLLARS", help="The most dollars to spend now, over all the steps.")
+    ] = None,
     batch: Annotated[bool, typer.Option("--batch", help=CallOptions.model_fields["batch"].description)] = False,
-    cache: Annotated[Path | None, typer.Option(help=CallOptions.model_fields["cache"].description)] = None,
+    cache: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=CallOptions.model_fields["cache"].description)
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Carry out a job file."""
@@ -132,7 +153,7 @@ def _run(
     _carry_out(lambda: job, as_json, **{name: value for name, value in given.items() if value is not None})
 
 
-@app.command("init")
+@app.command("init", cls=_Command)
 def _init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("job.yaml")) -> None:
     """Write a commented job file, with a JSON Schema for your editor."""
     from judgekit.runner.job_files import init

@@ -27,7 +27,7 @@ class Caller:
         self.asks_again = asks_again
         """Whether a reply that was turned down is worth asking for anew."""
         self.gives_up = gives_up
-        """Whether several errors in a row end the work, as they should for a run that can be resumed."""
+        """Whether a model that has turned down every call so far ends the work. An outage always does."""
         self.max_tokens = provider.model.max_tokens or provider.default_max_tokens
         settings = provider.model.model_dump(
             include={"temperature", "max_tokens", "effort", "extra_body", "api"}, exclude_defaults=True
@@ -97,8 +97,8 @@ class Caller:
             down = isinstance(error, Transient)
             never_answered = not (self.meter.calls or self.meter.reused)
             no_contact = isinstance(error, Transient) and error.unreachable and not self.meter.calls
-            is_outage = self._errors_in_a_row >= ERRORS_IN_A_ROW and (down or never_answered)
-            if no_contact or (is_outage and self.gives_up):
+            is_outage = self._errors_in_a_row >= ERRORS_IN_A_ROW and (down or (never_answered and self.gives_up))
+            if no_contact or is_outage:
                 raise ProviderError(f"{self.provider.model.spec} is not answering: {error}")
         return CallFailure(reason, str(error), failures[-1].reply if failures else None)
 

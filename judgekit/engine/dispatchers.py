@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import partial
 
 from judgekit.engine import retries
@@ -13,6 +14,9 @@ from judgekit.engine.pacer import Pacer
 from judgekit.engine.store import Store
 from judgekit.providers.base import Exchange, Provider, Transient
 from judgekit.records.calls import Request
+
+CALLER_LEFT: ContextVar[asyncio.Event] = ContextVar("CALLER_LEFT")
+"""Where callers share a dispatcher, this stops one caller's calls and retries, in place of `stopping`."""
 
 
 class Stopped(Exception):
@@ -43,7 +47,7 @@ class Dispatcher(ABC):
 
     async def sleep(self, seconds: float) -> None:
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.stopping.wait(), seconds)
+            await asyncio.wait_for(CALLER_LEFT.get(self.stopping).wait(), seconds)
 
     async def within_budget(
         self,
@@ -53,7 +57,7 @@ class Dispatcher(ABC):
         *,
         batched: bool = False,
     ) -> Exchange:
-        if self.stopping.is_set():
+        if CALLER_LEFT.get(self.stopping).is_set():
             raise Stopped
         if self.budget is None:
             return await send(request, max_tokens)
@@ -92,7 +96,7 @@ class Online(Dispatcher):
         pacer = self._pacer
         expected = pacer.expected_tokens(request, max_tokens) if pacer else 0
         turn = await pacer.turn(expected) if pacer else None
-        if self.stopping.is_set():
+        if CALLER_LEFT.get(self.stopping).is_set():
             raise Stopped
         try:
             exchange = await self.provider.send(request, max_tokens)

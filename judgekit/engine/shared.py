@@ -9,10 +9,12 @@ import os
 import threading
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from judgekit.engine.caller import Caller
+from judgekit.engine.dispatchers import CALLER_LEFT, Stopped
 from judgekit.engine.engine import Engine
 from judgekit.errors import InputError
 from judgekit.providers.function import CALLERS_LOOP
@@ -26,6 +28,7 @@ Work = Callable[[Engine], Coroutine[Any, Any, T]]
 REPLIES_IN_MEMORY = 10_000
 """Without a cache this many are kept, so that a long training run doesn't grow without end."""
 _SECONDS_TO_CLOSE = 5
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class SharedEngine(Engine):
@@ -48,18 +51,24 @@ class SharedEngine(Engine):
         self.store.forget_all_but(REPLIES_IN_MEMORY)
         slots = self._slots.setdefault(caller, asyncio.Semaphore(caller.dispatcher.slots))
         outcomes: list[V | CallFailure | None] = [None] * len(tasks)
-        errors: list[Exception] = []
-        is_wanted = True
+        errors: list[BaseException] = []
+        left = asyncio.Event()
 
         async def work(indices: Iterator[int]) -> None:
+            CALLER_LEFT.set(left)
             for index in indices:
                 async with slots:
-                    if errors or not is_wanted:
+                    if left.is_set():
                         return
                     try:
                         outcomes[index] = await caller.ask(request_for(tasks[index]), partial(accept, tasks[index]))
-                    except Exception as error:
+                    except Stopped:
+                        return
+                    except asyncio.CancelledError:
+                        raise
+                    except BaseException as error:
                         errors.append(error)
+                        left.set()
 
         queue = iter(range(len(tasks)))
         workers = [asyncio.create_task(work(queue)) for _ in range(min(caller.dispatcher.slots, len(tasks)))]
@@ -70,7 +79,7 @@ class SharedEngine(Engine):
             if workers:
                 await asyncio.wait(workers)
         finally:
-            is_wanted = False
+            left.set()
         if errors:
             raise errors[0]
         return outcomes
@@ -89,6 +98,9 @@ class Connection:
             raise InputError("Inside an async judge, use the methods that end in _async.")
         future = self._submit(work, None)
         try:
+            # Importing polars makes the system resume a wait after Ctrl-C, so one without a limit would never see it.
+            while not future.done():
+                wait([future], _SECONDS_BETWEEN_LOOKS)
             return future.result()
         finally:
             future.cancel()  # after Ctrl-C
@@ -125,6 +137,13 @@ class Connection:
         wait(self.start_closing(), _SECONDS_TO_CLOSE)
 
 
+def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
+    """asyncio stops a loop when a task raises one of these. The task's caller gets it, and others need the loop."""
+    while True:
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
+
+
 class _Background:
     """This process's one background loop, started on first use."""
 
@@ -141,7 +160,7 @@ class _Background:
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
-                self.thread = threading.Thread(target=self._loop.run_forever, name="judgekit", daemon=True)
+                self.thread = threading.Thread(target=_keep_running, args=[self._loop], name="judgekit", daemon=True)
                 self.thread.start()
             return self._loop
 

@@ -5,7 +5,10 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
 from contextlib import suppress
+from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from judgekit.formats import json_rows
@@ -21,7 +24,32 @@ INVISIBLE = "\ufeff\u200b"
 def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
-    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+    value = as_plain(value)
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def as_plain(value: Any) -> Any:
+    """What data frames and databases hold, as Python's own text, numbers, booleans and lists. NaT and NA are None."""
+    kind = type(value).__name__
+    if value is None or type(value) in (str, int, float, bool, list, dict):
+        return value
+    if kind in ("NAType", "NaTType"):
+        return None
+    if kind in ("datetime64", "timedelta64"):  # `tolist` would give a count of nanoseconds
+        return None if str(value) == "NaT" else str(value)
+    if isinstance(value, Decimal) or kind in ("float16", "float32"):  # as printed, so that 0.1 stays 0.1
+        return float(str(value))
+    if isinstance(value, Enum):
+        return as_plain(value.value)
+    if hasattr(value, "tolist"):
+        return [as_plain(part) for part in value] if getattr(value, "ndim", 0) else value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, int | float | list | tuple):
+        return value
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def as_name(text: str) -> str:
@@ -38,7 +66,10 @@ def as_text(value: Any) -> str:
     """An answer that a JSON writer took for a number, a boolean or an object is still that text."""
     if isinstance(value, str):
         return value
-    return "" if is_blank(value) else json.dumps(value, ensure_ascii=False, default=str)
+    if is_blank(value):
+        return ""
+    plain = str(value) if isinstance(value, Decimal) else as_plain(value)
+    return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False, default=as_plain)
 
 
 def as_list(value: Any) -> Any:

@@ -89,9 +89,10 @@ def own_columns(row: Row, fields: frozenset[str]) -> Row:
     others = {name: value for name, value in row.items() if name not in fields and name not in _READ_AS_OTHER_FIELDS}
     if isinstance(others.get("extra"), Mapping):
         others |= others.pop("extra")
+    plain = {name: cells.as_plain(value) for name, value in others.items()}
     return {
         name: value if type(value) in (str, int, float, bool) else cells.as_text(value)
-        for name, value in others.items()
+        for name, value in plain.items()
         if not cells.is_blank(value) and not name.startswith("_")
     }
 

@@ -1,9 +1,11 @@
 """The job of `grade`."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, model_validator
 
 from judgekit.jobs.base import Job, Unused, because
-from judgekit.jobs.judging import Checklists, Judging, StoppingEarly, unused_levels
+from judgekit.jobs.judging import Checklists, Judging, StoppingEarly, refuse_levels, unused_levels
 from judgekit.jobs.reading import Reading
 from judgekit.jobs.scores import ScoreOptions
 from judgekit.jobs.sources import Sources
@@ -22,6 +24,11 @@ class GradeJob(ScoreOptions, Reading, Checklists, StoppingEarly, Judging, Job):
     """The folder for the run. Running again resumes."""
     scale: bool = False
     """Give a mark from 1 to 10, with any items as guidance. It is the default where there are no items."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_levels(cls, options: Any) -> Any:
+        return refuse_levels(options)
 
     def unused(self) -> Unused:
         return super().unused() | unused_levels(self.judge) | because("grade measures no length", "length_unit")

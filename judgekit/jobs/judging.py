@@ -88,6 +88,15 @@ class Judging(JudgeSettings, Calling):
         return unused
 
 
+def refuse_levels(options: Any) -> Any:
+    """Other commands take it, so "not a known field" would mislead."""
+    if isinstance(options, dict) and "levels" in options:
+        raise ValueError(
+            f"levels would have no effect: {LEVELS_ARE_FOR_PAIRS}. Leave it out, or give a rubric's item its levels."
+        )
+    return options
+
+
 def unused_levels(judges: Sequence[Judge]) -> Unused:
     """For a job that shows its judges no pair of answers."""
     if any(is_changed(judge, "levels") for judge in judges):

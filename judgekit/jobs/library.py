@@ -1,11 +1,11 @@
 """The options of Grader and Comparer."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from judgekit.jobs.base import Unused, because, unused_settings
-from judgekit.jobs.judging import RubricSources, unused_levels
+from judgekit.jobs.judging import RubricSources, refuse_levels, unused_levels
 from judgekit.jobs.reading import OwnHeaders, Reasoning
 from judgekit.records.accepted import Accepts
 from judgekit.records.models import Judge, JudgeSettings, Levels, with_defaults
@@ -44,6 +44,11 @@ class GraderOptions(RaterOptions):
     scale: bool = False
     """Give a mark from 1 to 10, with any items as guidance. It is the default where there are no items."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_levels(cls, options: Any) -> Any:
+        return refuse_levels(options)
+
     def unused(self) -> Unused:
         return super().unused() | unused_levels([self.judge] if self.judge else [])
 
@@ -51,3 +56,15 @@ class GraderOptions(RaterOptions):
 class ComparerOptions(RaterOptions, Levels):
     judge: Annotated[Judge, Accepts("ModelSpec | Judge")]
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER, python:MODULE:FUNCTION, a callable or a Judge."""
+
+    @classmethod
+    def _mappable_fields(cls) -> set[str]:
+        return super()._mappable_fields() | {"a", "b"}
+
+    @field_validator("columns")
+    @classmethod
+    def _sides_in_full(cls, columns: dict[str, str]) -> dict[str, str]:
+        in_full = {f"response_{name}" if name in ("a", "b") else name: header for name, header in columns.items()}
+        if len(in_full) < len(columns):
+            raise ValueError("a and response_a are one field, as are b and response_b. Map each once.")
+        return in_full

@@ -12,7 +12,7 @@ import polars as pl
 
 from judgekit.errors import InputError, shorten
 from judgekit.judging.grade_replies import ItemVerdict
-from judgekit.providers.function import import_function, without_keys
+from judgekit.providers.function import import_function, is_a_fault, without_keys
 from judgekit.records.answers import Answer
 from judgekit.records.calls import CallFailure
 from judgekit.records.code_checks import CodeCheck
@@ -49,7 +49,9 @@ class Checker:
             if reason:
                 return ItemVerdict(0.0, reason)
             return self._call(prompt, answer) if self._function else ItemVerdict(1.0, self._check.describe())
-        except Exception as error:
+        except BaseException as error:
+            if not is_a_fault(error):
+                raise
             return CallFailure("check_error", f"{self._where} raised {without_keys(error)}")
 
     def _reasons_against(self, text: str) -> Iterator[str]:

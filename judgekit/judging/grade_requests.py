@@ -24,6 +24,7 @@ GradeOutcome = list[ItemVerdict] | CallFailure | None
 
 BY_CODE = "code checks"
 """The rater's name, where there is no judge."""
+_NAME_A_JUDGE = "name one with --judge, or judge= in Python"
 _REQUIRED = ("prompt", "response")
 _OPTIONAL = ("system", "context", "reference", "instructions", "items", "verdict_format")
 
@@ -53,7 +54,9 @@ class GradeRequests:
                 raise InputError(f"{what} needs --verdict tag or json. Logprob mode grades yes-or-no items.")
             judge = judge.model_copy(update={"verdict": "tag"})
         if scale and judge is None:
-            raise InputError("Name a judge with --judge, or a rubric of code checks with --rubric.")
+            raise InputError(f"A judge is needed: {_NAME_A_JUDGE}. Only a rubric of code checks needs none.")
+        if judge is None and rubric and (asked := [item.id for item in rubric.items if not (item.check or item.only)]):
+            raise InputError(f"A judge is needed for the rubric's questions ({some(asked)}): {_NAME_A_JUDGE}.")
         self.judge, self.rubric, self.scale = judge, rubric, scale
         self.mode: VerdictMode = judge.mode if judge else "tag"
         required = _REQUIRED if scale else (*_REQUIRED, "items")
@@ -141,7 +144,7 @@ class GradeRequests:
         elif self.scale and any(item.check for item in items):
             yield "a code check, which gets no verdict under --scale"
         if self.judge is None and (checklists_to_come or not all(item.check for item in items)):
-            yield "a question for a judge; name one with --judge"
+            yield f"a question, so a judge is needed; {_NAME_A_JUDGE}"
         if self.mode == "logprob" and any(item.levels for item in items):
             yield "an item with levels, which needs --verdict tag or json"
 

@@ -1,6 +1,7 @@
 """Grader: asks a judge about one answer at a time."""
 
 import asyncio
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -196,8 +197,7 @@ class Grader(Rater[GraderOptions]):
         by_answer = [requests.calls_for(task) for task in tasks]
         calls = [call for of_answer in by_answer for call in of_answer]
         checks = [call for call in calls if call.is_a_check]
-        # In a thread, since a user's function may be slow and other callers share the loop.
-        checked = iter(await asyncio.to_thread(lambda: [self._check(call) for call in checks]) if checks else [])
+        checked = iter(await self._run_checks(checks) if checks else [])
         asked = [call for call in calls if not call.is_a_check and (call.items or requests.scale)]
         judged: Iterator[GradeOutcome] = iter([])
         if requests.judge:
@@ -210,6 +210,14 @@ class Grader(Rater[GraderOptions]):
             return next(judged) if call.items or requests.scale else _NO_ITEMS
 
         return [[(call, outcome(call)) for call in of_answer] for of_answer in by_answer]
+
+    async def _run_checks(self, checks: Sequence[Task]) -> list[GradeOutcome]:
+        """In a thread, since a user's function may be slow and other callers share the loop."""
+        left = threading.Event()
+        try:
+            return await asyncio.to_thread(lambda: [self._check(call) for call in checks if not left.is_set()])
+        finally:
+            left.set()  # after Ctrl-C
 
     def _check(self, call: Task) -> GradeOutcome:
         verdict = self.requests.checker(call.items[0]).run(call.prompt, call.answer)

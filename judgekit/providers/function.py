@@ -75,7 +75,10 @@ class FunctionProvider(Provider):
     def _timed(self, messages: list[dict[str, str]]) -> tuple[Any, float]:
         """In the callable's own thread, so that waiting for one is not counted."""
         start = time.perf_counter()
-        return self.function(messages), time.perf_counter() - start
+        try:
+            return self.function(messages), time.perf_counter() - start
+        except StopIteration as error:  # a future can't hold it
+            raise RuntimeError(repr(error)).with_traceback(error.__traceback__) from None
 
     async def send(self, request: Request, max_tokens: int) -> Exchange:
         messages = [dict(message) for message in request.messages]
@@ -90,7 +93,9 @@ class FunctionProvider(Provider):
             raise
         except (TimeoutError, ConnectionError) as error:
             raise Transient(f"{self.model.spec}: {without_keys(error)}", lost=True) from None
-        except Exception as error:
+        except BaseException as error:
+            if not is_a_fault(error):
+                raise
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             raise Declined("error", f"{self.model.spec} raised {without_keys(error)} at {place}") from None
@@ -133,7 +138,15 @@ def declared_version(model: Model) -> object:
     return model.revision or getattr(_function(model), "version", None)
 
 
-def without_keys(error: Exception) -> str:
+def is_a_fault(error: BaseException) -> bool:
+    """In the user's code. Its `sys.exit(0)` would otherwise end a command as if the gate had passed.
+
+    SIGTERM raises a subclass of SystemExit, and that must still end the run.
+    """
+    return isinstance(error, Exception) or type(error) is SystemExit
+
+
+def without_keys(error: BaseException) -> str:
     """The user's own code may quote a key in its error, which would end up in the run's folder."""
     text = repr(error)
     for name, value in os.environ.items():
@@ -172,6 +185,10 @@ def import_function(name: str) -> Callable[..., Any]:
         function: Callable[..., Any] = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"python:{name} can't be imported: {error}. Write python:MODULE:FUNCTION.") from None
+    except BaseException as error:
+        if not is_a_fault(error):
+            raise
+        raise InputError(f"python:{name} can't be imported: its module raised {without_keys(error)}.") from error
     if not callable(function):
         raise InputError(f"python:{name} is not a function.")
     return function

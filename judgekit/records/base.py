@@ -48,6 +48,8 @@ def _describe(problem: Any, kind: type[BaseModel]) -> str:
         schema = kind.model_json_schema()
         known = {name for part in [schema, *schema.get("$defs", {}).values()] for name in part.get("properties", ())}
         typed = str(problem["loc"][-1])
+        if field in schema.get("$defs", {}).get("Judge", {}).get("properties", ()):
+            return f'"{field}" is not a known field. A judge has one: give it inside "judge".'
         return f'"{field}" is not a known field.' + suggest(typed, known - {typed})
     if problem["type"] == "missing":
         return f'"{field}" is missing.'

@@ -66,6 +66,8 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(loop.run_until_complete, task)
         try:
+            while not running.done():  # a wait without a limit doesn't see Ctrl-C once polars is imported
+                wait([running], 0.1)
             return running.result()
         except KeyboardInterrupt:
             loop.call_soon_threadsafe(task.cancel)

@@ -111,7 +111,7 @@ def test_generated_answers_keep_their_prompts_own_columns():
 @pytest.mark.parametrize(
     ("command", "options", "message"),
     [
-        ("grade", {"levels": 5}, '"levels" is not a known field'),
+        ("grade", {"levels": 5}, "levels would have no effect"),
         ("grade", {"fail_undr": 0.5}, 'Did you mean "fail_under"'),
         ("grade", {"seed": 1}, "seed would have no effect"),
         ("grade", {"base_url": "http://127.0.0.1:9"}, "base_url would have no effect"),

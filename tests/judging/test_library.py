@@ -185,7 +185,7 @@ def test_marks_and_checklists_are_never_mixed():
             lambda: Grader(ticks_named, RUBRIC).grade_many([{}, {"prompt": "a", "response": "b"}]),
             "record 1: it is empty",
         ),
-        (lambda: Grader(ticks_named, RUBRIC, levels=5), '"levels" is not a known field'),
+        (lambda: Grader(ticks_named, RUBRIC, levels=5), "levels would have no effect"),
         (lambda: Grader(ticks_named, RUBRIC, base_url="http://127.0.0.1:9"), "base_url would have no effect"),
         (lambda: Grader(ticks_named, "answer-key"), "use judgekit.grade"),
         (lambda: Comparer(prefers_good).compare("Why?", "So."), 'there is no "b"'),
@@ -196,6 +196,7 @@ def test_what_cannot_work_is_refused(use, message):
         use()
 
 
+@pytest.mark.filterwarnings("ignore:mine. 1 of 3 completions got no reward")
 def test_a_reward_fits_plain_and_conversational_completions(grader):
     reward, state = grader.as_reward(), {"completion_ids": [[1], [2], [3]], "trainer_state": object()}
     texts = ["right", "broken", ""]
