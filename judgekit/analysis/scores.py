@@ -149,7 +149,7 @@ def _notes(models: list[ModelScore], scorer: Scorer, failed_by_all: list[str]) -
     means = [model.score.value for model in models if model.score]
     if scorer.bounds and means and min(means) >= _TOO_EASY * scorer.bounds[1]:
         yield "Every model scores near the top, so this set is too easy to separate models. Add harder prompts."
-    scores = scorer.grades["score"].drop_nulls()
+    scores = scorer.grades.filter(~pl.col("rater").str.starts_with("code checks#"))["score"].drop_nulls()
     if len(scores) >= 10 and scores.n_unique() == 1:
         yield f"All {len(scores):,} verdicts are the same. Check the judge and its template."
     models_by_faults: dict[str, list[str]] = {}

@@ -29,7 +29,7 @@ def on_verdicts(evidence: Evidence, figures: WinRateFigures) -> Iterator[str]:
     rows = evidence.against_baselines
     judged = evidence.votes.filter(~pl.col("identical")).drop_nulls("p_a")
     verdicts = judged.select(direction(pl.col("p_a"))).to_series()
-    if len(verdicts) >= 4 and verdicts.n_unique() == 1:
+    if len(verdicts) >= 4 and verdicts.n_unique() == 1 and (evidence.grades.is_empty() or verdicts[0] == 0.5):
         verdict = {1.0: "the answer shown first", 0.0: "the answer shown second", 0.5: "a tie"}[verdicts[0]]
         yield f"All {len(verdicts):,} verdicts are the same: {verdict}. Check the judge and its template."
     if figures.score and not rows.select(pl.any_horizontal("strong_forward", "strong_backward").any()).item():
