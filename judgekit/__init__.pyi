@@ -344,7 +344,7 @@ async def checklist_async(
 def compare(
     candidates: Tables,
     *,
-    judge: ModelSpec | Judge | Sequence[ModelSpec | Judge],
+    judge: ModelSpec | Judge | Sequence[ModelSpec | Judge] = ...,
     baseline: Table,
     out: StrPath | None = ...,
     allow_missing: bool = ...,
@@ -405,7 +405,7 @@ def compare(
 async def compare_async(
     candidates: Tables,
     *,
-    judge: ModelSpec | Judge | Sequence[ModelSpec | Judge],
+    judge: ModelSpec | Judge | Sequence[ModelSpec | Judge] = ...,
     baseline: Table,
     out: StrPath | None = ...,
     allow_missing: bool = ...,

@@ -109,7 +109,7 @@ async def execute(job: CompareJob) -> WinRateResult:
 def _judges(job: CompareJob) -> Judges:
     if job.by_items:
         rubric = load_rubrics(job.rubric)
-        return [ItemComparer(Grader.for_a_job(judge, rubric)) for judge in job.judges]
+        return [ItemComparer(Grader.for_a_job(judge, rubric)) for judge in job.judges or [None]]
     return [Comparer.for_a_job(judge) for judge in job.judges]
 
 

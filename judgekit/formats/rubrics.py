@@ -21,7 +21,7 @@ def shipped_rubrics() -> list[str]:
 
 def load_rubrics(sources: Sequence[Rubric | Path | str]) -> Rubric | None:
     """Several rubrics become one. An id that they share gets each rubric's name before it."""
-    rubrics = [load_rubric(source) for source in sources]
+    rubrics = [load_rubric(source, beside_others=len(sources) > 1) for source in sources]
     if len(rubrics) < 2:
         return rubrics[0] if rubrics else None
     names = [rubric.name for rubric in rubrics]
@@ -58,14 +58,15 @@ def is_answer_key(sources: Sequence[Rubric | Path | str]) -> bool:
     return any(isinstance(source, str) and load_rubric(source).name == ANSWER_KEY for source in sources)
 
 
-def load_rubric(source: Rubric | Path | str) -> Rubric:
+def load_rubric(source: Rubric | Path | str, *, beside_others: bool = False) -> Rubric:
+    """Beside other rubrics, a file may hold nothing but faults."""
     if isinstance(source, Rubric):
         return source
     if isinstance(source, Path):
         fields = {name: value for name, value in read_yaml(source).items() if value is not None}
         if isinstance(fields.get("items"), list):
             fields["items"] = [_tidied(item) for item in fields["items"]]
-        return validate(Rubric, {"name": source.stem, **fields}, str(source))
+        return validate(Rubric, {"name": source.stem, **fields}, str(source), {"beside_others": beside_others})
     name, names = source.lower().replace("_", "-"), shipped_rubrics()
     if name not in names:
         raise InputError(

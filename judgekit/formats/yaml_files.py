@@ -1,5 +1,6 @@
 """Reads the YAML that people write: job files and rubrics."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ MOST_CHARACTERS = 2**20
 MOST_VALUES = 100_000
 MOST_NESTING = 50
 _REST_OF_QUESTION = re.compile(r" #[^\r\n]*[?？] *(?:[\r\n\0])")
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ADVICE = {
     "'\\t'": " Use spaces, not tabs.",
     "escape": " Put a path with backslashes in single quotes.",
@@ -28,6 +30,9 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         if isinstance(node, yaml.MappingNode):
             _refuse_repeated_keys(node)
+            for key, value in node.value:
+                if key.value == "json_schema":
+                    _keep_numbers(value)
         return super().construct_mapping(node, deep)
 
 
@@ -39,6 +44,19 @@ def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
             if name in seen:
                 raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
             seen.add(name)
+
+
+def _keep_numbers(node: yaml.Node) -> None:
+    """No field's type says where a JSON Schema wants a number, so there 0.50 and 1e3 can't be left as text."""
+    if isinstance(node, yaml.ScalarNode):
+        if node.style is None and _JSON_NUMBER.fullmatch(node.value):
+            node.tag = "json-number"
+    elif isinstance(node, yaml.MappingNode):
+        for _, value in node.value:
+            _keep_numbers(value)
+    else:
+        for value in node.value:
+            _keep_numbers(value)
 
 
 def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
@@ -64,6 +82,7 @@ def _boolean(loader: _Loader, node: yaml.ScalarNode) -> Any:
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_Loader.add_constructor("json-number", lambda _, node: json.loads(node.value))
 _Loader.add_constructor("tag:yaml.org,2002:str", _text)
 _Loader.add_constructor("tag:yaml.org,2002:int", _number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _number)

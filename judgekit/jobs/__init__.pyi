@@ -62,7 +62,7 @@ class CompareJob(_CompareJob):
     def __init__(
         self,
         *,
-        judge: ModelSpec | Judge | Sequence[ModelSpec | Judge],
+        judge: ModelSpec | Judge | Sequence[ModelSpec | Judge] = ...,
         candidates: Tables,
         baseline: Table,
         out: StrPath | None = ...,

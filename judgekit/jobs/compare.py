@@ -1,6 +1,6 @@
 """The job of `compare`."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -24,7 +24,7 @@ class CompareJob(Jury, WinRateFigures, WinRateGating, ReadingVotes, Checklists, 
     """Files of answers from the models to test."""
     baseline: Source
     """A file of answers to compare them with."""
-    judge: Judges = Field(min_length=1)
+    judge: Judges = []
     """openai:MODEL, anthropic:MODEL, local:HUB_ID_OR_FOLDER or python:MODULE:FUNCTION. Repeat it for a jury."""
     out: Location | None = None
     """The folder for the run. Running again resumes."""
@@ -32,6 +32,14 @@ class CompareJob(Jury, WinRateFigures, WinRateGating, ReadingVotes, Checklists, 
     """Go on when one side lacks some prompts, and count those as skipped."""
     by_items: bool = False
     """Grade each answer item by item and compare the scores, in place of showing the judge both."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_a_judge(cls, options: Any) -> Any:
+        """Before the other checks, which would blame the judge's settings. By items, code checks may do it all."""
+        if isinstance(options, dict) and not (options.get("judge") or options.get("by_items")):
+            raise ValueError('"judge" is missing. Name one with --judge, or use --by-items with code checks alone.')
+        return options
 
     @model_validator(mode="after")
     def _early_stop_fits(self) -> Self:

@@ -2,8 +2,10 @@
 
 import inspect
 import json
+import time
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from numbers import Real
 from typing import Any
 
@@ -20,6 +22,9 @@ from judgekit.records.prompts import Item, Prompt
 
 _OFFERED = ("prompt", "messages", "system", "context", "reference", "category", "columns")
 """What a Python check gets besides the response, if it has a parameter of that name."""
+SECONDS_FOR_A_SCHEMA = 5.0
+"""On one answer. References that branch can take exponential time."""
+_DEADLINE: ContextVar[float] = ContextVar("_DEADLINE")
 
 
 def search(pattern: str, text: str) -> str | None:
@@ -72,6 +77,7 @@ class Checker:
         except (ValueError, RecursionError) as error:
             yield f"It is not valid JSON: {shorten(str(error))}."
             return
+        _DEADLINE.set(time.monotonic() + SECONDS_FOR_A_SCHEMA)
         if self._schema and (problem := next(self._schema.iter_errors(value), None)):
             yield f"At {problem.json_path}: {shorten(problem.message)}."
 
@@ -94,14 +100,40 @@ class Checker:
             if isinstance(value, str) and search(wanted, value) is None:
                 yield jsonschema.ValidationError(f"{value!r} does not match {wanted!r}")
 
-        draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         try:
+            schema = json.loads(json.dumps(schema))  # YAML reads a property called 404 as a number
+            draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
             draft.check_schema(schema)
         except jsonschema.SchemaError as error:
             raise InputError(f"{self._where}: its JSON Schema is wrong: {shorten(error.message)}.") from None
-        extended: Any = jsonschema.validators.extend(draft, {"pattern": pattern})  # type: ignore[no-untyped-call]
+        except (TypeError, ValueError, AttributeError, RecursionError) as error:
+            raise InputError(f"{self._where}: its JSON Schema is wrong: {shorten(str(error))}.") from None
+        keywords = {name: _timed(keyword) for name, keyword in (draft.VALIDATORS | {"pattern": pattern}).items()}
+        extended: Any = jsonschema.validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
         # An empty registry fetches nothing.
-        return extended(self._safe(schema), registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+        validator = extended(self._safe(schema), registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+        self._check_references(schema)
+        return validator
+
+    def _check_references(self, schema: dict[str, Any]) -> None:
+        """The library would notice a broken one only on an answer that reaches it, after the judge has been paid."""
+        from referencing import Registry, Resource
+        from referencing.exceptions import Unresolvable
+        from referencing.jsonschema import DRAFT202012
+
+        root = Resource.from_contents(schema, DRAFT202012)
+        waiting = [(root, Registry[Any]().resolver_with_root(root))]
+        while waiting:
+            part, resolver = waiting.pop()
+            if not isinstance(part.contents, dict):
+                continue
+            resolver = resolver.in_subresource(part)
+            if reference := part.contents.get("$ref"):
+                try:
+                    resolver.lookup(reference)
+                except (Unresolvable, ValueError):
+                    raise InputError(f'{self._where}: its JSON Schema has no "{shorten(reference)}".') from None
+            waiting += [(inner, resolver) for inner in part.subresources()]
 
     def _safe(self, schema: Any) -> Any:
         """Without `$schema`, which would make the library go back to its own matching of patterns."""
@@ -123,7 +155,11 @@ class Checker:
         self._function = given if callable(given) else import_function(given.removeprefix("python:"))
         if inspect.iscoroutinefunction(self._function):
             raise InputError(f"{self._where} must be a plain function, not an async one.")
-        signature = inspect.signature(self._function)
+        try:
+            signature = inspect.signature(self._function)
+        except ValueError:  # some built-in functions don't tell
+            self._wants: list[str] = []
+            return
         parameters = list(signature.parameters.values())
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
         after_the_first = {parameter.name for parameter in parameters[1:]}
@@ -153,6 +189,15 @@ class Checker:
             expected = "True or False, or a number from 0 to 1"
             return CallFailure("check_error", f"{self._where} returned {shorten(repr(score), 60)}, not {expected}.")
         return ItemVerdict(float(score), None if reason is None else str(reason))
+
+
+def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
+    def within_the_deadline(*arguments: Any) -> Any:
+        if time.monotonic() > _DEADLINE.get():
+            raise TimeoutError(f"the JSON Schema took over {SECONDS_FOR_A_SCHEMA:g} s")
+        return keyword(*arguments)
+
+    return within_the_deadline
 
 
 def _not_json(word: str) -> None:

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, ConfigDict, Field
 
 from judgekit.engine.engine import Engine
 from judgekit.errors import InputError
+from judgekit.formats.cells import as_text
 from judgekit.judging.raters import printable
 from judgekit.records.answers import PromptKey
 from judgekit.records.base import Record, validate
@@ -35,7 +36,8 @@ class _FromApplication(Record):
     model_config = ConfigDict(extra="allow")
 
     response: str = Field(validation_alias=AliasChoices("response", "answer", "text", "output"))
-    context: str | list[str] | None = None
+    context: Any = None
+    """A text, or a list of texts or of documents."""
     messages: list[Message] = Field(default=[], validation_alias=AliasChoices("messages", "transcript"))
     cost: float | None = Field(default=None, ge=0)
     latency: float | None = Field(default=None, ge=0)
@@ -126,14 +128,14 @@ def _row(task: _Turn, reply: Reply, name: str, model: Model, cost: float | None)
         "input_tokens": reply.tokens.input if reply.tokens else None,
         "output_tokens": reply.tokens.output if reply.tokens else None,
         "cost": cost,
-        "latency": None if reply.seconds is None else round(reply.seconds, 4),
+        "latency": None if reply.seconds is None else round(reply.seconds, 6),
     }
     messages = list(task.messages)
     if reply.about is not None:
         application = _FromApplication.model_validate(reply.about)
         messages += application.steps
-        retrieved = [application.context] if isinstance(application.context, str) else application.context or []
-        row["context"] = "\n\n".join(filter(None, [task.prompt.context, *retrieved])) or None
+        retrieved = application.context if isinstance(application.context, list) else [application.context]
+        row["context"] = "\n\n".join(filter(None, [task.prompt.context, *map(as_text, retrieved)])) or None
         row |= application.model_dump(include={"cost", "latency", "input_tokens", "output_tokens"}, exclude_none=True)
         own = application.model_extra or {}
         row |= {key: value for key, value in own.items() if key not in row and key not in Response.model_fields}

@@ -107,10 +107,17 @@ class FunctionProvider(Provider):
             logprobs = {str(choice): math.log(p) for choice, p in result.items() if p > 0}
             return Exchange({"text": max(logprobs, key=logprobs.__getitem__), "logprobs": logprobs}, {})
         if isinstance(result, Mapping) and not request.greedy:  # only `generate` leaves the temperature alone
-            about = json.loads(json.dumps(dict(result), default=_as_json))
+            try:
+                about = json.loads(
+                    json.dumps(dict(result), default=_as_json, ensure_ascii=False).encode(errors="replace"),
+                    parse_constant=lambda _: None,  # NaN
+                )
+            except (TypeError, ValueError) as error:
+                raise Declined("error", f"{self.model.spec} returned a dict that JSON can't hold: {error}.") from None
             return Exchange({"text": "", "about": about}, {}, seconds=seconds)
         if not isinstance(result, str):
-            raise Declined("error", f"{self.model.spec} returned a {type(result).__name__}; it must return text.")
+            wanted = "text" if request.greedy else 'text, or a dict with a "response"'
+            raise Declined("error", f"{self.model.spec} returned a {type(result).__name__}; it must return {wanted}.")
         return Exchange({"text": result}, {}, seconds=seconds)
 
     def read(self, raw: Json) -> Reply:

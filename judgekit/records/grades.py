@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from judgekit.records.base import Record
 from judgekit.records.prompts import Checklist, Name
@@ -27,8 +27,9 @@ class Rubric(Record):
     items: Checklist = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _can_be_scored(self) -> Self:
-        if not any(item.weight > 0 for item in self.items):
+    def _can_be_scored(self, info: ValidationInfo) -> Self:
+        is_alone = not (info.context or {}).get("beside_others")
+        if is_alone and not any(item.weight > 0 for item in self.items):
             raise ValueError("items: at least one needs a positive weight, since a score is a share of those.")
         if self.balanced and len(self.categories) < 2:
             raise ValueError('balanced: the items must name at least two categories with "only".')

@@ -33,7 +33,8 @@ def without_credentials(url: str) -> str:
 def spec_of(model: str | Callable[..., Any]) -> str:
     if isinstance(model, str):
         return model
-    return f"python:{model.__module__}:{getattr(model, '__qualname__', type(model).__qualname__)}"
+    module = getattr(model, "__module__", "builtins")  # such as str.isdigit has none
+    return f"python:{module}:{getattr(model, '__qualname__', type(model).__qualname__)}"
 
 
 def _spec(value: Any) -> Any:

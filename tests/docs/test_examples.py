@@ -116,7 +116,7 @@ def test_examples_run_as_written(page, workspace):
 
 def test_one_example_at_a_time_gives_scores_and_writes_nothing(workspace):
     before, names = set(Path().iterdir()), {}
-    for _, _, text in BLOCK.findall((ROOT / "docs/python.md").read_text(encoding="utf-8"))[:3]:
+    for _, _, text in BLOCK.findall((ROOT / "docs/python.md").read_text(encoding="utf-8"))[:4]:
         exec(text, names)
     assert (names["graded"].score, names["graded"].failure, names["verdict"].winner) == (0, None, "tie")
     assert asyncio.run(names["grader"].grade_async(prompt="Why?", response="good", context="So.")).score > 0
