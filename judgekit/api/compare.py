@@ -109,7 +109,8 @@ async def execute(job: CompareJob) -> WinRateResult:
 def _judges(job: CompareJob) -> Judges:
     if job.by_items:
         rubric = load_rubrics(job.rubric)
-        return [ItemComparer(Grader.for_a_job(judge, rubric)) for judge in job.judges or [None]]
+        graders = [Grader.for_a_job(judge, rubric) for judge in job.judges] or [Grader.for_a_job(None, rubric)]
+        return [ItemComparer(grader) for grader in graders]
     return [Comparer.for_a_job(judge) for judge in job.judges]
 
 

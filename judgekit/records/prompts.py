@@ -113,7 +113,7 @@ class Item(Record):
         if data.get("check") is not None and not data.get("question"):
             check = CodeCheck.model_validate(data["check"])
             data = data | {"check": check, "question": check.describe()}
-        if data.get("levels") and type(data.get("must_pass")) is int:
+        if data.get("levels") and re.fullmatch(r"-?\d+", str(data.get("must_pass"))):
             data = data | {"must_pass": True, "lowest_pass": data["must_pass"]}
         return data
 

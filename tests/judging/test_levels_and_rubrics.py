@@ -59,7 +59,7 @@ def test_answers_are_compared_by_their_levels():
     ("change", "options", "message"),
     [
         ({"must_pass": True}, {}, "names the lowest level that passes"),
-        ({"must_pass": 4}, {}, "2 or 3 or 5"),
+        ({"must_pass": "4"}, {}, "2 or 3 or 5"),
         ({"levels": {1: "rude"}}, {}, "at least two"),
         ({"check": "json"}, {}, "no check"),
         ({}, {"verdict": "logprob"}, "needs --verdict tag or json"),
