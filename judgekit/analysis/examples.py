@@ -76,7 +76,7 @@ def compared_examples(evidence: Evidence) -> pl.DataFrame:
 def _inputs(prompt: Prompt, answer: Answer) -> Row:
     return {
         "prompt": "\n\n".join(prompt.user_turns) or None,
-        "messages": [message.model_dump() for message in answer.history] or None,
+        "messages": [{"role": message.role, "content": message.as_text} for message in answer.history] or None,
         "system": answer.system,
         "context": answer.context,
         "reference": prompt.reference,

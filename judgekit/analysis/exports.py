@@ -10,7 +10,8 @@ from judgekit.evidence.evidence import Evidence
 from judgekit.formats.outside import alpacaeval
 from judgekit.judging.pairs import Pair
 from judgekit.records.answers import Answer
-from judgekit.records.prompts import Message, Prompt
+from judgekit.records.messages import Message
+from judgekit.records.prompts import Prompt
 from judgekit.records.tables import PAIR
 from judgekit.records.votes import SKIPPED
 from judgekit.stats.comparisons import SCORED, direction
@@ -85,7 +86,7 @@ def _pair(row: Row, evidence: Evidence) -> Pair | None:
 def _conversation(pair: Pair) -> list[Row]:
     """What the models were given, laid out as `generate` sends it."""
     history = pair.a.history or (Message(role="user", content=pair.prompt.user_turns[0]),)
-    messages = [message.model_dump() for message in history]
+    messages = [{"role": message.role, "content": message.as_text} for message in history]
     asked = pair.prompt.model_copy(update={"context": pair.a.context})
     messages[-1]["content"] = asked.with_context(asked.with_options(messages[-1]["content"]))
     if pair.a.system and pair.a.system == pair.b.system:

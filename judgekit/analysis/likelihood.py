@@ -29,7 +29,7 @@ _IMPOSSIBLE = CallFailure(
 
 
 def _context(problem: Problem) -> tuple[dict[str, str], ...]:
-    turns = [message.model_dump() for message in problem.messages]
+    turns = [{"role": message.role, "content": message.as_text} for message in problem.messages]
     if not turns and (problem.prompt or problem.context):
         turns = [{"role": "user", "content": problem.prompt or ""}]
     if turns:

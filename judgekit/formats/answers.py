@@ -13,7 +13,8 @@ from judgekit.formats.rows import Rows
 from judgekit.formats.sheets import Row
 from judgekit.jobs.reading import OwnHeaders, Reading
 from judgekit.records.answers import MEASURES, Answer, AnswerSet, PromptKey
-from judgekit.records.prompts import Message, Prompt, Response
+from judgekit.records.messages import Message
+from judgekit.records.prompts import Prompt, Response
 from judgekit.records.text import LengthUnit, measure, plain_newlines, prompt_key, remove_reasoning, text_hash
 
 _SHARED = ("reference", "category", "checklist", "options")
@@ -110,7 +111,7 @@ class AnswerReader:
         prompt, added = self.answers.prompts[key], dict[str, Any]()
         if not prompt.user_turns:
             added = {"prompt": response.prompt, "messages": response.messages}
-        elif response.user_turns and _turns(response) != _turns(prompt):
+        elif response.user_turns and not response.is_a_trial and _turns(response) != _turns(prompt):
             ours, theirs = next(
                 (pair for pair in zip(_turns(response), _turns(prompt), strict=False) if pair[0] != pair[1]),
                 (count(len(response.user_turns), "user turn"), count(len(prompt.user_turns), "user turn")),
@@ -177,6 +178,9 @@ def answer_of(
         finish_reason=response.finish_reason,
         cost=response.cost,
         had_reasoning=bare != response.response,
+        tools=response.tool_definitions,
+        final_tool_calls=response.final_tool_calls,
+        is_a_trial=response.is_a_trial,
         extra=extra or None,
     )
 
@@ -184,7 +188,7 @@ def answer_of(
 def _without_reasoning(message: Message) -> Message:
     if message.role != "assistant":
         return message
-    return message.model_copy(update={"content": remove_reasoning(message.content)})
+    return message.model_copy(update={"content": remove_reasoning(message.content), "reasoning": None})
 
 
 def unanswered(listed: dict[PromptKey, Prompt], answered: Mapping[PromptKey, str | None]) -> dict[PromptKey, Prompt]:

@@ -5,13 +5,13 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any, TypeVar
 
-from judgekit.errors import InputError, some
-from judgekit.formats import cells, outside
+from judgekit.errors import some
+from judgekit.formats import cells, conversations, outside
 from judgekit.formats.headers import Headers
 from judgekit.formats.rows import Rows, open_rows
 from judgekit.formats.sheets import Row
 from judgekit.records.base import suggest, validate
-from judgekit.records.prompts import Message, Prompt, Response
+from judgekit.records.prompts import Prompt, Response
 from judgekit.records.text import plain_newlines
 
 P = TypeVar("P", bound=Prompt)
@@ -35,6 +35,7 @@ ALIASES = (
     | PROMPT_ALIASES
     | {"id": "prompt_id", "idx": "prompt_id", "task_id": "prompt_id", "problem": "prompt"}
     | dict.fromkeys(_ANSWER_NAMES, "response")
+    | dict.fromkeys(("conversations", "traj"), "messages")
     | {"generator": "model", "model_id": "model", "system_prompt": "system", "reference_answer": "reference"}
     | dict.fromkeys(("answer_key", "correct_answer", "expected_answer", "ground_truth"), "reference")
 )
@@ -78,6 +79,8 @@ def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P, Row]]:
     fields = frozenset(kind.model_fields)
     for number, row in rows.numbered:
         where = rows.where(number)
+        if kind is Response:
+            row = conversations.with_agent_fields(row)
         clean = _cleaned(_with_options(row, rows, is_response=kind is Response), fields, where)
         for name in rows.unwanted:
             clean.pop(name, None)
@@ -138,11 +141,11 @@ def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
     if "checklist" in clean:
         clean["checklist"] = cells.as_list(clean["checklist"])
     if "response" in row and "response" in fields:
-        clean["response"] = plain_newlines(_answer_text(row["response"], where))
+        clean |= conversations.response_fields(row["response"], where)
     if isinstance(clean.get("finish_reason"), str):  # Gemini writes MAX_TOKENS
         clean["finish_reason"] = clean["finish_reason"].strip().lower()
     if "messages" in clean:
-        _split_conversation(clean, "response" in fields, where)
+        conversations.split(clean, "response" in fields, where)
     return clean
 
 
@@ -183,41 +186,3 @@ def _option_columns(row: Row, key: Any) -> list[Any]:
             options = (row.get(prefix + letter) for letter in ascii_lowercase)
             return list(takewhile(lambda option: not cells.is_blank(option), options))
     return []
-
-
-def _answer_text(value: Any, where: str) -> str:
-    """An answer saved as the API's message or content blocks is their text. Any other object is a JSON answer."""
-    value = value.tolist() if getattr(value, "ndim", 0) else value
-    parts = value if isinstance(value, list) else [value]
-    if parts and all(isinstance(part, dict) for part in parts):
-        if len(parts) == 1 and parts[0].get("role") == "assistant" and "content" in parts[0]:
-            return validate(Message, parts[0], where).content
-        if any(part.get("type") == "text" and "text" in part for part in parts):
-            return validate(Message, {"role": "assistant", "content": parts}, where).content
-    return cells.as_text(value)
-
-
-def _split_conversation(clean: Row, answered: bool, where: str) -> None:
-    """Take the system prompt off the front of `messages`, and the response off its end."""
-    listed = cells.as_list(clean["messages"])
-    if not isinstance(listed, list | tuple) or not all(isinstance(message, Mapping | Message) for message in listed):
-        raise InputError(f'{where}: messages must be a list such as [{{"role": "user", "content": "..."}}].')
-    messages = [validate(Message, message, f"{where}, message {n}") for n, message in enumerate(listed, 1)]
-    system = [clean["system"]] if "system" in clean else []
-    while messages and messages[0].role == "system":
-        system.append(messages.pop(0).content)
-    if messages and messages[-1].role == "assistant":
-        given = clean.get("response", "").strip()
-        if not given or given == messages[-1].content.strip():
-            last = plain_newlines(messages.pop().content)
-            if answered:
-                clean["response"] = last
-    if answered and messages and messages[-1].role == "tool":
-        clean.setdefault("response", "")  # an agent that stopped without a last word
-    if any(system):
-        clean["system"] = "\n\n".join(dict.fromkeys(system))
-    if len(messages) == 1 and messages[0].role == "user":
-        clean["prompt"] = plain_newlines(messages.pop().content)
-    elif messages:
-        clean.pop("prompt", None)
-    clean["messages"] = messages

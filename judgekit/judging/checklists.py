@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from judgekit.engine.engine import Engine
 from judgekit.judging import replies
-from judgekit.judging.pairs import transcript
 from judgekit.judging.raters import printable
 from judgekit.judging.templates import Fence, Template, shipped
+from judgekit.judging.transcripts import transcript
 from judgekit.records.calls import CallFailure, Reply, Request
+from judgekit.records.messages import Message
 from judgekit.records.models import Judge
-from judgekit.records.prompts import Message, Prompt
+from judgekit.records.prompts import Prompt
 
 FEWEST, MOST = 5, 10
 _LISTED = re.compile(r"\s*(?:[-*•・]\s*|[（(]?\d+\s*[.)）、．:：]\s*)(\S.*)")

@@ -6,6 +6,7 @@ import time
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -14,6 +15,7 @@ import polars as pl
 
 from judgekit.errors import InputError, shorten
 from judgekit.judging.grade_replies import ItemVerdict
+from judgekit.judging.tool_checks import against_tool_use, has_calls_as_text
 from judgekit.providers.function import import_function, is_a_fault, without_keys
 from judgekit.records.answers import Answer
 from judgekit.records.calls import CallFailure
@@ -49,8 +51,10 @@ class Checker:
 
     def run(self, prompt: Prompt, answer: Answer) -> ItemVerdict | CallFailure:
         text = answer.text.strip()
+        if self._check.is_on_tools and has_calls_as_text(answer):
+            return CallFailure("check_error", f"{self._where} needs tool calls saved as such, not as text.")
         try:
-            reason = next(self._reasons_against(text), None)
+            reason = next(chain(self._reasons_against(text), against_tool_use(self._check, answer)), None)
             if reason:
                 return ItemVerdict(0.0, reason)
             return self._call(prompt, answer) if self._function else ItemVerdict(1.0, self._check.describe())

@@ -15,6 +15,7 @@ from judgekit.judging.pairs import Pair, shown, texts_of
 from judgekit.judging.raters import Judged, Rater, failure_of, has_version, printable, rater_name
 from judgekit.judging.tables import PairOutcome, chance_of_a, vote_table
 from judgekit.judging.templates import Template, shipped
+from judgekit.judging.transcripts import setup
 from judgekit.records.accepted import Table
 from judgekit.records.base import validate
 from judgekit.records.calls import CallFailure, Reply, Request
@@ -181,11 +182,11 @@ class Comparer(Rater[ComparerOptions]):
             {
                 "context": any(pair.a.context or pair.b.context for pair in pairs),
                 "reference": any(pair.prompt.reference for pair in pairs),
-                "system": any(pair.a.system and pair.a.system == pair.b.system for pair in pairs),
+                "system": any(setup(pair.a) and setup(pair.a) == setup(pair.b) for pair in pairs),
                 "checklist": checklists_to_come or any(pair.prompt.checklist for pair in pairs),
             }
         )
-        if differing := sum(pair.a.system != pair.b.system for pair in pairs):
+        if differing := sum(setup(pair.a) != setup(pair.b) for pair in pairs):
             note = f"In {differing:,} pairs the system prompts differ, so the judge is shown neither."
             if note not in warnings:
                 warnings.append(note)

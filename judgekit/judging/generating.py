@@ -12,8 +12,10 @@ from judgekit.judging.raters import printable
 from judgekit.records.answers import PromptKey
 from judgekit.records.base import Record, validate
 from judgekit.records.calls import CallFailure, Reply, Request
+from judgekit.records.messages import Message
 from judgekit.records.models import Model
-from judgekit.records.prompts import Message, Prompt, Response
+from judgekit.records.prompts import Prompt, Response
+from judgekit.records.saved_messages import Messages
 from judgekit.records.text import remove_reasoning
 
 _FINISH = {"done": "stop", "cut": "length", "refused": "refusal"}
@@ -38,14 +40,14 @@ class _FromApplication(Record):
     response: str = Field(validation_alias=AliasChoices("response", "answer", "text", "output"))
     context: Any = None
     """A text, or a list of texts or of documents."""
-    messages: list[Message] = Field(default=[], validation_alias=AliasChoices("messages", "transcript"))
+    messages: Messages = Field(default=(), validation_alias=AliasChoices("messages", "transcript"))
     cost: float | None = Field(default=None, ge=0)
     latency: float | None = Field(default=None, ge=0)
     input_tokens: int | None = Field(default=None, ge=0)
     output_tokens: int | None = Field(default=None, ge=0)
 
     @property
-    def steps(self) -> list[Message]:
+    def steps(self) -> tuple[Message, ...]:
         """What it did between the user's last turn and its answer, such as calling tools."""
         asked = [place for place, message in enumerate(self.messages, 1) if message.role in ("user", "system")]
         steps = self.messages[max(asked, default=0) :]
@@ -95,7 +97,7 @@ def _task(key: PromptKey, sample: int, prompts: dict[PromptKey, Prompt], answere
 def _request(task: _Turn) -> Request:
     # A tool's result has been turned into text, which only a user's turn can carry.
     messages = [
-        {"role": "user" if each.role == "tool" else each.role, "content": each.content} for each in task.messages
+        {"role": "user" if each.role == "tool" else each.role, "content": each.as_text} for each in task.messages
     ]
     messages[-1]["content"] = task.prompt.with_context(task.prompt.with_options(messages[-1]["content"]))
     system = [{"role": "system", "content": task.prompt.system}] if task.prompt.system else []

@@ -9,9 +9,10 @@ from judgekit.judging import grade_replies
 from judgekit.judging.checklists import MOST
 from judgekit.judging.code_checks import Checker
 from judgekit.judging.grade_replies import ItemVerdict
-from judgekit.judging.pairs import texts_of, transcript
+from judgekit.judging.pairs import texts_of
 from judgekit.judging.raters import rater_name
 from judgekit.judging.templates import Fence, Template, shipped
+from judgekit.judging.transcripts import setup, transcript
 from judgekit.records.answers import Answer
 from judgekit.records.calls import CallFailure, Reply, Request
 from judgekit.records.grades import Rubric
@@ -119,7 +120,7 @@ class GradeRequests:
             {
                 "context": any(task.answer.context for task in tasks),
                 "reference": any(task.prompt.reference for task in tasks),
-                "system": any(task.answer.system for task in tasks),
+                "system": any(setup(task.answer) for task in tasks),
                 "instructions": bool(self.rubric and self.rubric.instructions.strip()),
                 "items": checklists_to_come or any(self.items_for(task.prompt) for task in tasks),
             }
@@ -161,7 +162,7 @@ class GradeRequests:
         text = self.template.render(
             prompt=asked,
             response=fence("response", answer.text),
-            system=fence("system-prompt", answer.system),
+            system=fence("system-prompt", setup(answer)),
             context=fence("source", answer.context),
             reference=fence("reference", prompt.reference),
             instructions=self.rubric.instructions.strip() if self.rubric else "",

@@ -1,17 +1,16 @@
 """Which answers meet, and what a judge is shown of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from judgekit.errors import InputError, some
 from judgekit.formats.answers import describe
 from judgekit.judging.templates import Fence
+from judgekit.judging.transcripts import Wrap, setup, turns, untrusted_texts
 from judgekit.records.answers import Answer, AnswerSet
-from judgekit.records.prompts import Message, Prompt
+from judgekit.records.prompts import Prompt
 from judgekit.records.text import text_hash
-
-Wrap = Callable[[str, str | None], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +28,9 @@ class Pair:
 
     @property
     def identical(self) -> bool:
-        return self.a.text.strip() == self.b.text.strip() and self.a.history == self.b.history
+        if self.a.text.strip() != self.b.text.strip():
+            return False
+        return self.a.history == self.b.history or turns(self.a.history, _tagged) == turns(self.b.history, _tagged)
 
     @property
     def needs_a_call(self) -> bool:
@@ -39,6 +40,10 @@ class Pair:
     def is_blank(self) -> bool:
         """Neither side answered, so there is nothing to compare."""
         return self.a.is_empty and self.b.is_empty and self.identical
+
+
+def _tagged(name: str, text: str | None) -> str:
+    return repr((name, text))
 
 
 def pair_up(
@@ -95,24 +100,13 @@ def sample_prompts(prompt_ids: Iterable[str], size: int | None, seed: int) -> li
     return sorted(set(prompt_ids), key=lambda name: text_hash(f"{seed} {name}"))[:size]
 
 
-def for_people(name: str, text: str | None) -> str:
-    """In place of a Fence: people need no tags, only to know who is speaking."""
-    if name in ("system", "user", "assistant", "tool", "final-reply"):
-        return f"{name.replace('-', ' ').capitalize()}:\n{text}\n"
-    return text or ""
-
-
-def transcript(messages: tuple[Message, ...], fence: Wrap) -> str:
-    return "\n".join(fence(message.role, message.content) for message in messages)
-
-
 def texts_of(prompt: Prompt, *answers: Answer) -> list[str]:
     """Everything untrusted that a judge may be shown."""
     texts = [*prompt.user_turns, prompt.reference, *(item.question for item in prompt.checklist)]
     texts += [meaning for item in prompt.checklist for meaning in item.levels.values()]
     texts += [option for option in prompt.options if not any(option in turn for turn in prompt.user_turns)]
     for answer in answers:
-        texts += [answer.text, answer.system, answer.context, *(message.content for message in answer.history)]
+        texts += untrusted_texts(answer)
     return [text for text in texts if text]
 
 
@@ -124,22 +118,23 @@ def shown(pair: Pair, wrap: Wrap | None = None) -> dict[str, str]:
     """
     prompt, a, b = pair.prompt, pair.a, pair.b
     fence = wrap or Fence(texts_of(prompt, a, b))
+    turns_a, turns_b = turns(a.history, fence), turns(b.history, fence)
     common = 0
-    while common < min(len(a.history), len(b.history)) and a.history[common] == b.history[common]:
+    while common < min(len(turns_a), len(turns_b)) and turns_a[common] == turns_b[common]:
         common += 1
 
-    def side(name: str, answer: Answer) -> str:
-        if a.history == b.history:
+    def side(name: str, answer: Answer, own_turns: list[str]) -> str:
+        if turns_a == turns_b:
             return fence(name, answer.text)
-        own = answer.history[common if a.history and b.history else 1 :]
-        return fence(name, f"{transcript(own, fence)}\n{fence('final-reply', answer.text)}".strip())
+        own = own_turns[common if turns_a and turns_b else 1 :]
+        return fence(name, "\n".join([*own, fence("final-reply", answer.text)]).strip())
 
-    asked = transcript(a.history[:common], fence) if common else prompt.with_options(prompt.user_turns[0])
+    asked = "\n".join(turns_a[:common]) if common else prompt.with_options(prompt.user_turns[0])
     return {
         "prompt": fence("conversation" if common else "request", asked),
-        "response_a": side("response-A", a),
-        "response_b": side("response-B", b),
-        "system": fence("system-prompt", a.system) if a.system == b.system else "",
+        "response_a": side("response-A", a, turns_a),
+        "response_b": side("response-B", b, turns_b),
+        "system": fence("system-prompt", setup(a)) if setup(a) == setup(b) else "",
         "context": "\n".join(fence("source", text) for text in sorted({a.context or "", b.context or ""}) if text),
         "reference": fence("reference", prompt.reference),
         "checklist": fence("checklist", "\n".join(f"- {item.question}" for item in prompt.checklist) or None),

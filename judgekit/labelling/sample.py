@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgekit.jobs.label import Drawing
-from judgekit.judging.pairs import Pair, for_people, shown
+from judgekit.judging.pairs import Pair, shown
+from judgekit.judging.transcripts import for_people
 from judgekit.records.text import text_hash
 
 _GUIDANCE = {

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from judgekit.records.prompts import Message, Prompt
+from judgekit.records.messages import Message, Tool, ToolCall
+from judgekit.records.prompts import Prompt
 from judgekit.records.text import input_hash
 
 MEASURES = frozenset({"latency", "cost", "tokens", "input_tokens", "output_tokens"})
@@ -32,12 +33,19 @@ class Answer:
     finish_reason: str | None = None
     cost: float | None = None
     had_reasoning: bool = False
+    tools: tuple[Tool, ...] = ()
+    final_tool_calls: tuple[ToolCall, ...] = ()
+    is_a_trial: bool = False
     extra: Mapping[str, Any] | None = field(default=None, compare=False)
     """The user's own columns."""
 
     @property
     def key(self) -> PromptKey:
         return self.prompt_id, self.turn
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [*(call for message in self.history for call in message.tool_calls), *self.final_tool_calls]
 
     @property
     def ends_on_a_tool(self) -> bool:

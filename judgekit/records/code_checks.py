@@ -35,8 +35,32 @@ _PHRASES = {
     "max_length": "has at most {} characters",
     "min_words": "has at least {} words",
     "max_words": "has at most {} words",
+    "called": "comes with a call to {}",
+    "not_called": "comes with no call to {}",
+    "called_in_order": "comes with calls to {}, in that order",
+    "max_tool_calls": "takes at most {} tool calls",
+    "no_tool_errors": "comes with no tool error",
     "python": "passes {}",
 }
+
+
+class WantedCall(Record):
+    """A tool's name, and optionally values that its arguments must have. Other arguments may be anything."""
+
+    name: str = Field(min_length=1)
+    arguments: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_name(cls, data: Any) -> Any:
+        return {"name": data} if isinstance(data, str) else data
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
+        return f"{self.name}({arguments})" if arguments else self.name
+
+
+Calls = Annotated[tuple[WantedCall, ...], BeforeValidator(_one_or_more, json_schema_input_type=Any)]
 
 
 class CodeCheck(Record):
@@ -58,6 +82,13 @@ class CodeCheck(Record):
     max_length: int | None = Field(default=None, ge=0)
     min_words: int | None = Field(default=None, ge=0)
     max_words: int | None = Field(default=None, ge=0)
+    called: Calls = ()
+    """All of these."""
+    not_called: Calls = ()
+    called_in_order: Calls = ()
+    """Other calls may come between them."""
+    max_tool_calls: int | None = Field(default=None, ge=0)
+    no_tool_errors: bool = False
     python: Function = None
     """MODULE:FUNCTION, or a callable."""
 
@@ -84,6 +115,10 @@ class CodeCheck(Record):
         if not self._given():
             raise ValueError(f"a check needs one of {', '.join(_PHRASES)}.")
         return self
+
+    @property
+    def is_on_tools(self) -> bool:
+        return bool({"called", "not_called", "called_in_order", "max_tool_calls", "no_tool_errors"} & {*self._given()})
 
     def _given(self) -> list[str]:
         is_off = {name: getattr(self, name) in (None, ()) or getattr(self, name) is False for name in _PHRASES}

@@ -1,7 +1,6 @@
 """Prompts, and the responses that models gave to them."""
 
 import datetime
-import json
 import re
 from collections import Counter
 from string import ascii_uppercase
@@ -10,7 +9,6 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
     field_validator,
@@ -20,63 +18,10 @@ from pydantic import (
 from judgekit.records.accepted import Accepts
 from judgekit.records.base import Record
 from judgekit.records.code_checks import CodeCheck
+from judgekit.records.messages import Tool, ToolCall
+from judgekit.records.saved_messages import Messages
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "ai": "assistant", "developer": "system"}
-
-
-class Message(Record):
-    """One turn of a conversation. Tool calls are written into `content`, so that a judge reads them."""
-
-    model_config = ConfigDict(extra="ignore")
-
-    role: Annotated[str, StringConstraints(pattern="^(system|user|assistant|tool)$")]
-    content: str
-
-    @model_validator(mode="before")
-    @classmethod
-    def _flatten(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        role = str(data.get("role", data.get("from"))).strip().lower()
-        content = data.get("content", data.get("value"))
-        if role == "user" and isinstance(content, list) and content and all(map(_is_tool_result, content)):
-            role = "tool"  # Anthropic's transcripts return tool results in a user turn
-        parts = [_text_of(content), _text_of(data.get("refusal")), *map(_tool_call, data.get("tool_calls") or ())]
-        return {"role": _ROLES.get(role, role), "content": "\n".join(filter(None, parts))}
-
-
-def _is_tool_result(part: Any) -> bool:
-    return isinstance(part, dict) and part.get("type") == "tool_result"
-
-
-def _text_of(content: Any) -> str:
-    if content is None:
-        return ""
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(_text_of, content)))
-    if not isinstance(content, dict):
-        return str(content)
-    kind = content.get("type")
-    if kind in ("thinking", "redacted_thinking", "reasoning"):
-        return ""
-    if kind == "tool_use":
-        return _tool_call(content)
-    if kind == "tool_result":
-        return _text_of(content.get("content"))
-    for key in ("text", "refusal"):
-        if isinstance(content.get(key), str):
-            return str(content[key])
-    raise ValueError(f'a message holds a part of type "{kind}"; only text and tool calls can be judged.')
-
-
-def _tool_call(call: Any) -> str:
-    if not isinstance(call, dict):
-        raise ValueError("a tool call must be an object with a name and arguments.")
-    details = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = details.get("arguments", details.get("input", ""))
-    written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return f"Tool call: {details.get('name') or details.get('function')}({written})"
 
 
 def _plain_id(name: str) -> str:
@@ -190,7 +135,7 @@ class Prompt(Record):
     """Joins files. Without it, the user's turns are the key."""
     turn: int = Field(default=1, ge=0, le=10**6)
     prompt: str | None = None
-    messages: tuple[Message, ...] = ()
+    messages: Messages = ()
     system: str | None = None
     context: str | None = None
     """Retrieved text that the model was given."""
@@ -240,6 +185,11 @@ class Response(Prompt):
     """Dollars spent on producing it."""
     generated_by: str | None = None
     """The spec of the model, which tells whether a judge is of its family."""
+    tool_definitions: tuple[Tool, ...] = ()
+    final_tool_calls: tuple[ToolCall, ...] = ()
+    """Those that the response itself makes. They are also written out in its text."""
+    is_a_trial: bool = False
+    """One of several runs of a task, in each of which a simulated user may say other things."""
 
 
 def _day(value: Any) -> Any:

@@ -12,10 +12,33 @@ _CODE_OR_TAG = re.compile(
     r"^ {0,3}```.*?```|`[^`\n]{1,200}`|(?<=\w )</think>(?-i:(?= [a-z]|[.,]\s))|(?P<tag></?think>)",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
+_ANALYSIS = re.compile(r"\s*(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>")
+_ANALYSIS_MESSAGE = re.compile(
+    r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>.*?(?:<\|end\|>|(?=<\|start\|>|<\|channel\|>)|\Z)",
+    re.DOTALL,
+)
+_FINAL = re.compile(
+    r"\s*(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>(.*?)(?:<\|(?:return|end)\|>\s*)?", re.DOTALL
+)
 _CLOSING = re.compile(r"</think>", re.IGNORECASE)
 
 
 def remove_reasoning(text: str) -> str:
+    return remove_think_blocks(_remove_analysis(text))
+
+
+def _remove_analysis(text: str) -> str:
+    """The harmony format opens with an analysis channel. A server may have dropped its special tokens."""
+    if _ANALYSIS.match(text):
+        rest = _ANALYSIS_MESSAGE.sub("", text)
+        final = _FINAL.fullmatch(rest)
+        return (final[1] if final else rest).strip()
+    if text.lstrip().startswith("analysis") and "assistantfinal" in text:
+        return text.rpartition("assistantfinal")[2].strip()
+    return text
+
+
+def remove_think_blocks(text: str) -> str:
     """The text without `<think>` blocks.
 
     A lone `</think>` closes a block that the chat template opened. A block that opens a line and never

@@ -1,5 +1,6 @@
 """Reads the folder that holds a run. It opens on its own, without the store."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,7 @@ from judgekit.formats.votes import read_votes
 from judgekit.jobs.reading import Reading, ReadingVotes
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
-from judgekit.records.text import LengthUnit
+from judgekit.records.text import LengthUnit, remove_think_blocks, text_hash
 from judgekit.records.votes import Failure
 from judgekit.results.audit import AuditResult
 from judgekit.results.base import Result
@@ -118,6 +119,10 @@ class RunFolder:
         reading = Reading(prompts=self.prompts, keep_reasoning=True, length_unit=unit)
         reader = AnswerReader(reading, [], need_prompts=False)
         reader.read([self.responses])
+        if self.manifest.format == 1:  # whose hashes, and so its votes and labels, cover harmony's analysis channel
+            for by_key in reader.answers.by_model.values():
+                for samples in by_key.values():
+                    samples[:] = [replace(each, hash=text_hash(remove_think_blocks(each.text))) for each in samples]
         return reader.answers
 
     def read_votes(self, warnings: list[str]) -> pl.DataFrame:

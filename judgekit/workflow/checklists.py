@@ -13,8 +13,9 @@ from judgekit.judging.checklists import write_checklists
 from judgekit.records.answers import PromptKey
 from judgekit.records.base import validate
 from judgekit.records.calls import CallFailure
+from judgekit.records.messages import Message
 from judgekit.records.models import Judge
-from judgekit.records.prompts import Message, Prompt
+from judgekit.records.prompts import Prompt
 from judgekit.records.text import prompt_key
 
 Prompts = dict[PromptKey, Prompt]

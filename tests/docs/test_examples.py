@@ -23,7 +23,17 @@ AFTER_A_RUN = ["docs/ranking.md", "docs/trust.md"]
 PAGES = [
     *(
         f"docs/{name}.md"
-        for name in ("release-gate", "grading", "reports", "cost", "measures", "comparing", "length-control", "python")
+        for name in (
+            "release-gate",
+            "grading",
+            "agents",
+            "reports",
+            "cost",
+            "measures",
+            "comparing",
+            "length-control",
+            "python",
+        )
     ),
     *AFTER_A_RUN,
 ]

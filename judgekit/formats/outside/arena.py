@@ -6,7 +6,7 @@ from judgekit.formats.cells import as_list
 from judgekit.formats.outside.mtbench import judge_name
 from judgekit.formats.rows import dialect
 from judgekit.formats.sheets import Row
-from judgekit.records.prompts import Message
+from judgekit.records.saved_messages import read_messages
 
 _COUNTS = {"headers": "header_count", "lists": "list_count", "bold": "bold_count"}
 
@@ -19,14 +19,14 @@ def _battle(row: Row) -> Row:
     counts = row.get("conv_metadata") or {}
     for side in "ab":
         if said := as_list(row.get(f"conversation_{side}")):
-            messages = [Message.model_validate(message) for message in said]
+            messages = read_messages(said)
             ends = [place for place, message in enumerate(messages) if message.role == "assistant"]
             # An MT-Bench vote is about one turn; an Arena vote is about the whole conversation.
             if str(judge).startswith(("expert", "author", "gpt")):
                 ends = [ends[int(row.get("turn") or 1) - 1]]
             before = messages[: ends[-1]] if ends else messages
             vote["prompt"] = "\n\n".join(message.content.strip() for message in before if message.role == "user")
-            vote[f"response_{side}"] = "\n\n".join(messages[end].content for end in ends)
+            vote[f"response_{side}"] = "\n\n".join(messages[end].as_text for end in ends)
             if len(ends) == 1 and len(before) > 1:
                 vote[f"messages_{side}"] = [message.model_dump() for message in before]
         if counts:

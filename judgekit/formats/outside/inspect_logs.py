@@ -16,20 +16,26 @@ def log(row: Row) -> Iterator[Row]:
         if sample.get("error"):
             yield {LEFT_OUT: "ending in an error of the harness"}  # which says nothing of the model
             continue
+        if sample.get("invalidation"):
+            yield {LEFT_OUT: "being marked invalid"}
+            continue
         target, output = sample.get("target"), sample.get("output") or {}
         choices = output.get("choices") or [{}]
         attachments = sample.get("attachments") or {}
         # An agent hands in its answer through a tool, and Inspect then scores the completion.
         has_replied = any(message.get("role") == "assistant" for message in sample["messages"][-1:])
+        messages, completion, stop = sample["messages"], output.get("completion"), choices[0].get("stop_reason")
+        if stop == "model_length":  # the context overflowed, and the provider's error stands in place of an answer
+            messages, completion, stop = messages[:-1] if has_replied else messages, "", "length"
         yield {
             "prompt_id": sample["id"],
             "sample": int(sample.get("epoch", 1)) - 1,
             "model": row["eval"]["model"],
-            "messages": _attached(sample["messages"], attachments),
-            "response": "" if has_replied else _attached(output.get("completion") or "", attachments),
+            "messages": _attached(messages, attachments),
+            "response": "" if has_replied else _attached(completion or "", attachments),
             "reference": "\n".join(target) if isinstance(target, list) else target,
             "category": (sample.get("metadata") or {}).get("category"),
-            "finish_reason": choices[0].get("stop_reason"),
+            "finish_reason": stop,
         }
 
 

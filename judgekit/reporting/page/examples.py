@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.judging.pairs import Pair, for_people, shown, transcript
+from judgekit.judging.pairs import Pair, shown
+from judgekit.judging.transcripts import for_people, transcript
 from judgekit.records.answers import Answer, AnswerSet
 from judgekit.records.tables import ANSWER, PAIR
 from judgekit.records.votes import SKIPPED, Failure
