@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from judgekit.calibration.drift import drift as measure_drift
-from judgekit.errors import InputError
+from judgekit.errors import IncompleteError, InputError
 from judgekit.evidence.evidence import Evidence
 from judgekit.evidence.votes import load_votes
 from judgekit.formats import files, json_rows
@@ -69,9 +69,20 @@ async def execute(job: DriftJob) -> DriftResult:
         votes = with_clusters_of(judged.votes, earlier.votes)
         baselines = [manifest.baseline] if manifest.baseline else []
         evidence = Evidence(votes=votes, answers=answers, failures=judged.failures, baselines=baselines)
-        if pending and not run.stopped:
-            pending.unlink()
-        return run.finish(result, evidence, counts, job.max_failed)
+        # The number stays until the folder is written, so that a failed write doesn't cost the calls again.
+        spent = None if run.stopped else pending
+        try:
+            result = run.finish(result, evidence, counts, job.max_failed)
+        except IncompleteError:  # raised after writing
+            _remove(spent)
+            raise
+        _remove(spent)
+        return result
+
+
+def _remove(pending: Path | None) -> None:
+    if pending:
+        pending.unlink(missing_ok=True)
 
 
 def _number_of_this_check(pending: Path | None, *, saves: bool) -> int:
