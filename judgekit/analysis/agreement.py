@@ -8,10 +8,10 @@ from judgekit.calibration.judge import calibrate_judge, notes_on_copies, paired_
 from judgekit.calibration.people import describe_people
 from judgekit.errors import InputError
 from judgekit.evidence.evidence import Evidence
-from judgekit.evidence.missing import unjudged_labels
+from judgekit.evidence.missing import lacks_an_order, unjudged_labels
 from judgekit.jobs.calibrate import Standards
 from judgekit.records.calls import Usage
-from judgekit.records.tables import UNNAMED, models_in
+from judgekit.records.tables import PAIR, UNNAMED, models_in
 from judgekit.results.calibration import CalibrationResult
 from judgekit.stats.comparisons import combine_orders
 
@@ -38,7 +38,8 @@ def calibration_result(
     judges = []
     for judge in found:
         verdicts = by_judge[judge.rater]
-        counts = judge.counts.with_missing(unjudged_labels(people, verdicts).height)
+        in_one_order = verdicts.filter(lacks_an_order(verdicts)).join(people, on=PAIR, how="semi")
+        counts = judge.counts.with_missing(unjudged_labels(people, verdicts, evidence).height, in_one_order.height)
         behind = None if verdicts is best else paired_agreement(verdicts, best, people, ties=keeps_ties)
         judges.append(
             judge.model_copy(update={"counts": counts, "behind_best": behind, "cost": costs.get(judge.rater)})

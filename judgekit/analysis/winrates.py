@@ -10,7 +10,7 @@ from judgekit.calibration.judge import calibrate_judge, notes_on_copies
 from judgekit.errors import InputError, some
 from judgekit.evidence import anchors
 from judgekit.evidence.evidence import Evidence
-from judgekit.evidence.missing import count_missing_comparisons
+from judgekit.evidence.missing import count_missing_comparisons, count_missing_orders
 from judgekit.evidence.names import check_candidates
 from judgekit.jobs.winrate import WinRateFigures
 from judgekit.records.tables import PAIR
@@ -25,9 +25,11 @@ def win_rate_result(evidence: Evidence, figures: WinRateFigures, warnings: list[
     """The evidence is one judge's, a jury's or people's."""
     rows, baselines = evidence.against_baselines, list(evidence.baselines)
     check_candidates(set(rows["model_a"]), baselines, figures.versus)
-    missing = count_missing_comparisons(evidence)
+    missing, partial = count_missing_comparisons(evidence), count_missing_orders(evidence)
     models = [
-        model.model_copy(update={"counts": model.counts.with_missing(missing[model.model])})
+        model.model_copy(
+            update={"counts": model.counts.with_missing(missing[model.model], partial.get(model.model, 0))}
+        )
         for model in _models(evidence, figures)
     ]
     if not evidence.stopped_early:

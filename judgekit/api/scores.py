@@ -26,7 +26,9 @@ def execute(job: ScoresJob) -> ScoresResult:
     check_one_rater(evidence.grades)
     if job.scale:
         evidence = as_marks(evidence)
-    evidence = with_gaps_counted(with_must_pass(without_prompts(evidence, excluded, warnings), job.must_pass))
+    evidence = with_must_pass(without_prompts(evidence, excluded, warnings), job.must_pass)
+    has_a_fixed_line = any(rule.fail_under is not None or rule.at_most is not None for rule in job.rules)
+    evidence = with_gaps_counted(evidence, needs_every_score=has_a_fixed_line)
 
     result = scores_result(evidence, job, excluded, warnings).with_examples(partial(graded_examples, evidence))
     check_lines(evidence.grades, job)

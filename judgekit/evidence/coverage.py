@@ -14,6 +14,7 @@ from judgekit.stats.grades import PASSED, answer_scores
 _COLUMNS = {name: GRADES[name] for name in (*ANSWER, "cluster", "category", "stratum", "prompt", "score")}
 _COLUMNS |= {"given": pl.Float64, "status": pl.String}
 _STATUS = pl.col("status")
+_MEETING = [*PROMPT, "model_a", "model_b"]
 
 
 @dataclass(frozen=True)
@@ -70,25 +71,60 @@ def of_candidates(evidence: Evidence) -> dict[str, Coverage]:
     rows, expected = evidence.against_baselines, missing.expected_meetings(evidence)
     has_answers = pl.col("hash_a").is_not_null() & pl.col("hash_b").is_not_null()
     is_empty = _is_empty(rows, evidence, "_a") | _is_empty(rows, evidence, "_b")
-    status = _status(evidence, has_answers, is_empty, missing.lacks_an_order(rows))
+    lacking = _lacking_samples(rows)
+    rows = rows.with_columns(is_surplus=_is_surplus(rows, lacking))
+    status = _status(evidence, has_answers, is_empty, missing.lacks_an_order(rows) | pl.col("is_surplus"))
     rows = rows.with_columns(status=status, model="model_a", sample="sample_a")
-    samples = _missing_samples(rows, evidence)
+    repeats = missing.missing_repeats(rows).with_columns(sample="sample_a")
+    parts = pl.concat(table.select(*_MEETING, "sample") for table in (_unfilled(lacking, rows), repeats))
+    parts = parts.rename({"model_a": "model"}).join(evidence.prompts, on=PROMPT, how="left", maintain_order="left")
     coverages = {}
     for (model,), own in rows.partition_by("model", as_dict=True).items():
         gaps = missing.missing_comparisons(expected, own).with_columns(model=pl.lit(model), sample=0)
-        coverages[str(model)] = _coverage(own, gaps, samples.filter(model=model))
+        coverages[str(model)] = _coverage(own, gaps, parts.filter(model=model))
     return coverages
+
+
+def _lacking_samples(rows: pl.DataFrame) -> pl.DataFrame:
+    """For each meeting of a candidate and a baseline on a prompt, each `sample` that a `side` lacks."""
+    # The one row that stands for a whole missing meeting says 0, even where samples are numbered from 1.
+    has_no_answers = pl.col("failure").eq_missing(SKIPPED) & pl.col("hash_a").is_null()
+    if rows["failure"].count():
+        rows = rows.filter(~has_no_answers.all().over(_MEETING))
+    answers = pl.concat(rows.select(*PROMPT, model=f"model_{side}", sample=f"sample_{side}") for side in "ab")
+    absent = missing.missing_samples(answers)
+    return pl.concat(
+        rows.select(_MEETING)
+        .join(absent.rename({"model": f"model_{side}"}), on=[*PROMPT, f"model_{side}"], maintain_order="left")
+        .unique(maintain_order=True)
+        .with_columns(side=pl.lit(side))
+        for side in "ab"
+    )
+
+
+def _is_surplus(rows: pl.DataFrame, lacking: pl.DataFrame) -> pl.Expr:
+    """Samples meet in turn, so one that is left also takes the places of those that are gone. It counts only once."""
+    is_surplus = pl.lit(False)
+    for (side,), own in lacking.partition_by("side", as_dict=True).items():
+        short = own.select(_MEETING).unique().with_columns(is_short=True)
+        is_short = rows.select(_MEETING).join(short, on=_MEETING, how="left", maintain_order="left")["is_short"]
+        is_reused = ~pl.struct(*_MEETING, f"sample_{side}", "rater", "repeat").is_first_distinct()
+        is_surplus |= pl.lit(is_short.fill_null(False)) & is_reused
+    return is_surplus
+
+
+def _unfilled(lacking: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """The comparisons that lacking samples would have been in, less those that a surplus row already stands for."""
+    surplus = rows.filter("is_surplus").group_by(_MEETING).len("surplus")
+    gaps = lacking.unique([*_MEETING, "sample"], maintain_order=True)
+    gaps = gaps.join(surplus, on=_MEETING, how="left", maintain_order="left")
+    return gaps.filter(pl.int_range(pl.len()).over(_MEETING) >= pl.col("surplus").fill_null(0))
 
 
 def of_graded_models(evidence: Evidence) -> dict[str, Coverage]:
     """Each model's answers. The evidence already has a skipped grade for each prompt that a model lacks."""
     answers = answer_scores(evidence.grades)
-    items = evidence.grades.drop_nulls("item")
-    by_items = items.select(*ANSWER, "rater").join(
-        evidence.grades.filter(pl.col("item").is_null()), on=[*ANSWER, "rater"], how="anti"
-    )
-    owed = by_items.select(ANSWER).unique().join(missing.expected_items(evidence), on=PROMPT)
-    short = owed.join(items, on=[*ANSWER, "item"], how="anti").select(ANSWER).unique().with_columns(is_short=True)
+    short = missing.answers_lacking_items(evidence).with_columns(is_short=True)
     answers = answers.join(short, on=ANSWER, how="left", maintain_order="left")
     has_answer, is_short = pl.col("hash").is_not_null(), pl.col("is_short").fill_null(False)
     answers = answers.with_columns(status=_status(evidence, has_answer, _is_empty(answers, evidence), is_short))
@@ -102,7 +138,7 @@ def of_graded_models(evidence: Evidence) -> dict[str, Coverage]:
 def of_item(answers: Coverage, evidence: Evidence, item: str) -> Coverage:
     """Whether one model's answers pass an item. It can have a verdict although another item of that answer has none."""
     graded = evidence.grades.filter(item=item)
-    verdicts = graded.group_by(ANSWER).agg(passed=PASSED.mean())
+    verdicts = graded.group_by(ANSWER).agg(passed=pl.when(~PASSED.has_nulls()).then(PASSED.mean()))
     asked = missing.expected_items(evidence).group_by(PROMPT).agg(is_asked=(pl.col("item") == item).any())
     rows = answers.rows.unique(ANSWER, keep="first", maintain_order=True)
     rows = rows.join(asked, on=PROMPT, how="left", maintain_order="left")
@@ -146,7 +182,8 @@ def _is_empty(table: pl.DataFrame, evidence: Evidence, side: str = "") -> pl.Exp
 
 
 def _missing_samples(rows: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
-    return missing.missing_samples(rows).join(evidence.prompts, on=PROMPT, how="left", maintain_order="left")
+    answers = pl.concat([rows.select(ANSWER), evidence.identical])
+    return missing.missing_samples(answers).join(evidence.prompts, on=PROMPT, how="left", maintain_order="left")
 
 
 def _coverage(present: pl.DataFrame, *gaps: pl.DataFrame) -> Coverage:

@@ -9,7 +9,7 @@ import polars as pl
 
 from judgekit.records.answers import Answer, AnswerSet
 from judgekit.records.prompts import Prompt
-from judgekit.records.tables import GRADES, PROMPT, ROW_ID, VOTES, completed
+from judgekit.records.tables import ANSWER, GRADES, ITEMS, PROMPT, ROW_ID, VOTES, completed
 from judgekit.records.votes import Combine, Failure, JuryRule
 from judgekit.runs.folder import RunFolder
 from judgekit.stats.comparisons import against, combine_orders
@@ -57,8 +57,14 @@ class Evidence:
     lost: Mapping[str, int] = field(default_factory=dict)
     """For each model, the answers or comparisons that its run's manifest counts and that have no row."""
     defects: Sequence[Defect] = ()
+    items: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=ITEMS))
+    """What a stored rubric or the prompts' checklists ask, whether or not it has a row."""
     knows_its_items: bool = False
-    """Every item that was asked has a row, so none needs to be inferred from other prompts."""
+    """Every item that was asked has a row or is in `items`, so none needs to be inferred from other prompts."""
+    identical: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=GRADES).select(ANSWER))
+    """Answers that `compare --by-items` tied without grading. They can't make a candidate fall behind."""
+    votes_are_grades: bool = False
+    """Each vote is a pass or a fail of the answer on side a. Side b names the item."""
     mixes_versions: bool = False
     """Several versions of the judge gave these grades, and the rows don't say which gave which."""
 
@@ -68,6 +74,7 @@ class Evidence:
         tables = [completed(table, _ABOUT_A_PROMPT) for table in (self.votes, self.grades, *self.listed)]
         named = pl.concat(tables).filter(~pl.col("prompt_id").str.starts_with(ROW_ID))
         prompts = named.group_by(PROMPT, maintain_order=True).first(ignore_nulls=True)
+        prompts = pl.concat([prompts, _earlier_turns(prompts)])
         return prompts.with_columns(pl.col("cluster").first(ignore_nulls=True).over("prompt_id"))
 
     @cached_property
@@ -105,3 +112,18 @@ class Evidence:
             if answer := answers.find(prompt_id, turn, model, sample):
                 return answers.prompts[answer.key], answer
         return None
+
+
+def _earlier_turns(prompts: pl.DataFrame) -> pl.DataFrame:
+    """The absent turns that a later one implies, because several other conversations have both.
+
+    A file that holds only each conversation's last turn implies none.
+    """
+    if prompts["turn"].n_unique() < 2:
+        return prompts.clear()
+    turns = prompts.select(PROMPT)
+    together = turns.join(turns, on="prompt_id", suffix="_earlier").filter(pl.col("turn_earlier") < pl.col("turn"))
+    implied = together.group_by("turn", "turn_earlier").len().filter(pl.col("len") > 1)
+    earlier = prompts.join(implied, on="turn", maintain_order="left").with_columns(turn="turn_earlier")
+    absent = earlier.join(turns, on=PROMPT, how="anti", maintain_order="left")
+    return absent.unique(PROMPT, keep="first").sort(PROMPT).select(prompts.columns)

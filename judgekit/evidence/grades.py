@@ -6,22 +6,24 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.errors import InputError, some
+from judgekit.errors import InputError, count, some
 from judgekit.evidence.clusters import with_clusters
 from judgekit.evidence.evidence import Evidence
-from judgekit.evidence.listed import with_listed_prompts
-from judgekit.evidence.missing import skipped_grades
+from judgekit.evidence.identical import with_identical_answers
+from judgekit.evidence.listed import listed_items, with_listed_prompts
+from judgekit.evidence.missing import has_must_pass_items, skipped_grades
 from judgekit.evidence.names import warn_of_namesakes
 from judgekit.evidence.raters import select_raters
 from judgekit.evidence.sources import OpenSources
 from judgekit.evidence.votes import IS_BLANK
 from judgekit.formats.answers import read_prompts
 from judgekit.formats.grades import open_grades, read_grades
+from judgekit.formats.items import with_rules_of
 from judgekit.formats.joins import with_prompts
 from judgekit.jobs.reading import OwnHeaders, Reading
 from judgekit.records.answers import AnswerSet
 from judgekit.records.grades import TOP_MARK
-from judgekit.records.tables import ANSWER, GRADING
+from judgekit.records.tables import ANSWER, GRADING, VOTES
 from judgekit.records.votes import RaterKind
 from judgekit.runs.folder import RunFolder
 
@@ -56,33 +58,44 @@ def load_grades(
     if len(given) > 1:
         grades = _merged(grades)
     listed, answers = [everyone] if raters else [], AnswerSet()
+    raters_here = set(grades["rater"].unique())
+    items = sources.items_of(raters_here)
     if reading.prompts is not None:
-        grades, absent = with_listed_prompts(
-            grades, read_prompts(reading.prompts, reading, warnings, extras=answers.prompt_extras)
-        )
+        prompts = read_prompts(reading.prompts, reading, warnings, extras=answers.prompt_extras)
+        grades, absent = with_listed_prompts(grades, prompts)
         listed.append(absent)
+        if not sources.are_all_runs:
+            checklists = listed_items(grades, prompts)
+            grades, items = with_rules_of(grades, checklists), pl.concat([items, checklists])
     # `compare --by-items` grades no answers that are identical, so its votes say which prompts there were.
-    listed += [sources.votes_of(run, []) for run in sources.runs if run.votes.is_file()]
+    compared = [sources.votes_of(run, []) for run in sources.runs if run.votes.is_file()]
+    votes = pl.concat([pl.DataFrame(schema=VOTES), *compared]).filter(pl.col("rater").is_in(list(raters_here)))
+    grades, identical = with_identical_answers(grades, votes)
+    if identical.height:
+        warnings.append(
+            f"{count(identical.height, 'answer')} tied by being identical, and got no grade. Scores and differences "
+            "are over the others. To score them all, use `grade`."
+        )
     return Evidence(
         grades=with_clusters(grades, warnings if kind == "model" else []),
         answers=answers,
         runs=sources.runs,
         stopped_early=sources.stopped_early,
-        listed=listed,
+        listed=[*listed, *compared],
         lost={} if any(run.votes.is_file() for run in sources.runs) else sources.lost,
         defects=list(dict.fromkeys(sources.defects)),
-        knows_its_items=sources.are_all_runs and all(run.manifest.rows for run in sources.runs),
+        items=items,
+        knows_its_items=sources.are_all_runs,
+        identical=identical,
         mixes_versions=sources.mixes_versions(grades),
     )
 
 
 def _without_filled_blanks(grades: pl.DataFrame) -> pl.DataFrame:
-    """Anyone may grade any answers. One blank stays, as skipped, where nobody gave that grade."""
-    graded = [*ANSWER, "item"]
-    is_ungraded = (
-        pl.when(pl.col("item").is_null()).then(IS_BLANK.all().over(ANSWER)).otherwise(IS_BLANK.all().over(graded))
-    )
-    return grades.filter(~IS_BLANK | (is_ungraded & (pl.int_range(pl.len()).over(graded) == 0)))
+    """A blank stays, as skipped, unless that person gave the grade elsewhere. Someone else's doesn't fill it."""
+    of_the_answer, of_the_item = IS_BLANK.all().over(*ANSWER, "rater"), IS_BLANK.all().over(GRADING)
+    is_ungraded = pl.when(pl.col("item").is_null()).then(of_the_answer).otherwise(of_the_item)
+    return grades.filter(~IS_BLANK | (is_ungraded & (pl.int_range(pl.len()).over(GRADING) == 0)))
 
 
 def _merged(grades: pl.DataFrame) -> pl.DataFrame:
@@ -97,8 +110,13 @@ def _merged(grades: pl.DataFrame) -> pl.DataFrame:
     return grades.unique(GRADING, keep="last", maintain_order=True)
 
 
-def with_gaps_counted(evidence: Evidence) -> Evidence:
-    """Adds a skipped grade wherever a model lacks a prompt. `lost` keeps only what no row can name."""
+def with_gaps_counted(evidence: Evidence, *, needs_every_score: bool = False) -> Evidence:
+    """Adds a skipped grade wherever a model lacks a prompt. `lost` keeps only what no row can name.
+
+    Identical answers that got no grade are no gap in a difference. They are one in a score or a must-pass item.
+    """
+    if evidence.identical.height and (needs_every_score or has_must_pass_items(evidence)):
+        evidence = replace(evidence, identical=evidence.identical.clear())
     gaps = skipped_grades(evidence)
     named = dict(gaps.group_by("model").len().rows())
     lost = {model: max(number - named.get(model, 0), 0) for model, number in evidence.lost.items()}
@@ -122,12 +140,17 @@ def without_prompts(evidence: Evidence, excluded: Collection[str], warnings: lis
         raise InputError("--exclude leaves no prompt.")
     if emptied := set(evidence.grades["stratum"]) - set(grades["stratum"]) - {None}:
         raise InputError(f"--exclude leaves no prompt in {some(sorted(emptied))}, which the balanced score needs.")
-    return replace(evidence, grades=grades, listed=[table.filter(is_kept) for table in evidence.listed])
+    listed = [table.filter(is_kept) for table in evidence.listed]
+    items, identical = evidence.items.filter(is_kept), evidence.identical.filter(is_kept)
+    return replace(evidence, grades=grades, listed=listed, items=items, identical=identical)
 
 
 def with_must_pass(evidence: Evidence, items: Sequence[str]) -> Evidence:
     named = pl.col("item").is_in(list(items)).fill_null(False)
-    return replace(evidence, grades=evidence.grades.with_columns(pl.col("must_pass") | named))
+    must_pass = pl.col("must_pass") | named
+    return replace(
+        evidence, grades=evidence.grades.with_columns(must_pass), items=evidence.items.with_columns(must_pass)
+    )
 
 
 def as_marks(evidence: Evidence) -> Evidence:

@@ -61,7 +61,7 @@ def with_labels(
     blank = labels.filter(IS_BLANK)
     if blank.height:
         both = pl.concat([given, match_labels(blank, judged, [])])
-        blank = without_filled_blanks(both, "rater").filter(IS_BLANK)
+        blank = without_filled_blanks(both).filter(IS_BLANK)
     return replace(evidence, labels=with_clusters_of(given, judged), blank_labels=blank)
 
 

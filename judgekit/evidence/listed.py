@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from judgekit.formats.answers import unanswered
+from judgekit.formats.items import item_table
 from judgekit.formats.joins import prompt_table, with_inputs_of_prompts, with_prompts
 from judgekit.records.answers import PromptKey
 from judgekit.records.prompts import Prompt
@@ -16,3 +17,13 @@ def with_listed_prompts(table: pl.DataFrame, listed: Mapping[PromptKey, Prompt])
     texts = table.group_by(PROMPT).agg(pl.col("prompt").first(ignore_nulls=True))
     absent = unanswered(dict(listed), {(name, turn): text for name, turn, text in texts.rows()})
     return with_inputs_of_prompts(with_prompts(table, listed), listed), prompt_table(absent)
+
+
+def listed_items(grades: pl.DataFrame, listed: Mapping[PromptKey, Prompt]) -> pl.DataFrame:
+    """The listed checklists, if these grades are of them. A file may name an item by its id or by its question."""
+    by_id = item_table(listed)
+    for items in (by_id, by_id.with_columns(item="question")):
+        shared = grades.join(items, on=[*PROMPT, "item"], suffix="_listed")
+        if shared.filter((pl.col("question") == pl.col("question_listed")).fill_null(True)).height:
+            return items
+    return by_id.clear()

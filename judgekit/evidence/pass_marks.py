@@ -24,7 +24,8 @@ def as_votes(
             f"Scores of {judges_mark:g} or more{whose} count as a pass, and agreement is on that. --pass-mark moves "
             "the line."
         )
-    return replace(evidence, votes=_votes(judged, judges_mark), grades=judged.clear()), _votes(given, peoples_mark)
+    evidence = replace(evidence, votes=_votes(judged, judges_mark), grades=judged.clear(), votes_are_grades=True)
+    return evidence, _votes(given, peoples_mark)
 
 
 def _pass_marks(judged: pl.DataFrame, given: pl.DataFrame, chosen: float | None) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """The sources that a job names, and what the runs among them say about how to read them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,10 @@ import polars as pl
 
 from judgekit.errors import InputError, count, some
 from judgekit.evidence.evidence import Defect
-from judgekit.records.tables import ANSWER, PAIR
+from judgekit.records.tables import ANSWER, ITEMS, PAIR, PROMPT
 from judgekit.records.votes import SKIPPED, Combine, JuryRule
 from judgekit.runs.folder import RunFolder
-from judgekit.stats.comparisons import against, combine_orders
+from judgekit.stats.comparisons import BOTH_ORDERS, SCORED, against, combine_orders
 
 
 class OpenSources:
@@ -36,6 +36,11 @@ class OpenSources:
         """Whether any run was free to stop on its own results, which biases ordinary intervals."""
         return any(run.manifest.rules.stop_early for run in self.runs)
 
+    def items_of(self, raters: Collection[str]) -> pl.DataFrame:
+        """What these raters' runs asked of each prompt."""
+        runs = [run for run in self.runs if any(judge.rater in raters for judge in run.manifest.judges)]
+        return pl.concat([pl.DataFrame(schema=ITEMS), *(run.items for run in runs)])
+
     def combine(self, chosen: Combine | None) -> Combine | None:
         """A run's two orders are combined as they were in the run, unless the user says how."""
         rules = {run.manifest.rules.combine if run else None for _, run in self.each}
@@ -56,24 +61,47 @@ class OpenSources:
 
     def votes_of(self, run: RunFolder, warnings: list[str]) -> pl.DataFrame:
         votes, manifest = run.read_votes(warnings), run.manifest
-        present: dict[str, int] = {}
+        comparisons, partial = combine_orders(votes), None
+        present: dict[str, int] | None = None
         if manifest.command == "compare" and manifest.baseline:
-            pairs = against(combine_orders(votes), [manifest.baseline]).select(PAIR).unique()
+            pairs = against(comparisons, [manifest.baseline]).select(PAIR).unique()
             present = dict(pairs.group_by("model_a").len().rows())
-        self._inspect(run, run.votes, votes, present if manifest.command == "compare" else None, warnings)
+        owes_both_orders = manifest.command in ("compare", "calibrate", "drift") and not manifest.rules.by_items
+        if owes_both_orders and (in_one_order := comparisons.filter(SCORED, ~BOTH_ORDERS, identical=False).height):
+            partial = f"one order is gone from {count(in_one_order, 'comparison')}"
+        self._inspect(run, run.votes, votes, present, partial, warnings)
         return votes
 
     def grades_of(self, run: RunFolder, warnings: list[str]) -> pl.DataFrame:
         grades = run.read_grades(warnings)
         present = dict(grades.select(ANSWER).unique().group_by("model").len().rows())
-        self._inspect(run, run.grades, grades, None if run.manifest.command == "compare" else present, warnings)
+        partial = None
+        if run.items.height:
+            key = [*ANSWER, "rater"]
+            graded = grades.filter(pl.col("item").is_not_null() | SCORED).select(key).unique()
+            absent = graded.join(run.items, on=PROMPT).join(grades, on=[*key, "item"], how="anti")
+            if absent.height:
+                partial = f"{count(absent.height, 'grade')} of the item {some(absent['item'].unique().sort())}"
+        is_counted = run.manifest.command != "compare"
+        self._inspect(run, run.grades, grades, present if is_counted else None, partial, warnings)
         return grades
 
     def _inspect(
-        self, run: RunFolder, file: Path, table: pl.DataFrame, present: dict[str, int] | None, warnings: list[str]
+        self,
+        run: RunFolder,
+        file: Path,
+        table: pl.DataFrame,
+        present: dict[str, int] | None,
+        partial: str | None,
+        warnings: list[str],
     ) -> None:
-        """`present` is each model's number of answers or comparisons, where the manifest counts the same thing."""
+        """`present` is each model's number of answers or comparisons, where the manifest counts the same thing.
+
+        `partial` says what is gone from those that are there. It shows a loss even where no rows were counted.
+        """
         manifest, defects = run.manifest, []
+        if gone := [name for name in manifest.rows if not (run.path / name).is_file()]:
+            defects.append(Defect("cut_short", str(run.path), f"it has no {some(gone)}"))
         lost = Counter[str]() if present is None else Counter(manifest.requested) - Counter(present)
         self.lost += lost
         written = manifest.rows.get(file.name, 0)
@@ -83,6 +111,8 @@ class OpenSources:
         elif lost:
             lacking = some(f"{model} lacks {count(number, 'result')}" for model, number in lost.items())
             defects.append(Defect("cut_short", str(run.path), lacking))
+        elif partial:
+            defects.append(Defect("cut_short", str(run.path), partial))
         elif absent_raters and manifest.rules.jury:
             defects.append(Defect("cut_short", str(run.path), f"none is from {some(sorted(absent_raters))}"))
         if manifest.incomplete:

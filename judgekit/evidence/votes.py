@@ -93,19 +93,20 @@ def load_votes(
         listed=listed,
         lost=sources.lost,
         defects=list(dict.fromkeys(sources.defects)),
+        items=sources.items_of(set(votes["rater"].unique())),
         knows_its_items=True,
         mixes_versions=sources.mixes_versions(grades),
     )
 
 
-def without_filled_blanks(votes: pl.DataFrame, *same: str) -> pl.DataFrame:
-    """Drops a blank where the same pair has a person's vote in either order, with the same values in `same`."""
+def without_filled_blanks(votes: pl.DataFrame) -> pl.DataFrame:
+    """Drops a blank where that person has a vote on the pair, in either order. Someone else's doesn't fill it."""
     a, b = (pl.format("{} {}", f"model_{side}", f"sample_{side}") for side in "ab")
     pair: list[str | pl.Expr] = [
         *PROMPT,
         pl.min_horizontal(a, b).alias("first"),
         pl.max_horizontal(a, b).alias("second"),
-        *same,
+        "rater",
     ]
     is_filled = ((pl.col("rater_kind") == "human") & ~IS_BLANK).any().over(pair)
     is_first = pl.int_range(pl.len()).over(*pair, "rater_kind") == 0

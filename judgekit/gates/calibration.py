@@ -58,7 +58,7 @@ def _labels_behind_the_gap(verdicts: pl.DataFrame, evidence: Evidence, *, keeps_
     if evidence.blank_labels is not None:
         asked = pl.concat([asked, combine_orders(evidence.blank_labels).select(*PAIR, is_blank=True)])
     pairs = asked.group_by(PAIR).agg(asked=pl.len(), blank=pl.col("is_blank").sum())
-    owed = pl.concat([verdicts.select(PAIR), unjudged_labels(pairs, verdicts).select(PAIR)])
+    owed = pl.concat([verdicts.select(PAIR), unjudged_labels(pairs, verdicts, evidence).select(PAIR)])
     pairs = pairs.join(owed, on=PAIR, how="semi").filter((pl.col("asked") > 1) | (pl.col("blank") > 0))
     without_verdict = pairs.join(usable, on=PAIR, how="anti")["asked"].sum()
     too_few_left = pl.col("asked") - pl.col("blank") < 2

@@ -5,7 +5,7 @@ import polars as pl
 from judgekit.errors import InputError, some
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
-from judgekit.evidence.missing import expected_items
+from judgekit.evidence.missing import expected_items, has_must_pass_items
 from judgekit.records.answers import AnswerSet
 from judgekit.records.tables import ANSWER, PROMPT
 from judgekit.results.gate import MUST_PASS, Check, Outcome
@@ -17,10 +17,11 @@ _MOST_APART = 20
 
 def check_must_pass(model: str, evidence: Evidence, coverage: Coverage) -> list[Check]:
     """One miss fails it. It passes only if every answer that should be there has a verdict on each such item."""
-    if not evidence.grades["must_pass"].any():
+    if not has_must_pass_items(evidence):
         return []
     required = expected_items(evidence).filter("must_pass").select(*PROMPT, "item")
-    names = evidence.grades.filter("must_pass")["item"].drop_nulls().unique(maintain_order=True).to_list()
+    named = pl.concat(table.filter("must_pass")["item"] for table in (evidence.grades, evidence.items))
+    names = named.drop_nulls().unique(maintain_order=True).to_list()
     if not 1 < len(names) <= _MOST_APART or any(name.isdecimal() for name in names):
         return [_check(model, MUST_PASS, required, evidence, coverage)]
     return [_check(model, f"must-pass {name}", required.filter(item=name), evidence, coverage) for name in names]
@@ -32,7 +33,9 @@ def _check(model: str, figure: str, required: pl.DataFrame, evidence: Evidence, 
     missed = verdicts.filter(IS_MISSED).select(pl.format("{} on id {}", "item", "prompt_id")).to_series()
 
     answers = coverage.rows.select(ANSWER).unique()
-    owed = answers.join(required, on=PROMPT).join(verdicts, on=[*ANSWER, "item"], how="anti")
+    # One rater's verdict doesn't make up for another's blank or failure, which might have been a miss.
+    settled = verdicts.join(own.filter(pl.col("score").is_null()), on=[*ANSWER, "item"], how="anti")
+    owed = answers.join(required, on=PROMPT).join(settled, on=[*ANSWER, "item"], how="anti")
     # An answer that was never graded may have had such items too, and an empty one passes most by saying nothing.
     ungraded = answers.join(own.drop_nulls("item"), on=ANSWER, how="anti").join(required, on=PROMPT, how="anti")
     ungraded = ungraded.join(coverage.rows.filter(pl.col("score").is_null()), on=ANSWER, how="semi")

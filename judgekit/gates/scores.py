@@ -11,6 +11,7 @@ from judgekit.errors import InputError
 from judgekit.evidence import coverage as coverages
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.missing import has_must_pass_items
 from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
 from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, mirrored, with_unplaced
@@ -160,7 +161,7 @@ def lines_of(rule: Rule) -> Iterator[float]:
 
 def score_gate(evidence: Evidence, gating: Gating, baseline: str | None, ungated: str | None = None) -> Gate | None:
     """Every model is a candidate, except the baseline and the `ungated` one."""
-    if not (gating.has_a_line or evidence.grades["must_pass"].any()):
+    if not (gating.has_a_line or has_must_pass_items(evidence)):
         return None
     checker, checks = ScoreChecks(evidence, baseline), []
     for model in checker.candidates(ungated):

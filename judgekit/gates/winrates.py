@@ -8,6 +8,7 @@ from judgekit.errors import InputError
 from judgekit.evidence import coverage as coverages
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.missing import has_must_pass_items
 from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
 from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, unsettled, with_unplaced
@@ -71,7 +72,7 @@ class PairSlices:
 
 
 def win_rate_gate(models: list[ModelWinRate], evidence: Evidence, gating: WinRateGating) -> Gate | None:
-    if not (gating.has_a_line or evidence.grades["must_pass"].any()):
+    if not (gating.has_a_line or has_must_pass_items(evidence)):
         return None
     figures, slices, checks = _figures(models, evidence, gating), PairSlices(evidence), []
     for model in models:

@@ -83,3 +83,6 @@ GRADES: dict[str, Any] = {
 PROMPT = ["prompt_id", "turn"]
 ANSWER = [*PROMPT, "model", "sample"]
 GRADING = [*ANSWER, "rater", "item"]
+
+ITEMS = {name: GRADES[name] for name in (*PROMPT, "item", "question", "weight", "must_pass", "pass_mark")}
+"""What a rubric or a checklist asks of a prompt."""

@@ -78,6 +78,11 @@ class Counts(Record):
         tried = self.scored + self.failed
         return self.failed / tried if tried else 0.0
 
-    def with_missing(self, missing: int) -> "Counts":
-        """Also counts, as skipped, what should be there and has no row."""
-        return self.model_copy(update={"requested": self.requested + missing, "skipped": self.skipped + missing})
+    def with_missing(self, missing: int, partial: int = 0) -> "Counts":
+        """Also counts, as skipped, what should be there and has no row, and the `partial` ones among those scored."""
+        return Counts(
+            requested=self.requested + missing,
+            scored=self.scored - partial,
+            failed=self.failed,
+            skipped=self.skipped + missing + partial,
+        )

@@ -11,11 +11,14 @@ from judgekit.errors import InputError
 from judgekit.formats import json_rows
 from judgekit.formats.answers import AnswerReader
 from judgekit.formats.grades import read_grades
+from judgekit.formats.items import item_table, with_rules_of
 from judgekit.formats.votes import read_votes
 from judgekit.jobs.reading import Reading, ReadingVotes
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
 from judgekit.records.text import LengthUnit, remove_think_blocks, text_hash
+from judgekit.records.grades import ANSWER_KEY
+from judgekit.records.prompts import Item
 from judgekit.records.votes import Failure
 from judgekit.results.audit import AuditResult
 from judgekit.results.base import Result
@@ -125,6 +128,21 @@ class RunFolder:
                     samples[:] = [replace(each, hash=text_hash(remove_think_blocks(each.text))) for each in samples]
         return reader.answers
 
+    @property
+    def _rubric(self) -> dict[str, Any]:
+        return next((judge.rubric for judge in self.manifest.judges if judge.rubric), {})
+
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """What was asked of each prompt, by the stored rubric and checklists."""
+        if not self.manifest.rules.by_items or self._rubric.get("name") == ANSWER_KEY:
+            return item_table({})
+        # A stored check may only name its function, and isn't needed here.
+        stored = ({name: item[name] for name in item if name != "check"} for item in self._rubric.get("items", []))
+        rubric = [validate(Item, item, str(self.manifest_file)) for item in stored]
+        items = item_table(self.answers.prompts | self.answers.unanswered, rubric)
+        return items.with_columns(pl.col("must_pass") | pl.col("item").is_in(self.manifest.rules.must_pass))
+
     def read_votes(self, warnings: list[str]) -> pl.DataFrame:
         if not self.votes.is_file():
             advice = " For grades, see `scores`, or `calibrate --human GRADES`." if self.grades.is_file() else ""
@@ -137,7 +155,9 @@ class RunFolder:
             raise InputError(f"{self.path} holds no grades; it is a run of `judgekit {self.manifest.command}`.")
         grades = read_grades(self.grades, Reading(), warnings, of_a_run=True)
         named = pl.col("item").is_in(self.manifest.rules.must_pass).fill_null(False)
-        grades = grades.with_columns(pl.col("must_pass") | named)
+        grades = with_rules_of(grades.with_columns(pl.col("must_pass") | named), self.items)
+        if self._rubric.get("balanced"):
+            grades = grades.with_columns(pl.col("stratum").fill_null(pl.col("category").str.to_lowercase()))
         return migration.current_rows(grades, self.manifest, lambda: self.answers)
 
     def read_failures(self) -> list[Failure]:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from judgekit.jobs.rules import Rule
 from judgekit.records.base import Record
+from judgekit.records.grades import ANSWER_KEY
 from judgekit.records.raters import RaterSettings
 from judgekit.records.votes import Combine, JuryRule
 
@@ -16,6 +17,8 @@ class Rules(Record):
 
     combine: Combine | None = None
     jury: JuryRule | None = None
+    by_items: bool = False
+    """Each item of the rubric and of the prompts' checklists was to get a grade of its own."""
     ties: Literal["keep", "drop"] = "keep"
     keep_reasoning: bool = False
     stop_early: bool = False
@@ -34,6 +37,8 @@ class Rules(Record):
         given = {name: job[name] for name in cls.model_fields.keys() & job.keys()}
         is_jury = command == "compare" and judges > 1
         given["jury"] = (job.get("jury") or "vote") if is_jury else None
+        if command == "grade":
+            given["by_items"] = not job.get("scale") and job.get("rubric") not in (ANSWER_KEY, [ANSWER_KEY])
         return cls.model_validate(given)
 
 
