@@ -1,4 +1,4 @@
-"""Comparisons in the layouts of other tools."""
+"""Votes and grades as rows to export. What is missing stays missing there."""
 
 from collections import Counter
 from typing import Any
@@ -6,29 +6,69 @@ from typing import Any
 import polars as pl
 
 from judgekit.errors import InputError, count
+from judgekit.evidence import missing
 from judgekit.evidence.evidence import Evidence
+from judgekit.evidence.grades import with_gaps_counted
 from judgekit.formats.outside import alpacaeval
 from judgekit.judging.pairs import Pair
 from judgekit.records.answers import Answer
 from judgekit.records.messages import Message
 from judgekit.records.prompts import Prompt
-from judgekit.records.tables import PAIR
+from judgekit.records.tables import ANSWER, GRADES, GRADING, PAIR, PROMPT, completed
 from judgekit.records.votes import SKIPPED
 from judgekit.stats.comparisons import SCORED, direction
 
 Row = dict[str, Any]
 
 
+def check_whole(evidence: Evidence) -> None:
+    """A file can't say that rows are gone, so a gate on it could pass where the run's doesn't."""
+    for defect in evidence.defects:
+        if defect.code == "cut_short":
+            raise InputError(f"{defect}. An export would hide the loss.")
+
+
+def grades_with_gaps(evidence: Evidence) -> pl.DataFrame:
+    """With a skipped row for what only a run, a list of prompts or another rater shows to be missing."""
+    if not evidence.listed:
+        return evidence.grades
+    grades, key = with_gaps_counted(evidence, needs_every_score=True).grades, [*ANSWER, "rater"]
+    answers = grades.drop_nulls("item").select(*key, "rater_kind", "category", "stratum", "scale", "hash")
+    owed = answers.unique(key, maintain_order=True).join(evidence.items, on=PROMPT, maintain_order="left_right")
+    absent = owed.join(grades, on=GRADING, how="anti", maintain_order="left").unique(GRADING, maintain_order=True)
+    return pl.concat([grades, completed(absent.with_columns(failure=pl.lit(SKIPPED)), GRADES)])
+
+
+def votes_with_gaps(evidence: Evidence) -> pl.DataFrame:
+    """With a skipped vote on each listed prompt that has none. That is enough for every model to owe the prompt."""
+    votes = evidence.votes
+    if not evidence.listed:
+        return votes
+    absent = evidence.prompts.join(votes, on=PROMPT, how="anti", maintain_order="left")
+    first = votes.filter(pl.col("probe").is_null()).unique("rater", keep="first", maintain_order=True)
+    gaps = absent.join(first.select("rater", "rater_kind", "model_a", "model_b"), how="cross", maintain_order="left")
+    return pl.concat([votes, missing.as_skipped_votes(gaps.with_columns(is_probability=False))])
+
+
 def alpacaeval_annotations(evidence: Evidence, warnings: list[str]) -> list[Row]:
-    """As their run scored them. The layout has no word for skipped, and those would be read as failures."""
+    """As their run scored them. A comparison that is missing, or lacks an order, has no preference."""
     rows = evidence.against_baselines
-    judged = rows.filter(pl.col("failure").ne_missing(SKIPPED))
-    if skipped := rows.height - judged.height:
-        lost = f"{count(skipped, 'skipped comparison')}, which AlpacaEval's layout can't hold"
-        if evidence.defects:
-            raise InputError(f"The run is not finished, and has {lost}. Finish it, or export with --to votes.")
-        warnings.append(f"Left out: {lost}.")
-    return [alpacaeval.annotation(row) for row in judged.iter_rows(named=True)]
+    is_partial = missing.lacks_an_order(rows)
+    rows = rows.with_columns(
+        score=pl.when(~is_partial).then("score"), failure=pl.when(is_partial).then(pl.lit(SKIPPED)).otherwise("failure")
+    )
+    if rows.height:
+        expected = missing.expected_meetings(evidence)
+        gaps = [
+            missing.missing_comparisons(expected, own).with_columns(
+                model_a=pl.lit(model), rater=pl.lit(own["rater"][0]), failure=pl.lit(SKIPPED), sample_a=0, sample_b=0
+            )
+            for (model,), own in rows.partition_by("model_a", as_dict=True).items()
+        ]
+        rows = pl.concat([rows, *(completed(table, dict(rows.schema)) for table in gaps)])
+    if skipped := rows.filter(failure=SKIPPED).height:
+        warnings.append(f"Written with no preference: {count(skipped, 'skipped comparison')}.")
+    return [alpacaeval.annotation(row) for row in rows.iter_rows(named=True)]
 
 
 def preferences(evidence: Evidence, warnings: list[str]) -> list[Row]:

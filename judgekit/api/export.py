@@ -6,9 +6,16 @@ from typing import Any
 
 import polars as pl
 
-from judgekit.analysis.exports import alpacaeval_annotations, preferences
+from judgekit.analysis.exports import (
+    alpacaeval_annotations,
+    check_whole,
+    grades_with_gaps,
+    preferences,
+    votes_with_gaps,
+)
 from judgekit.errors import InputError
 from judgekit.evidence.grades import are_grades, load_grades
+from judgekit.evidence.missing import has_must_pass_items
 from judgekit.evidence.names import find_baselines
 from judgekit.evidence.raters import with_one_verdict
 from judgekit.evidence.votes import load_votes
@@ -58,13 +65,19 @@ def _check_target(job: ExportJob, to: str) -> None:
 
 def _rows(job: ExportJob, to: str, warnings: list[str]) -> list[dict[str, Any]]:
     if to == "grades":
-        return list(grade_rows(load_grades(job.sources, job, warnings, job.rater).grades))
+        graded = load_grades(job.sources, job, warnings, job.rater)
+        check_whole(graded)
+        return list(grade_rows(grades_with_gaps(graded)))
     baselines, combines = [job.baseline] if job.baseline else [], to in ("alpacaeval", "preferences")
     evidence = load_votes(
         job.sources, job, warnings, texts=True, probes=to == "votes", combines=combines, baselines=baselines
     )
+    if to in ("votes", "alpacaeval"):
+        check_whole(evidence)
+        if has_must_pass_items(evidence):
+            warnings.append("Votes don't hold the run's must-pass items, so gate on its folder and not on this file.")
     if to == "votes":
-        return list(vote_rows(evidence.votes))
+        return list(vote_rows(votes_with_gaps(evidence)))
     if not evidence.votes.filter(pl.all_horizontal(pl.col("prompt", "response_a", "response_b").is_not_null())).height:
         raise InputError(f"--to {to} needs the prompts and answers. Name them with --responses.")
     if to == "preferences":

@@ -34,8 +34,8 @@ def test_a_run_that_stopped_after_its_best_prompts_passes_nowhere(compare, serve
     assert (again.gate.outcome, again.exit_code) == ("inconclusive", 1)
     for read in (judgekit.winrate, judgekit.rank, judgekit.audit):
         assert "is not finished" in read(tmp_path / "run").warnings[0]
-    with pytest.raises(InputError, match="The run is not finished"):
-        judgekit.export(tmp_path / "run", out=tmp_path / "annotations.json")
+    judgekit.export(tmp_path / "run", out=tmp_path / "annotations.json")
+    assert judgekit.winrate(tmp_path / "annotations.json", **RAW_GATE).gate.outcome == "inconclusive"
 
 
 @pytest.mark.parametrize("stop_early", [False, True])
@@ -73,8 +73,9 @@ def test_answers_that_people_have_not_graded_hold_the_gate(saved):
     first_half = [f"{n},x,human,{'1' * (n < 20)}" for n in range(40)]
     result = judgekit.scores(saved("part.csv", header, first_half), fail_under=0.7)
     assert (result.counts.skipped, result.gate.outcome) == (20, "inconclusive")
-    second_half = [f"{n},y,human,{'1' * (n >= 20)}" for n in range(40)]
-    assert judgekit.scores(saved("all.csv", header, first_half + second_half), fail_under=0.7).gate.passed
+    second_half = [f"{n},y,human,1" for n in range(20, 40)]
+    assert not judgekit.scores(saved("blanks.csv", header, first_half + second_half), fail_under=0.7).gate.passed
+    assert judgekit.scores(saved("all.csv", header, first_half[:20] + second_half), fail_under=0.7).gate.passed
 
 
 def test_peoples_votes_that_are_still_blank_are_counted():

@@ -6,6 +6,7 @@ from typing import Any
 from judgekit.formats.cells import is_blank
 from judgekit.formats.rows import dialect
 from judgekit.formats.sheets import Row
+from judgekit.records.votes import SKIPPED
 
 
 @dialect("AlpacaEval", "instruction", "output", "generator", "dataset")
@@ -26,6 +27,7 @@ def annotations(row: Row) -> Iterator[Row]:
         "response_b": row["output_2"] or "",
         "rater": row.get("annotator"),
         "p_a": None if preference is None else 2 - preference,
+        "failure": SKIPPED if preference is None and row.get("skipped") else None,
     }
 
 
@@ -43,7 +45,7 @@ def _preference(value: Any) -> float | None:
 def annotation(comparison: Row) -> Row:
     """A comparison from `against` as AlpacaEval writes it: the baseline is the first output, and 2 is its loss."""
     score = comparison["score"]
-    return {
+    row = {
         **{name: comparison[name] for name in ("prompt_id", "turn")},
         "instruction": comparison["prompt"],
         "dataset": comparison["category"],
@@ -56,3 +58,4 @@ def annotation(comparison: Row) -> Row:
         "annotator": comparison["rater"],
         "preference": None if score is None else 1 + score,
     }
+    return row | {"skipped": True} if comparison["failure"] == SKIPPED else row
