@@ -35,7 +35,7 @@ def test_a_run_that_stopped_after_its_best_prompts_passes_nowhere(compare, serve
     for read in (judgekit.winrate, judgekit.rank, judgekit.audit):
         assert "is not finished" in read(tmp_path / "run").warnings[0]
     judgekit.export(tmp_path / "run", out=tmp_path / "annotations.json")
-    assert judgekit.winrate(tmp_path / "annotations.json", **RAW_GATE).gate.outcome == "inconclusive"
+    assert judgekit.winrate(tmp_path / "annotations.json", margin=0.05, gate_on="raw").gate.outcome == "inconclusive"
 
 
 @pytest.mark.parametrize("stop_early", [False, True])
