@@ -15,6 +15,7 @@ from judgekit.formats.headers import tidy
 from judgekit.records.answers import MEASURES, PromptKey
 from judgekit.records.base import suggest
 from judgekit.records.tables import ANSWER, PROMPT
+from judgekit.records.votes import SKIPPED
 
 AnswerName = tuple[str, int, str, int]
 Row = dict[str, Any]
@@ -29,12 +30,55 @@ def _spelled(value: Any) -> str:
     return cells.as_id(value).casefold()
 
 
+def _members(cell: str) -> list[str]:
+    """A cell that holds a list, such as of tags, is in the slice of each."""
+    listed = cells.as_list(cell) if cell.startswith("[") and cell.endswith("]") else [cell]
+    return [_spelled(member) for member in listed] if isinstance(listed, list) else [cell]
+
+
+def _refuse_typed_lists(header: str, wanted: str, others: set[str]) -> None:
+    for cell in sorted(others):
+        if wanted in map(str.strip, re.split(r"[,;|\n]", cell)):
+            raise InputError(
+                f'A rule asks for "{wanted}" in "{header}", and a row has "{shorten(cell, 60)}", which may be a list. '
+                'Write such cells as ["a", "b"], or add that whole value to the rule.'
+            )
+
+
+class _Column:
+    """One column's value for each answer, including answers whose own rows don't have it."""
+
+    def __init__(self, own: dict[AnswerName, str], listed: dict[PromptKey, str], answered: set[AnswerName]) -> None:
+        self._own, self._listed, self._answered = own, listed, answered
+        self._models = {model for _, _, model, _ in own}
+        by_prompt: dict[PromptKey, set[str | None]] = {}
+        for name in answered | own.keys():
+            if name[2] in self._models:
+                by_prompt.setdefault(name[:2], set()).add(own.get(name))
+        self.is_about_prompts = all(len(values) == 1 for values in by_prompt.values())
+        self._shared = {key: values.pop() for key, values in by_prompt.items()} if self.is_about_prompts else {}
+        turns = {name[1] for name in (*own, *listed)}
+        self._only_turn = turns.pop() if len(turns) == 1 else None
+
+    def of(self, name: AnswerName) -> str | None:
+        """The answer's own, or else its prompt's. A value that is only ever typed on one turn covers the others."""
+        prompt_id, turn, model, sample = name
+        if self._only_turn is not None and turn != self._only_turn:
+            return self.of((prompt_id, self._only_turn, model, sample))
+        value = self._own.get(name, self._listed.get((prompt_id, turn)))
+        if value is None and (name not in self._answered or model not in self._models):
+            return self._shared.get((prompt_id, turn))
+        return value
+
+
 class OwnValues:
     def __init__(self, evidence: Evidence) -> None:
         self._by_answer: dict[AnswerName, Row] = {}
         self._by_prompt: dict[PromptKey, Row] = {}
         for name, turn, category in evidence.prompts.select(*PROMPT, "category").rows():
             self._by_prompt[name, turn] = _given({"prompt_id": name, "turn": turn, "category": category})
+        self._answered: set[AnswerName] = set()
+        self._varies: dict[str, AnswerName] = {}
         self._add_rows(evidence.grades)
         if evidence.votes.height and evidence.baselines:
             self._add_rows(evidence.against_baselines.with_columns(model="model_a", sample="sample_a"))
@@ -44,25 +88,35 @@ class OwnValues:
             for answer in answers.all():
                 known = {"cost": answer.cost, "finish_reason": answer.finish_reason, **(answer.extra or {})}
                 self._by_answer.setdefault((*answer.key, answer.model, answer.sample), {}).update(_given(known))
-        self._others: dict[PromptKey, list[Row]] = {}
-        for (name, turn, _, _), row in self._by_answer.items():
-            self._others.setdefault((name, turn), []).append(row)
+                self._answered.add((*answer.key, answer.model, answer.sample))
+        self._columns_read: dict[str, _Column] = {}
 
     def _add_rows(self, table: pl.DataFrame) -> None:
         """A value may be typed on only the first of an answer's rows."""
+        self._answered.update(table.filter(pl.col("failure").ne_missing(SKIPPED)).select(ANSWER).unique().rows())
         columns = [name for name in (*ANSWER, "category", "stratum", "cost", "extra") if name in table.columns]
         for row in table.select(columns).unique(maintain_order=True).iter_rows(named=True):
-            extra = json.loads(row.pop("extra") or "{}")
+            given = _given(json.loads(row.pop("extra") or "{}") | row)
             name: AnswerName = (row["prompt_id"], row["turn"], row["model"], row["sample"])
-            self._by_answer[name] = _given(extra | row) | self._by_answer.get(name, {})
+            known = self._by_answer.get(name, {})
+            self._varies |= {column: name for column in given.keys() & known.keys() if given[column] != known[column]}
+            self._by_answer[name] = given | known
 
-    def _value(self, name: AnswerName, column: str) -> str | None:
-        """The answer's own, or else its prompt's, or else the one that all other answers to that prompt have."""
-        for row in (self._by_answer.get(name, {}), self._by_prompt.get(name[:2], {})):
-            if column in row:
-                return _spelled(row[column])
-        values = {_spelled(row[column]) for row in self._others.get(name[:2], ()) if column in row}
-        return values.pop() if len(values) == 1 else None
+    def _column(self, column: str) -> "_Column":
+        if column not in self._columns_read:
+            self._columns_read[column] = _Column(
+                {name: _spelled(row[column]) for name, row in self._by_answer.items() if column in row},
+                {key: _spelled(row[column]) for key, row in self._by_prompt.items() if column in row},
+                self._answered,
+            )
+        return self._columns_read[column]
+
+    def _refuse_if_it_varies(self, column: str) -> None:
+        if name := self._varies.get(column):
+            raise InputError(
+                f'A rule reads "{column}", which differs between the rows of one answer, {name[2]} on id {name[0]}. '
+                "It must have one value for each answer. For a part of the rubric, name an item."
+            )
 
     def _values_of(self, column: str) -> list[Any]:
         return [row[column] for row in (*self._by_answer.values(), *self._by_prompt.values()) if column in row]
@@ -73,7 +127,9 @@ class OwnValues:
 
     def check_matches(self, where: Mapping[str, Sequence[str]]) -> None:
         for header, wanted in where.items():
-            seen = {_spelled(value) for value in self._values_of(tidy(header))}
+            self._refuse_if_it_varies(tidy(header))
+            cells_seen = {_spelled(value) for value in self._values_of(tidy(header))}
+            seen = {member for cell in cells_seen for member in _members(cell)}
             if not seen:
                 columns = self._columns
                 raise InputError(
@@ -81,6 +137,7 @@ class OwnValues:
                     f"There are: {some(sorted(columns), 20)}."
                 )
             for value in wanted:
+                _refuse_typed_lists(header, _spelled(value), seen - {*map(_spelled, wanted)})
                 if _spelled(value) not in seen:
                     raise InputError(
                         f'A rule matches no row: "{header}" is never "{value}".{suggest(_spelled(value), seen)} '
@@ -91,10 +148,10 @@ class OwnValues:
         """Whether each answer is in the slice. Null where one of its values is unknown, and none rules it out."""
         inside = pl.repeat(True, rows.height, eager=True)
         for header, wanted in where.items():
-            values = pl.Series(
-                [self._value(name, tidy(header)) for name in rows.select(ANSWER).rows()], dtype=pl.String
-            )
-            inside &= values.is_in([_spelled(value) for value in wanted])
+            column, names = self._column(tidy(header)), {_spelled(value) for value in wanted}
+            values = map(column.of, rows.select(ANSWER).rows())
+            fits = [None if value is None else not names.isdisjoint(_members(value)) for value in values]
+            inside &= pl.Series(fits, dtype=pl.Boolean)
         return inside
 
     def slices(self) -> dict[str, dict[PromptKey, str]]:
@@ -104,13 +161,16 @@ class OwnValues:
             values = self._values_of(column)
             if any(isinstance(value, float) for value in values) or not 1 < len(set(values)) <= _MOST_SLICES_A_COLUMN:
                 continue
-            if all(len({row[column] for row in rows if column in row}) < 2 for rows in self._others.values()):
-                by_prompt = {key: self._value((*key, "", 0), column) for key in self._others}
+            read = self._column(column)
+            if read.is_about_prompts and column not in self._varies:
+                by_prompt = {name[:2]: read.of((*name[:2], "", 0)) for name in self._by_answer}
                 found[column] = {key: value for key, value in by_prompt.items() if value is not None}
         return found
 
     def measured(self, rows: pl.DataFrame, measure: str) -> pl.Series:
         """Each answer's latency, cost or tokens. Null where it has none."""
+        for column in (measure, "input_tokens", "output_tokens") if measure == "tokens" else (measure,):
+            self._refuse_if_it_varies(column)
         return pl.Series([self._measure(name, measure) for name in rows.select(ANSWER).rows()], dtype=pl.Float64)
 
     def _measure(self, name: AnswerName, measure: str) -> float | None:

@@ -26,6 +26,11 @@ def check_lines(grades: pl.DataFrame, gating: ScoreGating, with_levels: Collecti
     for rule in gating.rules:
         if rule.item:
             _check_item(rule.item, grades, "A rule names an item")
+            if rule.fail_under is not None and rule.fail_under <= 0.5 and is_a_fault(grades, rule.item):
+                raise InputError(
+                    f'"{rule.item}" is a fault, so fail_under: {rule.fail_under:g} would allow it in most answers. '
+                    "Use at_most, for the share of answers that may have it."
+                )
             if rule.at_most is not None and not (are_rates and is_a_fault(grades, rule.item) and rule.at_most < 1):
                 raise InputError(
                     f'at_most on an item is a share below 1, for a fault. For "{rule.item}", use fail_under or margin.'

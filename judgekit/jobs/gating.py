@@ -79,9 +79,9 @@ class WinRateGating(RuleGating):
     @model_validator(mode="after")
     def _lines_are_rates(self) -> Self:
         for rule in self.rules:
-            if rule.fail_under is not None and not 0 <= rule.fail_under <= 1:
-                raise ValueError("fail_under is a win rate from 0 to 1, such as 0.45.")
-            if rule.margin is not None and rule.margin > 0.5:
+            if rule.fail_under is not None and not 0 < rule.fail_under <= 1:
+                raise ValueError("fail_under is a win rate above 0 and up to 1, such as 0.45.")
+            if rule.margin is not None and rule.margin >= 0.5:
                 raise ValueError("margin is a distance below a win rate of 0.5, such as 0.05.")
             if rule.item:
                 raise ValueError("a win rate has no items. For a rule on one, use `grade` or `scores`.")

@@ -46,7 +46,10 @@ class Rule(Record):
             return data
         if blank := [name for name, value in data.items() if value is None or value in ("", {})]:
             raise ValueError(f"{blank[0]} has no value. Give one, or remove it.")
-        return {str(name).replace("-", "_"): value for name, value in data.items()}
+        fields = {str(name).replace("-", "_"): value for name, value in data.items()}
+        if len(fields) < len(data):
+            raise ValueError("a key is given twice, with a dash and with an underscore.")
+        return fields
 
     @model_serializer(mode="wrap")
     def _without_blanks(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -87,13 +90,18 @@ def _parse(text: str) -> Any:
 
     written = text if text.lstrip().startswith("{") else f"{{{text}}}"
     try:
-        node = yaml.compose(written, yaml.SafeLoader)
-        keys = [str(key.value) for key, _ in node.value] if node else []
-        fields = yaml.safe_load(written)
+        # Every value stays text, so that 1.10, 010 and NO name the slices that they seem to.
+        fields = yaml.load(written, yaml.BaseLoader)
+        keys = sum(isinstance(token, yaml.KeyToken) for token in yaml.scan(written))
     except (yaml.YAMLError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict) or None in fields.values() or len(set(keys)) < len(keys):
+        fields, keys = None, 0
+    if not isinstance(fields, dict) or "" in fields.values() or _count_keys(fields) != keys:
         raise ValueError(
             'write a rule as "item: faithful, margin: 0.03", with each key once and a space after its colon.'
         )
     return fields
+
+
+def _count_keys(fields: dict[str, Any]) -> int:
+    where = fields.get("where")
+    return len(fields) + (len(where) if isinstance(where, dict) else 0)

@@ -84,8 +84,8 @@ def _describe_forecast(forecast: Forecast) -> str:
     if outlook := forecast.outlook:
         margin = amount(outlook.margin_supported, forecast.unit).lstrip("+")
         return (
-            f"For the {name} on {prompts}, a candidate as good as the baseline has about a "
-            f"{outlook.chance_if_equal:.0%} chance of passing. "
+            f"For the {name} on {prompts}, a candidate as good as the baseline has a chance of passing of "
+            f"about {outlook.chance_if_equal:.0%}. "
             f"A margin of {margin} would let it pass four times in five."
         )
     if forecast.figure_needed is not None:
@@ -124,13 +124,14 @@ def gate_sections(gate: Gate | None) -> list[Section]:
             _name(check.figure),
             check.outcome,
             _figure(check),
+            f"{check.estimate.n:,}" if check.estimate else ABSENT,
             ABSENT if check.worst is None else amount(check.worst, check.unit),
             needs(check),
             f"{check.more_prompts_needed:,}" if check.more_prompts_needed else ABSENT,
         ]
         for check in gate.checks
     ]
-    headers = ["Model", "Rule", "Outcome", "Value", "Interval's end at worst", "Needs", "More prompts"]
+    headers = ["Model", "Rule", "Outcome", "Value", "Prompts", "Interval's end at worst", "Needs", "More prompts"]
     notes = [
         f"{check.model}'s {_name(check.figure)} leaves out {count(check.unplaced, 'row')} with that column blank."
         for check in gate.checks

@@ -30,6 +30,8 @@ _SAFEGUARDS = (
     "budget",
     "fail_on_change",
 )
+_ADDED_UP = frozenset({"gate", "must_pass"})
+"""A step's own join those beside `steps`, so that no rule is lost."""
 
 
 def read_steps(path: Path, *, only_plans: bool) -> list[Job]:
@@ -46,6 +48,9 @@ def read_steps(path: Path, *, only_plans: bool) -> list[Job]:
     jobs = [_job_from(_keys(step, path), fields, f"{path}, step {n}", path.parent) for n, step in enumerate(steps, 1)]
     for name in fields:
         _check_is_used(name, jobs, path)
+        takers = [_keys(step, path) for step, job in zip(steps, jobs, strict=True) if name in type(job).model_fields]
+        if name in _SAFEGUARDS and name not in _ADDED_UP and all(name in step for step in takers):
+            raise InputError(f"{path}: {name} would have no effect, since every step has its own. Leave it out.")
     sharing = [n for n, step in enumerate(steps) if getattr(jobs[n], "columns", None) and not step.get("columns")]
     if sharing:
         check_columns(*(jobs[n] for n in sharing))
@@ -73,8 +78,10 @@ def _check_is_used(name: str, jobs: list[Job], path: Path) -> None:
 def _keys(fields: dict[Any, Any], path: Path) -> Fields:
     """Flags have dashes, so people write them here too. A key with no value is a line left unfinished."""
     named = {str(name).replace("-", "_"): value for name, value in fields.items()}
-    if blank := [name for name in _SAFEGUARDS if name in named and named[name] in (None, "")]:
+    if blank := [name for name in _SAFEGUARDS if name in named and named[name] in (None, "", {})]:
         raise InputError(f"{path}: {some(blank)} has no value, which would turn it off. Give one, or remove the line.")
+    if named.get("gate") == []:
+        raise InputError(f"{path}: gate has no rule, which would turn it off. Give one, or remove the line.")
     return {name: value for name, value in named.items() if value is not None}
 
 
@@ -86,9 +93,15 @@ def _job_from(fields: Fields, beside_steps: Fields, where: str, folder: Path) ->
         )
     kind = COMMANDS[command]
     shared = {name: value for name, value in beside_steps.items() if name in kind.model_fields and name not in fields}
+    for name in beside_steps.keys() & fields.keys() & _ADDED_UP:
+        fields[name] = [*_as_list(beside_steps[name]), *_as_list(fields[name])]
     job = validate(kind, shared | fields, where, {"folder": folder, "shared": shared.keys()})
     job.require_out(where)
     return job
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def job_schema() -> dict[str, Any]:

@@ -120,6 +120,8 @@ async def _plan(steps: list[Job]) -> Result:
         if has_only_planned and not (step.calls_a_model and getattr(step, "dry_run", False)):
             if step.calls_a_model:
                 notes.append("Later steps that call a model were neither counted nor carried out.")
+            else:
+                notes.append(f"A later step ({command_of(step)}) was not run, since an earlier one only plans.")
             continue
         try:
             done.append(await execute(_within_budget(step, done)))
@@ -134,6 +136,9 @@ async def _plan(steps: list[Job]) -> Result:
             break
         if done[-1].exit_code:
             break
+    if any(result.gate and result.needed is None for result in done):
+        for step in steps:  # one step's pass must not stand for a job that wasn't carried out
+            mark_unfinished(dict(step))
     if not notes and any(map(_would_write_more, done[:-1])):
         notes.append("Later steps were counted on the files that are there now. New answers will need more calls.")
     return _together(done[-1], done, notes)

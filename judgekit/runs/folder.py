@@ -16,9 +16,9 @@ from judgekit.formats.votes import read_votes
 from judgekit.jobs.reading import Reading, ReadingVotes
 from judgekit.records.answers import AnswerSet
 from judgekit.records.base import validate
-from judgekit.records.text import LengthUnit, remove_think_blocks, text_hash
 from judgekit.records.grades import ANSWER_KEY
 from judgekit.records.prompts import Item
+from judgekit.records.text import LengthUnit, remove_think_blocks, text_hash
 from judgekit.records.votes import Failure
 from judgekit.results.audit import AuditResult
 from judgekit.results.base import Result

@@ -9,9 +9,7 @@ from scipy.special import betaincinv
 
 from judgekit.records.estimate import Estimate
 from judgekit.stats.clusters import cluster_key
-from judgekit.stats.intervals import ALPHA, Floats, critical_value, effective_size, jackknife
-
-_RESAMPLES = 2000
+from judgekit.stats.intervals import ALPHA, Floats, critical_value, effective_size, jackknife, skewed_reach
 
 
 @dataclass(frozen=True)
@@ -83,26 +81,23 @@ def ratio_of_means(ours: pl.DataFrame, theirs: pl.DataFrame) -> Estimate | None:
     if found is None:
         return None
     value, low, high = (math.exp(min(each, 700)) for each in (found.value, found.low, found.high))
+    # A sample with too few of our rare, large values understates both the ratio and its spread.
+    shares = (totals[:, 0] - value * totals[:, 1]) / totals[:, 1].mean()
+    high = max(high, value + skewed_reach(shares, value * found.se))
     return Estimate(value=value, low=low, high=high, se=value * found.se, n=found.n)
 
 
 def ratio_of_quantiles(ours: pl.DataFrame, theirs: pl.DataFrame, quantile: float) -> Estimate | None:
-    """With a percentile interval from resampling prompts. Both tables are about the same prompts."""
-    sides = [_sorted_with_weights(side) for side in (ours, theirs)]
-    names = pl.concat(clusters for _, _, clusters in sides).unique().sort()
-    if len(names) < max(prompts_for_quantile(quantile), prompts_for_quantile(1 - quantile)):
+    """Each quantile's own interval, added in squares on the logarithm. That is cautious where the two go together."""
+    first, second = quantile_of(ours, quantile), quantile_of(theirs, quantile)
+    if math.isinf(first.high) or not second.low:
         return None
-    places = [names.search_sorted(clusters).to_numpy() for _, _, clusters in sides]
-
-    def ratio(draws: Floats) -> float:
-        first, second = (
-            _at(side[0], side[1] * draws[place], quantile) for side, place in zip(sides, places, strict=True)
-        )
-        return first / second if second else math.inf
-
-    random, chances = np.random.default_rng(0), np.full(len(names), 1 / len(names))
-    ratios = np.array([ratio(random.multinomial(len(names), chances).astype(np.float64)) for _ in range(_RESAMPLES)])
-    if not np.isfinite(ratios).all():
-        return None
-    value, (low, high) = ratio(np.ones(len(names))), np.quantile(ratios, [ALPHA / 2, 1 - ALPHA / 2])
-    return Estimate(value=value, low=min(low, value), high=max(high, value), se=ratios.std(), n=len(names))
+    value = first.value / second.value
+    if not first.value:
+        return Estimate(value=0, low=0, high=first.high / second.low, se=0, n=first.prompts)
+    above = math.hypot(math.log(first.high / first.value), math.log(second.value / second.low))
+    below = (
+        math.hypot(math.log(first.value / first.low), math.log(second.high / second.value)) if first.low else math.inf
+    )
+    low, high = value * math.exp(-below), value * math.exp(above)
+    return Estimate(value=value, low=low, high=high, se=(high - low) / (2 * 1.96), n=first.prompts)

@@ -93,7 +93,7 @@ def test_winrate(seed, gate_on):
     votes = [vote(n, "ab"[n in trial.bad], length_a=trial.random.randint(50, 150), length_b=100) for n in range(120)]
     labels = [vote(n, "ab"[n in trial.bad], rater="person") for n in range(120)]
     options = {"baseline": "old", "gate_on": gate_on, "human": labels if gate_on == "corrected" else None, **LENIENT}
-    whole = judgekit.winrate(votes, fail_under=0, **options).gate.checks[0].estimate
+    whole = judgekit.winrate(votes, fail_under=0.01, **options).gate.checks[0].estimate
     options["fail_under"] = min(whole.value + 0.002, 1)
     other = [vote(n, "a", a="other", length_a=60 + n, length_b=100) for n in range(120)]
     for left in trial.losses(votes, "winner"):

@@ -9,7 +9,7 @@ from scipy.stats import binom, lognorm
 
 import judgekit
 from judgekit import InputError
-from judgekit.stats.quantities import prompts_for_quantile, quantile_of, ratio_of_means
+from judgekit.stats.quantities import prompts_for_quantile, quantile_of, ratio_of_means, ratio_of_quantiles
 from tests.support import Scripted, answers, cli, ticks_named, vote, write_jsonl
 
 RUBRIC = {
@@ -217,3 +217,56 @@ def test_the_files_for_ci_hold_each_rule_and_the_worst_answers_whatever_their_te
     lines = worst.strip().partition("\n\n")[0].splitlines()[2:]
     assert [line.split(" | ")[1] for line in lines] == ["26", "28", "27"]
     assert "leak: Seen." in lines[0]
+
+
+def scored(model, scores, **columns):
+    return [
+        {"prompt_id": n, "model": model, "score": score} | {name: value(n) for name, value in columns.items()}
+        for n, score in enumerate(scores)
+    ]
+
+
+@pytest.mark.parametrize(("wanted", "other"), [("1.10", "1.1"), ("010", "8"), ("NO", "false"), ("yes", "true")])
+def test_a_typed_rule_names_the_slice_that_it_seems_to(wanted, other):
+    rows = scored("new", [0] * 40 + [1] * 40, group=lambda n: wanted if n < 40 else other)
+    assert judgekit.scores(rows, gate=f"where: {{group: {wanted}}}, fail_under: 0.8").gate.outcome == "regressed"
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("where: {tenant: acme, tenant: other}, fail_under: 0.8", "each key once"),
+        ("fail-under: 0.9, fail_under: 0.1", "given twice"),
+        ("item: leak, fail_under: 0.05", "Use at_most"),
+        ("where: {part: faithful}, fail_under: 0.3", "differs between the rows of one answer"),
+        ("where: {tags: vip}, fail_under: 0.3", "may be a list"),
+    ],
+)
+def test_a_rule_that_could_be_misread_is_refused(rule, message):
+    rows = [row | {"part": row["item"]} for row in grades("new", perfect, tags=lambda n: ["vip", "vip, new"][n % 2])]
+    with pytest.raises(InputError, match=message):
+        judgekit.scores(rows, gate=rule)
+
+
+def test_a_blank_cell_doesnt_take_another_models_value():
+    new = scored("new", [0] * 10 + [1] * 100, escalated=lambda n: "yes" if n < 10 else None)
+    old = scored("old", [1] * 110, escalated=lambda n: "yes")
+    gate = judgekit.scores(new + old, baseline="old", gate="where: {escalated: yes}, fail_under: 0.8").gate
+    assert (gate.checks[0].estimate.value, gate.checks[0].estimate.n) == (0, 10)
+
+
+def test_a_slice_holds_later_turns_and_the_members_of_lists():
+    first = scored("new", [1] * 40, tags=lambda n: ["billing", "vip"] if n % 2 else "billing", turn=lambda n: 1)
+    second = scored("new", [0] * 40, turn=lambda n: 2)
+    (check,) = judgekit.scores(first + second, gate="where: {tags: billing}, fail_under: 0.9").gate.checks
+    assert (check.estimate.value, check.estimate.n) == (0.5, 40)
+
+
+def test_the_high_end_of_a_ratio_holds_against_a_steady_baseline():
+    random, runs, means, quantiles = np.random.default_rng(0), 400, 0, 0
+    steady = measured(np.ones(90))
+    for _ in range(runs):
+        ours = measured(random.lognormal(0, 1, 90))
+        means += ratio_of_means(ours, steady).high < lognorm.mean(1)
+        quantiles += ratio_of_quantiles(ours, steady, 0.95).high < lognorm.ppf(0.95, 1)
+    assert max(means, quantiles) <= 0.045 * runs

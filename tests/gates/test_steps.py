@@ -101,3 +101,19 @@ def test_bad_input_in_a_later_step_leaves_the_earlier_gates_in_view_and_no_pass(
 def test_steps_with_files_of_their_own_keep_them_apart():
     cli("run", job(FAILS | {"junit": "first.xml"}, PASSES))
     assert (suites("first.xml"), suites()) == ([(1, 0, 0)], [(0, 0, 0)])
+
+
+def test_rules_beside_the_steps_add_to_each_steps_own():
+    result = judgekit.run(job(PASSES | {"gate": [{"fail_under": 0.6}]}, PASSES, gate=[{"fail_under": 0.99}]))
+    assert [check.threshold for check in result.gate.checks] == [0.5, 0.99, 0.6, 0.5, 0.99]
+    assert not result.gate.passed
+
+
+@pytest.mark.parametrize("shared", [{"gate": []}, {"fail_under": 0.99}])
+def test_a_safeguard_that_would_check_nothing_is_refused(shared):
+    assert cli("run", job(PASSES, PASSES, **shared)).code == 2
+
+
+def test_a_dry_run_left_in_one_step_leaves_no_pass_for_ci(paid):
+    assert "(scores) was not run" in cli("run", job(PASSES, paid | {"dry_run": True}, FAILS)).out
+    assert suites() == [(0, 1, 0)]
