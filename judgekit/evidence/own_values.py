@@ -57,7 +57,7 @@ class _Column:
                 by_prompt.setdefault(name[:2], set()).add(own.get(name))
         self.is_about_prompts = all(len(values) == 1 for values in by_prompt.values())
         self._shared = {key: values.pop() for key, values in by_prompt.items()} if self.is_about_prompts else {}
-        turns = {name[1] for name in (*own, *listed)}
+        turns = {name[1] for name in own} | {turn for _, turn in listed}
         self._only_turn = turns.pop() if len(turns) == 1 else None
 
     def of(self, name: AnswerName) -> str | None:

@@ -83,7 +83,7 @@ def ratio_of_means(ours: pl.DataFrame, theirs: pl.DataFrame) -> Estimate | None:
     value, low, high = (math.exp(min(each, 700)) for each in (found.value, found.low, found.high))
     # A sample with too few of our rare, large values understates both the ratio and its spread.
     shares = (totals[:, 0] - value * totals[:, 1]) / totals[:, 1].mean()
-    high = max(high, value + skewed_reach(shares, value * found.se))
+    high = max(high, value * math.exp(min(skewed_reach(shares, value * found.se) / value, 700)))
     return Estimate(value=value, low=low, high=high, se=value * found.se, n=found.n)
 
 
