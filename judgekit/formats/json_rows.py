@@ -21,7 +21,8 @@ def parse(text: str) -> Any:
 def read_json(path: Path) -> tuple[str, Iterator[tuple[int, Any]]]:
     """What a position is called, and each value with its position."""
     with files.open_text(path) as file:
-        start = file.read(4096).lstrip()
+        # Up to the end of a line, since a long one may happen to be cut just after a bracket.
+        start = (file.read(4096) + file.readline(files.MOST_LINE_CHARACTERS)).lstrip()
     first_line = start.partition("\n")[0].rstrip()
     is_document = (
         start.startswith("[")

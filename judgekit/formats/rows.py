@@ -36,10 +36,19 @@ class Dialect:
     """Reruns add to the file, so a later record replaces an earlier one."""
     own_keys: bool = False
     """The converted rows have the user's own keys, so --columns applies to them."""
+    fits: Callable[[Row], bool] = lambda _: True
+    """A further test of the first record, where people's own files may have the same keys."""
+    pieces: Callable[[Row], Iterable[tuple[str, Any]]] | None = None
+    """For rows spread over several records: a record's pieces, each with its row's key.
+
+    `convert` is then given {"key": ..., "pieces": [...]} for each key, once the whole file has been read.
+    """
 
 
-def dialect(name: str, *keys: str, **traits: bool) -> Callable[[Callable[[Row], Iterable[Row]]], Dialect]:
-    return lambda convert: Dialect(name, frozenset(keys), convert, **traits)
+def dialect(
+    name: str, *keys: str, appended: bool = False, own_keys: bool = False
+) -> Callable[[Callable[[Row], Iterable[Row]]], Dialect]:
+    return lambda convert: Dialect(name, frozenset(keys), convert, appended=appended, own_keys=own_keys)
 
 
 @dataclass
@@ -83,14 +92,16 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
     if first is None:
         raise InputError(f"{name} has no rows.")
     numbered = chain([first], numbered)
-    found = next((candidate for candidate in dialects if candidate.keys <= first[1].keys()), None)
+    found = next((known for known in dialects if known.keys <= first[1].keys() and known.fits(first[1])), None)
     if found:
+        earlier_warnings = len(warnings)
         numbered, frame = _converted(numbered, found, name, unit, warnings), None
         if found.own_keys:
             numbered = _renamed(numbered, lambda keys, _: headers.tidied(keys, name))
         first = next(numbered, None)
         if first is None:
-            raise InputError(f"{name} is in {found.name}'s format, but holds nothing to use.")
+            reasons = "".join(f" {warning.removeprefix(f'{name}: ')}" for warning in warnings[earlier_warnings:])
+            raise InputError(f"{name} is in {found.name}'s format, but holds nothing to use.{reasons}")
         if (first[1].get("model_a"), first[1].get("model_b")) == UNNAMED:
             warnings.append(f"{name} names no models, so its sides are called left and right.")
         numbered = chain([first], numbered)
@@ -217,13 +228,23 @@ def _renamed(numbered: Numbered, rename: Callable[[tuple[str, ...], int], list[s
 
 def _converted(numbered: Numbered, found: Dialect, name: str, unit: str, warnings: list[str]) -> Numbered:
     left_out: Counter[str] = Counter()
-    for number, row in numbered:
+
+    def applied(step: Callable[[Row], Iterable[Any]], number: int, row: Row) -> list[Any]:
         try:
-            converted = list(found.convert(row))
+            return list(step(row))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else shorten(str(error))
             raise InputError(f"{name}, {unit} {number}: does not fit {found.name}'s format: {problem}.") from None
-        for result in converted:
+
+    if found.pieces:
+        gathered: dict[str, tuple[int, Row]] = {}
+        for number, row in numbered:
+            for key, piece in applied(found.pieces, number, row):
+                _, whole = gathered.setdefault(str(key), (number, {"key": key, "pieces": []}))
+                whole["pieces"].append(piece)
+        numbered = iter(gathered.values())
+    for number, row in numbered:
+        for result in applied(found.convert, number, row):
             if LEFT_OUT in result:
                 left_out[result[LEFT_OUT]] += 1
             else:

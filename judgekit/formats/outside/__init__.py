@@ -9,6 +9,7 @@ from judgekit.formats.outside import (
     label_studio,
     llmbar,
     mtbench,
+    traces,
     wildbench,
 )
 
@@ -20,6 +21,7 @@ RESPONSES = (
     mtbench.answers,
     mtbench.conversations,
     wildbench.outputs,
+    *traces.DIALECTS,
 )
 GRADES = (wildbench.marks, mtbench.marks)
 VOTES = (
