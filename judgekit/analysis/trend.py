@@ -73,7 +73,7 @@ def _points(place: int, run: RunFolder, result: WinRateResult | ScoresResult, on
     # A provider can put a new model behind the same name.
     versions = {judge.rater: manifest.served.get(judge.rater) for judge in manifest.judges}
     setting: dict[str, object] = {
-        "judge": (versions, rules.combine, rules.jury, rules.keep_reasoning),
+        "judge": (versions, rules.combine, rules.jury, rules.keep_reasoning, rules.max_tool_result),
         "rubric": manifest.judges[0].rubric,
         "prompts": {key: (p.user_turns, p.reference, p.checklist) for key, p in answers.prompts.items()},
     }

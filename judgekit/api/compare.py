@@ -26,6 +26,7 @@ from judgekit.judging.by_items import ItemComparer
 from judgekit.judging.comparer import Comparer
 from judgekit.judging.grader import Grader
 from judgekit.judging.pairs import Pair, pair_up
+from judgekit.judging.shortening import shorten_all
 from judgekit.records.answers import AnswerSet
 from judgekit.results.gate import Gate
 from judgekit.results.winrate import WinRateResult
@@ -42,6 +43,7 @@ async def execute(job: CompareJob) -> WinRateResult:
     with checking_columns(job):
         judges = _judges(job)
         answers, candidates, baseline = read_answers_to_compare(job.candidates, job.baseline, job, warnings)
+        shorten_all(answers, job.max_tool_result, warnings)
         if job.checklist is not None and not job.writes_checklists:
             use_checklist_file(job.checklist, answers.prompts, job, warnings)
         labels = None if job.human is None else read_labels(job.human, job, warnings, job.annotator)

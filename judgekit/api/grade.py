@@ -22,6 +22,7 @@ from judgekit.gates.scores import score_gate
 from judgekit.jobs.grade import GradeJob
 from judgekit.judging.grade_requests import Task
 from judgekit.judging.grader import Grader
+from judgekit.judging.shortening import shorten_all
 from judgekit.measures.answer_keys import KeyGrader
 from judgekit.records.answers import AnswerSet
 from judgekit.records.grades import Rubric
@@ -41,6 +42,7 @@ async def execute(job: GradeJob) -> ScoresResult:
         answers, baseline = read_answers_to_grade(
             job.responses, job, job.baseline, excluded, warnings, is_keyed=is_keyed
         )
+        shorten_all(answers, job.max_tool_result, warnings)
         if job.checklist is not None and not job.writes_checklists:
             use_checklist_file(job.checklist, answers.prompts, job, warnings)
     figures = job.model_copy(update={"baseline": baseline})

@@ -46,6 +46,9 @@ class AnswerReader:
             self._restore_earlier_turns(model)
         texts = {key: "\n\n".join(prompt.user_turns) for key, prompt in self.answers.prompts.items()}
         self.answers.unanswered = unanswered(self.listed, texts)
+        for name in (name for rows in opened for name in rows.lost_ids):
+            if (name, 1) not in self.answers.prompts:
+                self.answers.unanswered.setdefault((name, 1), Prompt(prompt_id=name))
         return models
 
     def _read(self, rows: Rows, source: Any, default_name: str, *, apart: bool) -> list[str]:

@@ -20,7 +20,10 @@ from judgekit.records.tables import UNNAMED
 
 _ROWS_FOR_COLUMNS = 1000
 LEFT_OUT = "\0left out"
-"""A dialect yields this key, with a reason, in place of a record that the user should know is missing."""
+"""A dialect yields this key, with a reason, in place of a record that the user should know is missing.
+
+If it also gives the record's `prompt_id`, that prompt counts as unanswered, so that no gate passes for lack of it.
+"""
 OPENED: ContextVar[list[Headers] | None] = ContextVar("OPENED", default=None)
 """While a job's sources are being read: the headers of each, so that a typo in --columns needs no second reading."""
 
@@ -69,6 +72,8 @@ class Rows:
     """The first row's fields before other names became ours."""
     unwanted: frozenset[str] = frozenset()
     """The fields that the user asked to leave out."""
+    lost_ids: Sequence[str] = ()
+    """Of the records that a dialect has had to leave out so far."""
 
     def where(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
@@ -93,9 +98,10 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
         raise InputError(f"{name} has no rows.")
     numbered = chain([first], numbered)
     found = next((known for known in dialects if known.keys <= first[1].keys() and known.fits(first[1])), None)
+    lost_ids: list[str] = []
     if found:
         earlier_warnings = len(warnings)
-        numbered, frame = _converted(numbered, found, name, unit, warnings), None
+        numbered, frame = _converted(numbered, found, name, unit, warnings, lost_ids), None
         if found.own_keys:
             numbered = _renamed(numbered, lambda keys, _: headers.tidied(keys, name))
         first = next(numbered, None)
@@ -123,6 +129,7 @@ def open_rows(source: Any, headers: Headers, dialects: Sequence[Dialect], warnin
         frame=frame,
         own_names=frozenset(first[1]),
         unwanted=unwanted,
+        lost_ids=lost_ids,
     )
 
 
@@ -226,7 +233,9 @@ def _renamed(numbered: Numbered, rename: Callable[[tuple[str, ...], int], list[s
         yield number, row if names == keys else dict(zip(names, row.values(), strict=True))
 
 
-def _converted(numbered: Numbered, found: Dialect, name: str, unit: str, warnings: list[str]) -> Numbered:
+def _converted(
+    numbered: Numbered, found: Dialect, name: str, unit: str, warnings: list[str], lost_ids: list[str]
+) -> Numbered:
     left_out: Counter[str] = Counter()
 
     def applied(step: Callable[[Row], Iterable[Any]], number: int, row: Row) -> list[Any]:
@@ -247,6 +256,8 @@ def _converted(numbered: Numbered, found: Dialect, name: str, unit: str, warning
         for result in applied(found.convert, number, row):
             if LEFT_OUT in result:
                 left_out[result[LEFT_OUT]] += 1
+                if "prompt_id" in result:
+                    lost_ids.append(cells.as_id(result["prompt_id"]))
             else:
                 yield number, result
     warnings += [f"{name}: {count(times, 'record')} left out, for {reason}." for reason, times in left_out.items()]

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
-from judgekit.evidence.own_values import OwnValues
-from judgekit.jobs.rules import Rule
 from judgekit.records.estimate import Estimate, negated
 from judgekit.results.gate import Check, Gate, Outcome, Unit
 from judgekit.stats.forecast import Z_OF_POWER, prompts_to_add
@@ -65,11 +63,6 @@ def at_worst(found: Check, worst_low: float | None, lost: str) -> Check:
     if worst_low is not None and worst_low >= found.threshold:
         return found
     return found.model_copy(update={"outcome": "inconclusive", "reason": lost})
-
-
-def with_unplaced(checks: list[Check], rule: Rule, whole: Coverage, values: OwnValues) -> list[Check]:
-    unplaced = values.are_in(whole.rows.drop_nulls("score"), rule.where).null_count()
-    return [found.model_copy(update={"unplaced": unplaced}) for found in checks]
 
 
 def describe_lost(unit: str, *coverages: Coverage) -> str:

@@ -8,12 +8,10 @@ from judgekit.errors import InputError
 from judgekit.evidence.own_values import OwnValues
 from judgekit.gates.checks import check, mirrored
 from judgekit.jobs.rules import Rule
-from judgekit.measures.attempts import mean_cost
 from judgekit.records.estimate import Estimate, negated
 from judgekit.records.tables import ANSWER, PROMPT
 from judgekit.results.gate import Check, Unit
-from judgekit.stats.intervals import prompt_means_and_clusters
-from judgekit.stats.quantities import prompts_for_quantile, quantile_of, ratio_of_means, ratio_of_quantiles
+from judgekit.stats.quantities import mean_of, prompts_for_quantile, quantile_of, ratio_of_means, ratio_of_quantiles
 
 _UNITS: dict[str | None, Unit] = {"latency": "seconds", "cost": "dollars"}
 _TOO_FEW = "fewer than two prompts have one"
@@ -58,7 +56,7 @@ def _check_limit(rule: Rule, model: str, figure: str, rows: pl.DataFrame) -> Che
     assert rule.at_most is not None
     unit, known = _UNITS.get(rule.measure, "tokens"), rows.drop_nulls("value")
     if rule.quantile is None:
-        estimate = mean_cost(*prompt_means_and_clusters(known, pl.col("value")))
+        estimate = mean_of(known)
         return _held_if_unknown(_at_most(model, figure, estimate, rule.at_most, unit, _TOO_FEW), rule, rows)
     quantile = quantile_of(known, rule.quantile)
     too_few = (

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import polars as pl
@@ -12,12 +11,12 @@ from judgekit.evidence import coverage as coverages
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
 from judgekit.evidence.missing import has_must_pass_items
-from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
-from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, mirrored, with_unplaced
+from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, mirrored
 from judgekit.gates.measures import check_measure
 from judgekit.gates.must_pass import check_must_pass
 from judgekit.gates.score_lines import is_a_fault
+from judgekit.gates.slices import Slices
 from judgekit.jobs.gating import Gating
 from judgekit.jobs.rules import Rule
 from judgekit.records.estimate import Estimate
@@ -45,33 +44,19 @@ class Part:
     is_a_fault: bool = False
 
 
-class ScoreChecks:
+class ScoreChecks(Slices):
     """Checks the rules, each also with every lost answer at its worst."""
 
     def __init__(self, evidence: Evidence, baseline: str | None) -> None:
-        self.evidence, self.baseline = evidence, baseline
+        super().__init__(evidence, coverages.of_graded_models(evidence), "answer")
+        self.baseline = baseline
         self.scorer = Scorer(evidence.grades, baseline, anytime=evidence.stopped_early)
-        self.coverage = coverages.of_graded_models(evidence)
         self.are_rates = bool(self.scorer.bounds and self.scorer.bounds[1] == 1)
         self.score_unit: Unit = "rate" if self.are_rates else "number"
         self.difference_unit: Unit = "points" if self.are_rates else "number"
 
-    @cached_property
-    def values(self) -> OwnValues:
-        return OwnValues(self.evidence)
-
     def candidates(self, ungated: str | None) -> list[str]:
         return [model for model in self.coverage if model not in (self.baseline, ungated)]
-
-    def in_slice(self, rule: Rule, model: str) -> Coverage:
-        whole = self.coverage[model]
-        if not rule.where:
-            return whole
-        self.values.check_matches(rule.where)
-        inside = whole.within(self.values.are_in(whole.rows, rule.where))
-        if not inside.requested:
-            raise InputError(f"A rule matches no row: {rule.named(f'{model} has no answer')}.")
-        return inside
 
     def parts(self, rule: Rule, model: str) -> list[Part]:
         own, scorer = self.in_slice(rule, model), self.scorer
@@ -168,7 +153,7 @@ def score_gate(evidence: Evidence, gating: Gating, baseline: str | None, ungated
         coverage = checker.coverage[model]
         for rule in gating.rules:
             found = checker.of_rule(rule, model)
-            checks += with_unplaced(found, rule, coverage, checker.values) if rule.where else found
+            checks += checker.with_unplaced(found, rule, model)
         checks += check_must_pass(model, evidence, coverage)
         if gating.has_a_line:
             checks += check_coverage(model, "answers", coverage, gating.max_failed)

@@ -1,7 +1,5 @@
 """The gate on win rates."""
 
-from functools import cached_property
-
 import polars as pl
 
 from judgekit.errors import InputError
@@ -9,11 +7,11 @@ from judgekit.evidence import coverage as coverages
 from judgekit.evidence.coverage import Coverage
 from judgekit.evidence.evidence import Evidence
 from judgekit.evidence.missing import has_must_pass_items
-from judgekit.evidence.own_values import OwnValues
 from judgekit.evidence.versions import version_clash
-from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, unsettled, with_unplaced
+from judgekit.gates.checks import at_worst, check, check_coverage, decide, describe_lost, unsettled
 from judgekit.gates.measures import check_measure
 from judgekit.gates.must_pass import check_must_pass
+from judgekit.gates.slices import Slices
 from judgekit.jobs.gating import WinRateGating
 from judgekit.jobs.rules import Rule
 from judgekit.records.estimate import Estimate
@@ -35,25 +33,11 @@ def threshold_of(rule: Rule) -> float:
     return max(line for line in lines if line is not None)
 
 
-class PairSlices:
+class PairSlices(Slices):
     """Each candidate's comparisons, and the part of them that a rule is about."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.coverage = evidence, coverages.of_candidates(evidence)
-
-    @cached_property
-    def values(self) -> OwnValues:
-        return OwnValues(self.evidence)
-
-    def in_slice(self, rule: Rule, model: str) -> Coverage:
-        whole = self.coverage[model]
-        if not rule.where:
-            return whole
-        self.values.check_matches(rule.where)
-        inside = whole.within(self.values.are_in(whole.rows, rule.where))
-        if not inside.requested:
-            raise InputError(f"A rule matches no row: {rule.named(f'{model} has no comparison')}.")
-        return inside
+        super().__init__(evidence, coverages.of_candidates(evidence), "comparison")
 
     def of_measure(self, rule: Rule, model: str) -> list[Check]:
         rows = self.evidence.against_baselines.filter(model_a=model)
@@ -79,7 +63,7 @@ def win_rate_gate(models: list[ModelWinRate], evidence: Evidence, gating: WinRat
         coverage = slices.coverage[model.model]
         for rule in gating.rules:
             found = slices.of_measure(rule, model.model) if rule.measure else _of_rule(rule, model, figures, slices)
-            checks += with_unplaced(found, rule, coverage, slices.values) if rule.where else found
+            checks += slices.with_unplaced(found, rule, model.model)
         checks += check_must_pass(model.model, evidence, coverage)
         if gating.has_a_line:
             if gating.gate_on == "lc" and model.length and model.length.cut_short:

@@ -7,14 +7,16 @@ from pydantic import Field, model_validator
 from judgekit.jobs.base import Job, Unused, because
 from judgekit.jobs.gating import WinRateGating
 from judgekit.jobs.judging import LEVELS_ARE_FOR_PAIRS, Checklists, Judging, StoppingEarly, unused_levels
-from judgekit.jobs.reading import ReadingVotes
+from judgekit.jobs.reading import ReadingVotes, Shortening
 from judgekit.jobs.sources import Source, Sources
 from judgekit.jobs.winrate import Jury, WinRateFigures
 from judgekit.records.models import Judges, Levels
 from judgekit.records.paths import Location
 
 
-class CompareJob(Jury, WinRateFigures, WinRateGating, ReadingVotes, Checklists, StoppingEarly, Judging, Levels, Job):
+class CompareJob(
+    Jury, WinRateFigures, WinRateGating, ReadingVotes, Shortening, Checklists, StoppingEarly, Judging, Levels, Job
+):
     """Judge each candidate's answers against a baseline's, in both orders."""
 
     argument = "candidates"

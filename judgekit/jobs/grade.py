@@ -6,13 +6,13 @@ from pydantic import Field, model_validator
 
 from judgekit.jobs.base import Job, Unused, because
 from judgekit.jobs.judging import Checklists, Judging, StoppingEarly, refuse_levels, unused_levels
-from judgekit.jobs.reading import Reading
+from judgekit.jobs.reading import Reading, Shortening
 from judgekit.jobs.scores import ScoreOptions
 from judgekit.jobs.sources import Sources
 from judgekit.records.paths import Location
 
 
-class GradeJob(ScoreOptions, Reading, Checklists, StoppingEarly, Judging, Job):
+class GradeJob(ScoreOptions, Reading, Shortening, Checklists, StoppingEarly, Judging, Job):
     """Grade each answer on its own: against a rubric, a checklist or both, or from 1 to 10."""
 
     argument = "responses"

@@ -49,6 +49,13 @@ class Reasoning(Options):
     """Leave `<think>` blocks in the answers."""
 
 
+class Shortening(Options):
+    """Reading files."""
+
+    max_tool_result: int | None = Field(default=None, ge=100)
+    """Show the judge only this many characters of each tool result: its start and its end, with the cut marked."""
+
+
 class Reading(Reasoning, OwnHeaders):
     """Reading files."""
 

@@ -13,6 +13,7 @@ from judgekit.jobs.library import ComparerOptions
 from judgekit.judging import verdicts
 from judgekit.judging.pairs import Pair, shown, texts_of
 from judgekit.judging.raters import Judged, Rater, failure_of, has_version, printable, rater_name
+from judgekit.judging.shortening import shortened
 from judgekit.judging.tables import PairOutcome, chance_of_a, vote_table
 from judgekit.judging.templates import Template, shipped
 from judgekit.judging.transcripts import setup
@@ -131,7 +132,9 @@ class Comparer(Rater[ComparerOptions]):
 
     def _pairs(self, rows: Any, columns: dict[str, str]) -> list[Pair]:
         notes: list[str] = []
-        pairs = [Pair(*example) for example in read_example_pairs(rows, columns, self._options.keep_reasoning, notes)]
+        examples = read_example_pairs(rows, columns, self._options.keep_reasoning, notes)
+        answers = shortened([answer for _, *both in examples for answer in both], self._options.max_tool_result, notes)
+        pairs = [Pair(prompt, a, b) for (prompt, _, _), a, b in zip(examples, answers[::2], answers[1::2], strict=True)]
         self.prepare(pairs, notes)
         self._warn(notes)
         return pairs

@@ -17,6 +17,7 @@ from judgekit.judging.grade_replies import ItemVerdict
 from judgekit.judging.grade_requests import GradeOutcome, GradeRequests, Task
 from judgekit.judging.raters import Judged, Rater, failure_of, has_version, printable
 from judgekit.judging.reward import Reward
+from judgekit.judging.shortening import shortened
 from judgekit.judging.tables import grade_table
 from judgekit.records.accepted import Table
 from judgekit.records.base import validate
@@ -121,7 +122,9 @@ class Grader(Rater[GraderOptions]):
 
     def _tasks(self, rows: Any, columns: dict[str, str]) -> list[Task]:
         notes: list[str] = []
-        tasks = [Task(*example) for example in read_examples(rows, columns, self._options.keep_reasoning, notes)]
+        examples = read_examples(rows, columns, self._options.keep_reasoning, notes)
+        answers = shortened([answer for _, answer in examples], self._options.max_tool_result, notes)
+        tasks = [Task(prompt, answer) for (prompt, _), answer in zip(examples, answers, strict=True)]
         self._warn(notes)
         if tasks:
             self.prepare(tasks)

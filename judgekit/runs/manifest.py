@@ -21,6 +21,7 @@ class Rules(Record):
     """Each item of the rubric and of the prompts' checklists was to get a grade of its own."""
     ties: Literal["keep", "drop"] = "keep"
     keep_reasoning: bool = False
+    max_tool_result: int | None = None
     stop_early: bool = False
     fail_under: float | None = None
     margin: float | None = None

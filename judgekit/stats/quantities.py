@@ -87,6 +87,11 @@ def ratio_of_means(ours: pl.DataFrame, theirs: pl.DataFrame) -> Estimate | None:
     return Estimate(value=value, low=low, high=high, se=value * found.se, n=found.n)
 
 
+def mean_of(table: pl.DataFrame) -> Estimate | None:
+    """A mean is its own ratio to 1, and needs the same care for a long tail."""
+    return ratio_of_means(table, table.with_columns(value=1.0))
+
+
 def ratio_of_quantiles(ours: pl.DataFrame, theirs: pl.DataFrame, quantile: float) -> Estimate | None:
     """Each quantile's own interval, added in squares on the logarithm. That is cautious where the two go together."""
     first, second = quantile_of(ours, quantile), quantile_of(theirs, quantile)

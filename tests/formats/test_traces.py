@@ -252,3 +252,24 @@ def test_a_long_first_line_is_a_line_wherever_its_brackets_fall(tmp_path):
         rows = [{"prompt": "x" * length, "tags": [], "response": "a"}, {"prompt": "y", "response": "b"}]
 
         assert len(read(write_jsonl(tmp_path / "long.jsonl", rows))) == 2
+
+
+def test_traces_that_ended_in_a_failure_hold_the_gate(tmp_path):
+    def traffic(failures):
+        return [
+            {"id": n, "observations": [generation([said("user", f"Question {n}?")], None if n < failures else "Yes.")]}
+            for n in range(60)
+        ]
+
+    options = {"rubric": {"name": "yes", "items": [{"id": "yes", "check": {"contains": "Yes"}}]}, "fail_under": 0.8}
+    assert judgekit.grade(traffic(0), **options).gate.passed
+    graded = judgekit.grade(traffic(20), out=tmp_path, **options)
+    assert (graded.counts.skipped, graded.gate.outcome) == (20, "inconclusive")
+    assert not judgekit.scores(tmp_path, fail_under=0.8).gate.passed
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_recorded_trace_reaches_the_checks_and_the_rules(library):
+    rubric = {"name": "tools", "items": [{"id": "clean", "must_pass": True, "check": {"no_tool_errors": True}}]}
+    graded = judgekit.grade(RECORDED / f"{library}.jsonl", rubric=rubric, gate="measure: latency, at_most: 60")
+    assert [check.outcome for check in graded.gate.checks] == ["inconclusive", "regressed"]

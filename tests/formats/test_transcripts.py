@@ -241,3 +241,17 @@ def test_calls_saved_as_text_pass_no_check():
     grader = judgekit.Grader(rubric={"name": "tools", "items": [{"id": "it", "check": {"not_called": "delete"}}]})
     turns = [ASK, {"role": "assistant", "content": "delete()"}, {"role": "tool", "content": "ok"}, DONE]
     assert grader.grade_many([{"messages": turns}])[0].score is None
+
+
+def test_long_tool_results_are_cut_only_on_request_and_each_cut_is_marked_and_counted():
+    rows = [{"prompt_id": n, "messages": [ASK, CHAT[1], result("c1", f"START{'x' * n}END"), DONE]} for n in (10, 992)]
+    assert "x" * 992 in shown(rows)[1]
+    judge = Scripted("[[5]]")
+    graded = judgekit.grade(rows, judge=judge, max_tool_result=100)
+    assert f"START{'x' * 45}\n[900 characters were cut here" in judge.seen[1]
+    assert f"\n{'x' * 47}END" in judge.seen[1]
+    assert "In 1 of 2 transcripts, tool results were cut to 100 characters." in graded.warnings
+    in_the_library = Scripted("[[5]]")
+    with pytest.warns(UserWarning, match="1 of 2 transcripts"):
+        judgekit.Grader(in_the_library, max_tool_result=100).grade_many(rows)
+    assert sorted(in_the_library.seen) == sorted(judge.seen)

@@ -14,7 +14,7 @@ _ATTACHMENT = re.compile(r"attachment://(\w+)")
 def log(row: Row) -> Iterator[Row]:
     for sample in row["samples"] or ():
         if sample.get("error"):
-            yield {LEFT_OUT: "ending in an error of the harness"}  # which says nothing of the model
+            yield {LEFT_OUT: "ending in an error of the harness", "prompt_id": sample["id"]}
             continue
         if sample.get("invalidation"):
             yield {LEFT_OUT: "being marked invalid"}

@@ -38,7 +38,8 @@ def _is_trace(row: Row) -> bool:
 def _trace(row: Row) -> Iterator[Row]:
     listed = chat.decoded(row.get("observations")) or []
     if any(isinstance(observation, str) for observation in listed):
-        yield {LEFT_OUT: "listing only the ids of the observations (export each trace whole, or the observations)"}
+        reason = "listing only the ids of the observations (export each trace whole, or the observations)"
+        yield {LEFT_OUT: reason, "prompt_id": row["id"]}
         return
     spans = [_observation({tidy(key): value for key, value in observation.items()}) for observation in listed]
     whole = Span(inputs=_request(row.get("input"))[0], outputs=chat.recorded(row.get("output"), "assistant"))

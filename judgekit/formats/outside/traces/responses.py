@@ -17,11 +17,11 @@ def response(trace_id: str, spans: list[Span], whole: Span | None = None) -> Row
     if whole is None or not (whole.inputs or whole.outputs):
         whole = tree.outermost()
     if reason := next((call.unreadable for call in calls if call.unreadable), None):
-        return {LEFT_OUT: reason}
+        return {LEFT_OUT: reason, "prompt_id": trace_id}
     if not calls and not (whole.inputs and whole.outputs):
         return {LEFT_OUT: "having no model call, nor an input and an output"}
     if calls and not calls[-1].outputs and not whole.outputs:
-        return {LEFT_OUT: "ending in a failed model call"}
+        return {LEFT_OUT: "ending in a failed model call", "prompt_id": trace_id}
     messages = transcript(calls, [span for span in tree.spans if span.kind == "tool"], whole)
     if not any(message["role"] == "user" for message in messages):
         return {LEFT_OUT: "having no message from the user"}
