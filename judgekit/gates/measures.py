@@ -43,7 +43,8 @@ def _measured(rule: Rule, model: str, answers: pl.DataFrame, values: OwnValues) 
     if not rows["value"].count():
         source = _SOURCES.get(measure, "`generate` records tokens where the server counts them")
         raise InputError(
-            f'A rule is on {rule.named(measure)}, and no answer of {model} has one. Add a "{measure}" column; {source}.'
+            f"A rule is on {rule.named(measure)}, and no answer of {model} has one. "
+            f'Add a "{measure}" column to the answers; {source}.'
         )
     return rows
 

@@ -142,7 +142,13 @@ def prompt_mean(
 ) -> Estimate | None:
     """The mean over prompt ids, each weighing one however many turns, samples or raters it has."""
     means, clusters = prompt_means_and_clusters(table, value)
-    return ratio(means, np.ones(len(means)), bounds, alpha, clusters=clusters)
+    mean = ratio(means, np.ones(len(means)), bounds, alpha, clusters=clusters)
+    is_a_difference = bounds is not None and bounds[0] == -bounds[1]
+    if mean and bounds and is_a_difference and (means.min() >= 0 or means.max() <= 0):
+        # Changes that all go one way are skewed as a rare event's count is, which the range's middle doesn't show.
+        end = min(max(mean.value + skewed_reach(cluster_outcomes(means, clusters), mean.se), bounds[0]), bounds[1])
+        return mean.model_copy(update={"low": min(mean.low, end), "high": max(mean.high, end)})
+    return mean
 
 
 def prompt_means(table: pl.DataFrame, value: pl.Expr) -> Floats:

@@ -4,6 +4,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binom
 from statsmodels.stats.proportion import proportion_confint
 
 from judgekit.stats.intervals import DIFFERENCE, RATE, interval, pooled_mean, prompt_mean, ratio
@@ -68,3 +69,15 @@ def test_coverage_when_a_few_prompts_weigh_most():
 def test_the_bounded_interval_is_wilsons_by_statsmodels(share):
     found = interval(share, (share * (1 - share) / 400) ** 0.5, 10**9, (0, 1))
     assert (found.low, found.high) == pytest.approx(proportion_confint(400 * share, 400, method="wilson"))
+
+
+@pytest.mark.parametrize("prompts", [30, 100, 500])
+def test_a_difference_covers_when_a_few_prompts_fall_and_none_rises(prompts):
+    def low(falls):
+        changes = {"prompt_id": [str(n) for n in range(prompts)], "score": [-float(n < falls) for n in range(prompts)]}
+        return prompt_mean(pl.DataFrame(changes), pl.col("score"), bounds=DIFFERENCE).low
+
+    falls = np.arange(30)
+    lows = np.array([low(each) for each in falls])
+    for rate in np.arange(1, 13, 0.25) / prompts:
+        assert binom.pmf(falls, prompts, rate)[lows > -rate].sum() < 0.045
