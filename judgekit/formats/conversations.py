@@ -8,18 +8,23 @@ from judgekit.errors import InputError
 from judgekit.formats import cells
 from judgekit.formats.sheets import Row
 from judgekit.records.messages import Message
-from judgekit.records.saved_messages import MEDIA, plain, read_messages, read_tools
+from judgekit.records.saved_messages import MEDIA, plain, read_messages, read_tools, refuse_an_image
 from judgekit.records.text import plain_newlines
 
-_IMAGE_URL = re.compile(r"\s*(!\[[^\]]*\]\()?data:image/[\w.+-]+;base64,[\w+/=\s]*\)?\s*")
+STEPS = "steps inside the response"
 _THINK_TAG = re.compile("</?think>", re.IGNORECASE)
 
 
-def with_agent_fields(row: Row) -> Row:
+def with_agent_fields(row: Row, *, has_tasks: bool) -> Row:
     """A column called `tools` or `trial` stays the user's own, unless it holds what an agent's file has there."""
     if "tools" in row and (tools := read_tools(cells.as_list(row["tools"]))):
         row = {name: value for name, value in row.items() if name != "tools"} | {"tool_definitions": tools}
-    if "trial" in row and not cells.is_blank(row.get("messages")) and cells.as_id(row["trial"]).isdecimal():
+    if (
+        has_tasks
+        and "trial" in row
+        and not cells.is_blank(row.get("messages"))
+        and cells.as_id(row["trial"]).isdecimal()
+    ):
         row = {"sample": cells.as_id(row["trial"])} | row | {"is_a_trial": True}
     return row
 
@@ -27,25 +32,42 @@ def with_agent_fields(row: Row) -> Row:
 def response_fields(value: Any, where: str) -> Row:
     """An answer saved as an API's reply, message or content blocks is their text. Any other object is a JSON answer."""
     if isinstance(value, str):
-        if _IMAGE_URL.fullmatch(value):
-            raise InputError(f"{where}: the response is an image; only text and tool calls can be judged.")
-        return {"response": plain_newlines(value)}
+        try:
+            return {"response": plain_newlines(refuse_an_image(value))}
+        except ValueError:
+            raise InputError(f"{where}: the response is an image; only text and tool calls can be judged.") from None
     saved = _as_saved_messages(plain(value))
     if saved is None:
         return {"response": plain_newlines(cells.as_text(plain(value)))}
-    return _as_response(_read(saved, f"{where}, response"))
+    messages = _read(saved, f"{where}, response")
+    results = [place for place, message in enumerate(messages, 1) if message.role == "tool"]
+    steps = messages[: max(results, default=0)]
+    return _as_response(messages[len(steps) :]) | ({STEPS: steps} if steps else {})
+
+
+def add_steps(clean: Row, where: str) -> None:
+    """Tool calls and results that were saved inside the response belong to the conversation before it."""
+    asked = clean.get("messages") or ([Message(role="user", content=clean.pop("prompt"))] if "prompt" in clean else [])
+    if not asked:
+        raise InputError(f'{where}: a response that holds tool results needs the "prompt" in the same row.')
+    clean["messages"] = [*asked, *clean.pop(STEPS)]
 
 
 def _as_saved_messages(value: Any) -> list[Any] | None:
-    if isinstance(value, Mapping) and value.get("object") == "response":
-        value = value.get("output")
-    elif isinstance(value, Mapping) and value.get("object") == "chat.completion" and len(value["choices"]) == 1:
-        value = value["choices"][0]["message"]
+    match value:
+        case {"object": "response", "output": [*items]}:
+            value = items
+        case {"object": "chat.completion", "choices": [{"message": message}]}:
+            value = message
     parts = [plain(part) for part in value] if isinstance(value, list) else [value]
     if not parts or not all(isinstance(part, Mapping) for part in parts):
         return None
     first = parts[0]
     if len(parts) == 1 and first.get("role") == "assistant" and first.keys() & {"content", "parts", "tool_calls"}:
+        return parts
+    if all(part.get("role") in ("assistant", "tool") for part in parts) and any(
+        part["role"] == "tool" for part in parts
+    ):
         return parts
     if any(_is_an_output_item(part) for part in parts):
         return parts
@@ -56,13 +78,15 @@ def _as_saved_messages(value: Any) -> list[Any] | None:
 
 def _is_an_output_item(part: Mapping[str, Any]) -> bool:
     kind = part.get("type")
+    if kind in ("image_generation_call", "mcp_call"):
+        return True
     return (kind == "message" and part.get("role") == "assistant") or (kind == "function_call" and "call_id" in part)
 
 
 def _is_a_block(part: Mapping[str, Any]) -> bool:
     kind = part.get("type")
     if kind in MEDIA:
-        return bool(part.keys() & {"source", "image_url"})
+        return isinstance(part.get("source"), Mapping) or (kind != "image" and "image_url" in part)
     return (kind == "text" and "text" in part) or (kind == "tool_use" and "id" in part)
 
 
@@ -105,7 +129,7 @@ def split(clean: Row, answered: bool, where: str) -> None:
         clean["response"] = plain_newlines(said[-1]) if said else ""
     if any(system):
         clean["system"] = "\n\n".join(dict.fromkeys(system))
-    if len(messages) == 1 and messages[0].role == "user":
+    if len(messages) == 1 and messages[0].role == "user" and not clean.get("is_a_trial"):
         clean["prompt"] = plain_newlines(messages.pop().content)
     elif messages:
         clean.pop("prompt", None)

@@ -35,7 +35,6 @@ ALIASES = (
     | PROMPT_ALIASES
     | {"id": "prompt_id", "idx": "prompt_id", "task_id": "prompt_id", "problem": "prompt"}
     | dict.fromkeys(_ANSWER_NAMES, "response")
-    | dict.fromkeys(("conversations", "traj"), "messages")
     | {"generator": "model", "model_id": "model", "system_prompt": "system", "reference_answer": "reference"}
     | dict.fromkeys(("answer_key", "correct_answer", "expected_answer", "ground_truth"), "reference")
 )
@@ -80,7 +79,7 @@ def records(rows: Rows, kind: type[P]) -> Iterator[tuple[int, P, Row]]:
     for number, row in rows.numbered:
         where = rows.where(number)
         if kind is Response:
-            row = conversations.with_agent_fields(row)
+            row = conversations.with_agent_fields(row, has_tasks="task_id" in rows.own_names)
         clean = _cleaned(_with_options(row, rows, is_response=kind is Response), fields, where)
         for name in rows.unwanted:
             clean.pop(name, None)
@@ -146,6 +145,8 @@ def _cleaned(row: Row, fields: frozenset[str], where: str) -> Row:
         clean["finish_reason"] = clean["finish_reason"].strip().lower()
     if "messages" in clean:
         conversations.split(clean, "response" in fields, where)
+    if conversations.STEPS in clean:
+        conversations.add_steps(clean, where)
     return clean
 
 

@@ -52,7 +52,9 @@ class Checker:
     def run(self, prompt: Prompt, answer: Answer) -> ItemVerdict | CallFailure:
         text = answer.text.strip()
         if self._check.is_on_tools and has_calls_as_text(answer):
-            return CallFailure("check_error", f"{self._where} needs tool calls saved as such, not as text.")
+            return CallFailure(
+                "check_error", f"{self._where} needs every tool call in `messages`, as a call and not as text."
+            )
         try:
             reason = next(chain(self._reasons_against(text), against_tool_use(self._check, answer)), None)
             if reason:

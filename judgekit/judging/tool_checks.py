@@ -1,5 +1,6 @@
 """Code checks on what an agent did."""
 
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -8,13 +9,25 @@ from judgekit.errors import count, shorten
 from judgekit.judging.transcripts import written_call
 from judgekit.records.answers import Answer
 from judgekit.records.code_checks import CodeCheck, WantedCall
-from judgekit.records.messages import ToolCall
+from judgekit.records.messages import Message, ToolCall, calls_answered
+
+_WRITTEN_CALL = re.compile(
+    r"<tool_call>|<tool_response>|<function=|\[TOOL_CALLS\]| to=functions\.|\"(?:tool_calls|tool_use)\"|^Tool call: ",
+    re.MULTILINE,
+)
+"""As chat templates write one, or as it reads in a message that was saved as JSON text."""
 
 
 def has_calls_as_text(answer: Answer) -> bool:
-    """Whether tools were used, but saved in a way that doesn't tell which."""
-    has_results = any(message.role == "tool" for message in answer.history)
-    return not answer.tool_calls and (has_results or "<tool_call>" in answer.text or "Tool call: " in answer.text)
+    """Whether tools seem to have been used in a way that the checks can't read."""
+    history = answer.history
+    own_calls = Message(role="assistant", content="", tool_calls=answer.final_tool_calls).as_text
+    texts = [answer.text.removesuffix(own_calls), *(turn.content for turn in history if turn.role == "assistant")]
+    results = sum(message.role == "tool" for message in history)
+    in_a_column = any((answer.extra or {}).get(name) not in (None, 0, "[]") for name in ("tool_calls", "tools_called"))
+    if results > len(calls_answered(history)) or (in_a_column and not answer.tool_calls):
+        return True
+    return any(map(_WRITTEN_CALL.search, texts))
 
 
 def against_tool_use(check: CodeCheck, answer: Answer) -> Iterator[str]:

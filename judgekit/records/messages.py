@@ -59,7 +59,8 @@ NumberedCall = tuple[int, ToolCall]
 def calls_answered(messages: tuple[Message, ...]) -> dict[int, NumberedCall]:
     """For each result's place among the messages, the call that it answers. Calls are numbered from 1.
 
-    Without an id, a result answers the earliest open call of the latest turn, of its own tool if it names one.
+    Without an id, a result answers the earliest open call, of its own tool if it names one. Once a result has come, a
+    new turn of calls closes the earlier ones.
     """
     answered: dict[int, NumberedCall] = {}
     by_id: dict[str | None, list[NumberedCall]] = {}
@@ -67,9 +68,10 @@ def calls_answered(messages: tuple[Message, ...]) -> dict[int, NumberedCall]:
     count = 0
     for place, message in enumerate(messages):
         if message.tool_calls:
-            latest = list(enumerate(message.tool_calls, count + 1))
-            count += len(latest)
-            by_id |= {call.id: [each for each in latest if each[1].id == call.id] for call in message.tool_calls}
+            made = list(enumerate(message.tool_calls, count + 1))
+            count += len(made)
+            latest = latest + made if place and messages[place - 1].tool_calls else made
+            by_id |= {call.id: [each for each in made if each[1].id == call.id] for call in message.tool_calls}
         if message.role != "tool":
             continue
         if message.tool_call_id in by_id and message.tool_call_id is not None:

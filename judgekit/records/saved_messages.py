@@ -1,6 +1,8 @@
 """Reads messages as APIs and tools save them: OpenAI's two APIs, Anthropic, OpenTelemetry, ShareGPT and Inspect."""
 
 import json
+import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, get_args
 
@@ -26,6 +28,19 @@ MEDIA = (
 _CALLS = ("tool_use", "_call")
 _RESULTS = ("tool_result", "_call_output", "_call_response")
 """The ends of their types' names."""
+_BESIDE_TEXT = {
+    "type",
+    "text",
+    "content",
+    "refusal",
+    "citations",
+    "annotations",
+    "logprobs",
+    "cache_control",
+    "internal",
+}
+_IMAGE_URL = re.compile(r"\s*(!\[[^\]]*\]\()?data:image/[\w.+-]+;base64,[\w+/=\s]*+\)?\s*")
+_MCP_ERROR = re.compile(r'"isError":\s*true')
 _BODIES = ("content", "value", "parts", "text")
 
 
@@ -47,6 +62,8 @@ def read_messages(listed: Any) -> Any:
             turns = [saved] if isinstance(saved, Message) else _turns(plain(saved))
         except ValueError as error:
             raise ValueError(f"message {number}: {error}") from None
+        if messages and isinstance(saved, Mapping) and _first(saved, "role", "from") == "observation":
+            turns = _one_for_each_call(turns[0], messages[-1])
         for turn in turns:
             if messages and _continues(messages[-1], turn):
                 turn = _joined(messages.pop(), turn)
@@ -55,6 +72,17 @@ def read_messages(listed: Any) -> Any:
 
 
 Messages = Annotated[tuple[Message, ...], BeforeValidator(read_messages)]
+
+
+def _one_for_each_call(result: Message, asking: Message) -> list[Message]:
+    """ShareGPT answers several calls with one list."""
+    try:
+        listed = json.loads(result.content)
+    except (ValueError, RecursionError):
+        return [result]
+    if not isinstance(listed, list) or not 1 < len(listed) == len(asking.tool_calls):
+        return [result]
+    return [Message(role="tool", content=_as_text(each)) for each in listed]
 
 
 def _continues(earlier: Message, later: Message) -> bool:
@@ -81,7 +109,7 @@ def _turns(saved: Any) -> list[Message]:
     if written is None:
         if saved.get("type") in (None, "message"):
             raise ValueError('it has no "role".')
-        return [_part(saved, "assistant")]  # an item of OpenAI's Responses API
+        return _parts(saved, "assistant")  # an item of OpenAI's Responses API
     speaker, body = str(written).strip().lower(), _first(saved, *_BODIES)
     if speaker in ("function_call", "tool_call"):
         return [Message(role="assistant", content="", tool_calls=_written_calls(body))]
@@ -91,18 +119,27 @@ def _turns(saved: Any) -> list[Message]:
     parts = [plain(part) for part in body] if isinstance(body, list | tuple) else [body]
     if role == "tool" and not any(_kind(part).endswith(_RESULTS) for part in parts):
         return [_result(saved, body)]
-    if saved.get("audio"):
-        raise _not_text("audio")
-    calls = [*(_first(saved, "tool_calls") or ()), *filter(None, [saved.get("function_call")])]
+    for kind in ("audio", "images"):
+        if _first(saved, kind):
+            raise _not_text(kind)
+    calls = _calls_beside_content(saved)
     if not (calls or saved.get("refusal") or any(key in saved for key in _BODIES)):
         raise ValueError('it has no "content".')
 
-    turns = [_part(part, role) for part in (*parts, saved.get("refusal")) if part is not None]
+    turns = [turn for part in (*parts, _first(saved, "refusal")) if part is not None for turn in _parts(part, role)]
     reasoning = _first(saved, "reasoning", "reasoning_content")
     if calls or reasoning:
         thoughts = _as_text(reasoning) or None
         turns.append(Message(role=role, content="", reasoning=thoughts, tool_calls=tuple(map(_call, calls))))
     return _one_for_each_speaker(turns) or [Message(role=role, content="")]
+
+
+def _calls_beside_content(saved: Saved) -> list[Any]:
+    """LangChain keeps them in `additional_kwargs` too, or only there."""
+    calls = _first(saved, "tool_calls", "toolCalls") or _first(saved, "function_call")
+    if not calls and isinstance(inner := saved.get("additional_kwargs"), Mapping):
+        return _calls_beside_content(inner)
+    return list(calls) if isinstance(calls, list | tuple) else list(filter(None, [calls]))
 
 
 def _one_for_each_speaker(parts: list[Message]) -> list[Message]:
@@ -114,27 +151,37 @@ def _one_for_each_speaker(parts: list[Message]) -> list[Message]:
     return turns
 
 
-def _part(part: Any, role: Role) -> Message:
+def _parts(part: Any, role: Role) -> list[Message]:
     kind = _kind(part)
     if kind in _REASONING:
         thoughts = _first(part, "thinking", "reasoning", "content", "text") or part.get("summary")
-        return Message(role=role, content="", reasoning=None if part.get("redacted") else _as_text(thoughts) or None)
+        return [Message(role=role, content="", reasoning=None if part.get("redacted") else _as_text(thoughts) or None)]
     if kind.endswith(_RESULTS):
-        return _result(part, _first(part, "content", "output", "response", "result"))
-    if kind.endswith(_CALLS) and kind not in MEDIA:
-        return Message(role="assistant", content="", tool_calls=(_call(part),))
-    return Message(role=role, content=_text_of(part))
+        return [_result(part, _first(part, "content", "output", "response", "result"))]
+    if not kind.endswith(_CALLS) or kind in MEDIA:
+        return [Message(role=role, content=_text_of(part))]
+    asking = Message(role="assistant", content="", tool_calls=(_call(part),))
+    # A tool that the provider runs has its result in the same item.
+    if _first(part, "output", "error") is not None or part.get("status") == "failed":
+        return [asking, _result(part, _first(part, "output"))]
+    return [asking]
 
 
 def _text_of(part: Any) -> str:
     if not isinstance(part, Mapping):
-        return str(part)
+        return refuse_an_image(str(part))
     kind = _kind(part)
     if kind == "data":
         return _as_json(part.get("data"))
     text = _first(part, "text", "refusal", *(["content"] if kind == "text" else []))
     if kind in MEDIA or not isinstance(text, str):
         raise _not_text(kind or "unknown")
+    return text
+
+
+def refuse_an_image(text: str) -> str:
+    if _IMAGE_URL.fullmatch(text):
+        raise _not_text("image")
     return text
 
 
@@ -146,13 +193,20 @@ def _as_text(value: Any) -> str:
     """Text, parts of text, or else data, which is written as JSON."""
     value = plain(value)
     if value is None or isinstance(value, str):
-        return value or ""
+        return refuse_an_image(value or "")
     parts = [plain(part) for part in value] if isinstance(value, list | tuple) else [value]
-    if any(_kind(part) in _TEXT for part in parts) or any(map(_is_media, parts)):
-        return "\n".join(
-            _text_of(part) if _kind(part) in _TEXT or _is_media(part) else _as_json(part) for part in parts
-        )
+    inner = value.get("content") if isinstance(value, Mapping) else None  # as an MCP server wraps its parts
+    for part in (*parts, *(inner if isinstance(inner, list) else ())):
+        if _is_media(part):
+            raise _not_text(_kind(part))
+    if any(map(_is_text, parts)):
+        return "\n".join(_text_of(part) if _is_text(part) else _as_json(part) for part in parts)
     return _as_json(value) if parts else ""
+
+
+def _is_text(part: Any) -> bool:
+    """A tool's own data may also have a "type" of "text", beside fields that matter."""
+    return _kind(part) in _TEXT and all(key in _BESIDE_TEXT or not plain(part[key]) for key in part)
 
 
 def _is_media(part: Any) -> bool:
@@ -172,12 +226,14 @@ def _result(saved: Saved, body: Any) -> Message:
     said = error.get("message") or error if isinstance(error, Mapping) else error
     texts = [_as_text(body), "" if isinstance(error, bool) else _as_text(said)]
     name = _first(saved, "name", "function")
+    marks = [error, _first(saved, "is_error", "isError"), saved.get("status") in ("error", "failed")]
+    marks += [_kind(body).endswith("_error"), _MCP_ERROR.search(texts[0])]
     return Message(
         role="tool",
         content="\n".join(dict.fromkeys(filter(None, texts))),
         tool_call_id=_first(saved, "tool_call_id", "tool_use_id", "call_id", "id"),
         name=name if isinstance(name, str) else None,
-        is_error=bool(error or saved.get("is_error") or saved.get("status") in ("error", "failed")),
+        is_error=any(marks),
     )
 
 
@@ -215,7 +271,12 @@ def read_tools(listed: Any) -> list[Tool] | None:
     for saved in map(plain, listed):
         details = saved["function"] if isinstance(saved.get("function"), Mapping) else saved
         name, parameters = _first(details, "name", "type"), _first(details, "parameters", "input_schema")
-        if not isinstance(name, str):
+        if not isinstance(name, str) or not (details.keys() | saved.keys()) & {
+            "type",
+            "description",
+            "parameters",
+            "input_schema",
+        }:
             return None
         schema = json.loads(_as_json(parameters)) if isinstance(parameters, Mapping) else None
         tools.append(Tool(name=name, description=_as_text(details.get("description")) or None, parameters=schema))
@@ -227,5 +288,8 @@ def _kind(part: Any) -> str:
 
 
 def _first(saved: Saved, *keys: str) -> Any:
-    """Parquet gives every object all the keys that any has, with nulls."""
-    return next((plain(saved[key]) for key in keys if saved.get(key) is not None), None)
+    """Parquet gives every object all the keys that any has, with nulls, and pandas turns those into NaN."""
+    values = (plain(saved.get(key)) for key in keys)
+    return next(
+        (value for value in values if value is not None and not (isinstance(value, float) and math.isnan(value))), None
+    )

@@ -34,7 +34,10 @@ def _remove_analysis(text: str) -> str:
         final = _FINAL.fullmatch(rest)
         return (final[1] if final else rest).strip()
     if text.lstrip().startswith("analysis") and "assistantfinal" in text:
-        return text.rpartition("assistantfinal")[2].strip()
+        *earlier, final_text = text.lstrip().split("assistantfinal")
+        channels = re.split("assistant(?=analysis|commentary)", "\n".join(earlier))
+        tool_use = [part for part in channels if not part.startswith("analysis") or part.startswith("analysis to=")]
+        return "\n".join([*tool_use, final_text]).strip()
     return text
 
 

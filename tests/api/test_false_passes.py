@@ -266,7 +266,7 @@ def test_a_mistyped_header_is_refused_by_every_command(command, tmp_path):
     if command in ("generate", "checklist", "report", "export"):
         needed["out"] = tmp_path / ("out.html" if command == "report" else "out.jsonl")
     flags = [part for name in required for part in (f"--{name}", needed[name])]
-    if command == "grade":
+    if command in ("grade", "compare"):
         flags += ["--judge", "openai:m"]
     ran = cli(command, file, *flags, *["--corpus", file] * (command == "contamination"), "--columns", "category=Topik")
     assert (ran.code, 'Did you mean "topic"?' in " ".join(ran.err.split())) == (2, True), ran.err

@@ -255,3 +255,94 @@ def test_long_tool_results_are_cut_only_on_request_and_each_cut_is_marked_and_co
     with pytest.warns(UserWarning, match="1 of 2 transcripts"):
         judgekit.Grader(in_the_library, max_tool_result=100).grade_many(rows)
     assert sorted(in_the_library.seen) == sorted(judge.seen)
+
+
+def test_each_trial_is_judged_against_its_own_request():
+    rows = [
+        {"task_id": 1, "trial": n, "traj": [ASK | {"content": text}, DONE]} for n, text in enumerate(("ONE", "TWO"))
+    ]
+    assert [block(seen, "user") for seen in shown(rows)] == ["ONE", "TWO"]
+
+
+def checked(row, check):
+    rubric = {"name": "tools", "items": [{"id": "it", "check": check}]}
+    return judgekit.Grader(rubric=rubric).grade_many([row])[0].score
+
+
+DELETE = call("delete", {}, "d")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"messages": [ASK, DONE | {"content": '<tool_call>{"name": "delete"}</tool_call>'}, ASK, DONE]},
+        {"messages": [*CHAT[:3], DONE | {"content": '<tool_call>{"name": "delete"}</tool_call>'}]},
+        {"messages": [*CHAT[:3], result("d", "ok", name="delete"), DONE]},
+        {"messages": [ASK, {"role": "assistant", "content": "", "additional_kwargs": {"tool_calls": [DELETE]}}]},
+        {"messages": [ASK, {"role": "assistant", "content": "", "toolCalls": [DELETE], "tool_calls": float("nan")}]},
+        {"prompt": "Go.", "response": "analysisHm.assistantcommentary to=functions.delete json{}assistantfinalDone."},
+        {"prompt": "Go.", "response": json.dumps(calls(DELETE))},
+        {"prompt": "Go.", "response": [calls(DELETE), result("d", "ok"), DONE]},
+        {"prompt": "Go.", "response": "Done.", "tool_calls": [DELETE]},
+    ],
+)
+def test_a_forbidden_call_never_passes_however_it_was_saved(row):
+    assert checked(row, {"not_called": "delete"}) in (0, None)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"messages": [ASK, {"type": "mcp_call", "id": "m", "name": "refund", "arguments": "{}", "error": "No."}, DONE]},
+        {"messages": [*CHAT[:2], result("c1", {"content": [{"type": "text", "text": "No."}], "isError": True}), DONE]},
+        {
+            "prompt": "Go.",
+            "response": [*BLOCKS, ANTHROPIC_RESULT | {"is_error": True}, {"type": "text", "text": "Ok."}],
+        },
+    ],
+)
+def test_an_error_is_seen_however_it_was_marked(row):
+    assert checked(row, {"no_tool_errors": True}) == 0
+    assert block(shown([row])[0], "tool-error").startswith("Error from call 1, refund(")
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [ASK, DONE | {"content": "data:image/png;base64,AAAA"}],
+        [ASK | {"images": ["AAAA"]}, DONE],
+        [*CHAT[:2], result("c1", "data:image/png;base64,AAAA"), DONE],
+        [*CHAT[:2], result("c1", {"content": [{"type": "image", "data": "AAAA"}]}), DONE],
+        [ASK, {"type": "image_generation_call", "result": "AAAA"}],
+    ],
+)
+def test_an_image_is_refused_wherever_it_is(turns):
+    with pytest.raises(InputError, match="only text and tool calls"):
+        shown([{"messages": turns}])
+
+
+def test_results_without_ids_find_their_calls_and_keep_their_fields():
+    first, second = ({"name": name, "arguments": {}} for name in "ab")
+    data = {"type": "text", "text": "hi", "status": "DENIED"}
+    apart = [ASK, calls(first), calls(second, content="And."), result(None, "ra"), result(None, data), DONE]
+    together = [
+        ASK,
+        {"from": "function_call", "value": [first, second]},
+        {"from": "observation", "value": ["ra", data]},
+        DONE,
+    ]
+    for turns in (apart, together):
+        (seen,) = shown([{"messages": turns}])
+        assert "call 1, a({}):\nra" in seen
+        assert f"call 2, b({{}}):\n{json.dumps(data)}" in seen
+
+
+@pytest.mark.parametrize("own", [{"conversations": 3}, {"traj": CHAT}, {"tools": [{"name": "hammer", "price": 3}]}])
+def test_columns_of_the_users_own_change_no_request(own):
+    row = {"prompt": "Why?", "response": "So."}
+    assert shown([row | own]) == shown([row])
+
+
+@pytest.mark.parametrize("answer", [{"type": "document", "source": "wiki"}, {"object": "chat.completion", "id": "x"}])
+def test_a_json_answer_that_resembles_an_apis_object_is_judged_as_it_is(answer):
+    assert json.loads(block(shown([{"prompt": "Why?", "response": answer}])[0], "response")) == answer

@@ -133,7 +133,7 @@ def test_a_packed_file_past_the_limit_is_refused_before_its_first_line(saved, mo
         (SAID, "Because"),
         ([SAID], "Because"),
         (np.array([SAID]), "Because"),
-        ([{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "Because"}], "Because"),
+        ([{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "Because"}], "<think>Hm</think>\nBecause"),
         ({"role": "admin"}, '{"role": "admin"}'),
     ],
 )

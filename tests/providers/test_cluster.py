@@ -77,7 +77,7 @@ def outcomes(run, field):
 
 def test_a_killed_worker_changes_no_vote(cluster, pair_files, tmp_path):
     marks = cluster(*pair_files(60), "--judge", "python:tests.providers.test_cluster:judge_that_dies_once")
-    cli(*pair_files(60), "--judge", "python:tests.support:prefers_good", "--out", tmp_path / "alone")
+    cli(*pair_files(60)[:-2], "--judge", "python:tests.support:prefers_good", "--out", tmp_path / "alone")
     assert (marks / "died").exists()
     assert len(list(marks.glob("worker-*"))) == 3
     assert outcomes(tmp_path / "run", "winner") == outcomes(tmp_path / "alone", "winner")
@@ -98,6 +98,6 @@ def test_a_wrong_address_fails_at_once(cluster, pair_files, tmp_path):
 def test_a_local_model_votes_as_in_one_process_and_shares_its_store(cluster, pair_files, tmp_path, torch_installed):
     arguments = [*pair_files(4), "--judge", "local:distilbert/distilgpt2"]
     cluster(*arguments)
-    cli(*arguments, "--out", tmp_path / "alone")
+    cli(*pair_files(4)[:-2], *arguments[-2:], "--out", tmp_path / "alone")
     assert outcomes(tmp_path / "run", "p_a") == pytest.approx(outcomes(tmp_path / "alone", "p_a"), abs=1e-4)
     assert cli(*arguments, "--json").json["usage"][0]["calls"] == 0

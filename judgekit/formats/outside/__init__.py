@@ -5,6 +5,7 @@ from judgekit.formats.outside import (
     arena,
     arena_hard,
     blind_sheet,
+    episodes,
     inspect_logs,
     label_studio,
     llmbar,
@@ -21,6 +22,8 @@ RESPONSES = (
     mtbench.answers,
     mtbench.conversations,
     wildbench.outputs,
+    episodes.conversations,
+    episodes.trajectories,
     *traces.DIALECTS,
 )
 GRADES = (wildbench.marks, mtbench.marks)
